@@ -1,0 +1,263 @@
+"""The vocabulary of a run: examples, answers, metrics, scores and findings.
+
+A run can hold hundreds of thousands of scores, so the rows are slotted dataclasses. `Run` validates
+them when it is read from JSON, and its JSON form is the export format.
+"""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+FORMAT_VERSION = 1
+TASK = "task"
+
+View = Literal["loss", "rules", "judge", "probes"]
+VIEWS: tuple[View, ...] = get_args(View)
+Direction = Literal["higher", "lower", "neither"]
+Verdict = Literal["better", "worse", "unclear", "higher", "lower"]
+
+Progress = Callable[[str, int, int], None]
+"""Told (step, items done, items in the step). It may raise `Cancelled`."""
+
+
+def no_progress(step: str, done: int, total: int) -> None:
+    """The `Progress` for callers that do not watch."""
+
+
+def digest(*parts: Any) -> str:
+    """A stable hash of JSON-like values, for cache keys and provenance."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(slots=True, frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Example:
+    id: str
+    set: str = TASK
+    prompt: str = ""
+    history: list[Message] = field(default_factory=list)
+    """The system prompt and turns that come before `prompt`."""
+    references: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    choices: list[str] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Per-row settings that a metric reads."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Answer:
+    example: str
+    system: str
+    text: str | None
+    """None when the system gave no answer, and `error` says why. An empty string is an answer."""
+    error: str = ""
+    stop: Literal["end", "length"] | None = None
+    prompt_tokens: int | None = None
+    answer_tokens: int | None = None
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Metric:
+    name: str
+    view: View
+    direction: Direction
+    primary: bool = True
+    """Primary metrics decide a view's verdict; the others describe."""
+    version: int = 1
+    label: str = ""
+    """A few plain words for charts and cards."""
+    about: str = ""
+    """One plain sentence on what is measured."""
+    kind: Literal["pass_fail", "number"] = "number"
+    unit: str = ""
+    """Shown after the figure; "%" shows a share as a percentage."""
+    bounds: tuple[float | None, float | None] = (None, None)
+    pass_mark: float | None = None
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    def passed(self, value: float | None) -> bool | None:
+        """Whether a value is a pass, or None where there is no value or no notion of passing."""
+        mark = 0.5 if self.kind == "pass_fail" else self.pass_mark
+        if value is None or mark is None or self.direction == "neither":
+            return None
+        return value >= mark if self.direction == "higher" else value < mark
+
+
+@dataclass(slots=True, kw_only=True)
+class Score:
+    """One cell of the table. A scorer gives the first four fields, and `at` files it."""
+
+    value: float | None
+    reason: str = ""
+    weight: float = 1.0
+    evidence: dict[str, Any] | None = None
+    """By convention `spans` holds [start, end] pairs that the pages highlight in the answer."""
+    example: str = ""
+    system: str = ""
+    metric: str = ""
+    against: str | None = None
+
+    def at(self, example: str, system: str, metric: str) -> "Score":
+        return Score(
+            value=self.value,
+            reason=self.reason,
+            weight=self.weight,
+            evidence=self.evidence,
+            against=self.against,
+            example=example,
+            system=system,
+            metric=metric,
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class Summary:
+    """One metric for one system. The fields from `n_paired` on compare it with the baseline."""
+
+    view: View
+    metric: str
+    system: str
+    n: int
+    unscored: int
+    mean: float | None
+    mean_low: float | None = None
+    mean_high: float | None = None
+    pass_rate: float | None = None
+    n_paired: int | None = None
+    before: float | None = None
+    after: float | None = None
+    """`before` and `after` cover the paired examples only, so that `delta` is their difference."""
+    n_up: int | None = None
+    n_down: int | None = None
+    delta: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+    verdict: Verdict | None = None
+    note: str = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class Slice:
+    """The summary of a subset of the examples. It describes, and carries no verdicts."""
+
+    name: str
+    kind: str = "tag"
+    summary: list[Summary]
+
+
+@dataclass(slots=True, kw_only=True)
+class Finding:
+    code: str
+    system: str | None = None
+    message: str
+    examples: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Scored:
+    """What a view adds to a run."""
+
+    metrics: list[Metric] = field(default_factory=list)
+    scores: list[Score] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
+
+    def add(self, other: "Scored") -> None:
+        self.metrics += [metric for metric in other.metrics if metric not in self.metrics]
+        self.scores += other.scores
+        self.findings += other.findings
+        self.answers += other.answers
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    name: str = ""
+    created: str = ""
+    recorded: bool = False
+    imported: bool = False
+    parent: str | None = None
+    systems: list[str]
+    metrics: list[Metric]
+    examples: list[Example]
+    answers: list[Answer]
+    scores: list[Score]
+    summary: list[Summary]
+    slices: list[Slice] = []
+    findings: list[Finding] = []
+    notes: list[str] = []
+    """How the input was read and what was left out."""
+    missing: dict[View, str] = {}
+    """Views that were not computed, each with what it needs."""
+    spec: dict[str, Any] = {}
+    provenance: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _rows_refer_to_known_things(self) -> Self:
+        ids, systems = {example.id for example in self.examples}, set(self.systems)
+        names = {metric.name for metric in self.metrics}
+        if not systems or len(systems) < len(self.systems) or len(ids) < len(self.examples):
+            raise ValueError("it needs a system, and systems and example ids must be unique")
+        summaries = [*self.summary, *(row for part in self.slices for row in part.summary)]
+        if not (
+            all(a.example in ids and a.system in systems for a in self.answers)
+            and all(s.example in ids and s.system in systems and s.metric in names for s in self.scores)
+            and all(row.system in systems and row.metric in names for row in summaries)
+        ):
+            raise ValueError("a row names an example, system or metric that the run does not list")
+        return self
+
+    @property
+    def baseline(self) -> str:
+        return self.systems[0]
+
+    @cached_property
+    def metric(self) -> dict[str, Metric]:
+        return {metric.name: metric for metric in self.metrics}
+
+    @cached_property
+    def example(self) -> dict[str, Example]:
+        return {example.id: example for example in self.examples}
+
+    @cached_property
+    def answer(self) -> dict[tuple[str, str], Answer]:
+        """By (example, system)."""
+        return {(answer.example, answer.system): answer for answer in self.answers}
+
+    @cached_property
+    def _columns(self) -> dict[tuple[str, str], dict[str, Score]]:
+        return columns(self.scores)
+
+    def column(self, metric: str, system: str) -> dict[str, Score]:
+        """One system's scores on one metric, by example."""
+        return self._columns.get((metric, system), {})
+
+    def rows(self, system: str, view: View | None = None) -> list[Summary]:
+        return [row for row in self.summary if row.system == system and view in (None, row.view)]
+
+
+def columns(scores: list[Score]) -> dict[tuple[str, str], dict[str, Score]]:
+    """The long table by (metric, system), then by example."""
+    table: dict[tuple[str, str], dict[str, Score]] = defaultdict(dict)
+    for score in scores:
+        table[score.metric, score.system][score.example] = score
+    return dict(table)
