@@ -1,0 +1,241 @@
+"""From the table of scores to means, paired comparisons and verdicts."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import count
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.analysis import stats
+from evalcore.analysis.stats import ALPHA, Floats, Interval, Sample
+from evalcore.records import Example, Metric, Score, Slice, Summary, Verdict, columns
+
+Incomparable = Mapping[tuple[str, str], str]
+"""By (metric, system), why that system's figure cannot be set against the baseline's."""
+
+Mask = NDArray[np.bool_]
+
+_ALL_COMPARABLE: Incomparable = MappingProxyType({})
+# There can be thousands of slice rows and none decides anything, so 1,024 swaps are enough.
+_SLICE_EXACT_UP_TO = 10
+# Beyond this, sums of squares overflow. Such a score counts as unscored, like NaN and infinity.
+_LARGEST = 1e50
+
+
+class _Column(NamedTuple):
+    """One system's scores on one metric. Every column lists the same examples in the same order."""
+
+    values: Floats
+    weights: Floats
+    present: Mask
+    scored: Mask
+
+    def subset(self, places: NDArray[np.intp]) -> "_Column":
+        return _Column(self.values[places], self.weights[places], self.present[places], self.scored[places])
+
+    def sample(self, mask: Mask) -> Sample:
+        return Sample(self.values[mask], self.weights[mask])
+
+
+def summarise(
+    metrics: list[Metric],
+    systems: list[str],
+    scores: list[Score],
+    incomparable: Incomparable = _ALL_COMPARABLE,
+) -> list[Summary]:
+    """One row per metric and system. Every system after the first is compared with the first."""
+    _, table = _tabulate(metrics, systems, scores)
+    rows: list[Summary] = []
+    families: dict[tuple[str, str], list[tuple[Metric, Summary]]] = defaultdict(list)
+    for metric in metrics:
+        for row in _rows(metric, table[metric.name], incomparable, stats.EXACT_UP_TO):
+            rows.append(row)
+            if metric.primary and row.n_paired is not None:
+                families[row.system, row.view].append((metric, row))
+    for family in families.values():
+        _decide(family)
+    return rows
+
+
+def tag_slices(
+    metrics: list[Metric],
+    systems: list[str],
+    scores: list[Score],
+    examples: list[Example],
+    incomparable: Incomparable = _ALL_COMPARABLE,
+) -> list[Slice]:
+    """A summary without verdicts for each tag, by name, of the metrics that ran on its examples."""
+    if not any(example.tags for example in examples):
+        return []
+    place, table = _tabulate(metrics, systems, scores)
+    tagged: dict[str, set[int]] = defaultdict(set)
+    for example in examples:
+        if example.id in place:
+            for tag in example.tags:
+                tagged[tag].add(place[example.id])
+
+    slices = []
+    for tag in sorted(tagged):
+        places = np.array(sorted(tagged[tag]), dtype=np.intp)
+        rows: list[Summary] = []
+        for metric in metrics:
+            part = {system: column.subset(places) for system, column in table[metric.name].items()}
+            if any(column.present.any() for column in part.values()):
+                rows += _rows(metric, part, incomparable, _SLICE_EXACT_UP_TO)
+        slices.append(Slice(name=tag, summary=rows))
+    return slices
+
+
+def view_verdict(rows: list[Summary]) -> Verdict:
+    """The word on a view's card, from one system's rows in that view. No gain hides a loss."""
+    verdicts = {row.verdict for row in rows}
+    if "worse" in verdicts:
+        return "worse"
+    return "better" if "better" in verdicts else "unclear"
+
+
+def _tabulate(
+    metrics: list[Metric], systems: list[str], scores: list[Score]
+) -> tuple[dict[str, int], dict[str, dict[str, _Column]]]:
+    """Each example's place, and the columns by metric and system."""
+    # Sorted, so that the seeded swaps meet the same examples whatever the order of the scores.
+    place = {example: index for index, example in enumerate(sorted({score.example for score in scores}))}
+    cells = columns(scores)
+    return place, {
+        metric.name: {system: _column(cells.get((metric.name, system), {}), place) for system in systems}
+        for metric in metrics
+    }
+
+
+def _column(cells: dict[str, Score], place: dict[str, int]) -> _Column:
+    values, weights = np.full(len(place), np.nan), np.ones(len(place))
+    present = np.zeros(len(place), dtype=np.bool_)
+    places = np.array([place[example] for example in cells], dtype=np.intp)
+    values[places] = [math.nan if score.value is None else score.value for score in cells.values()]
+    weights[places] = [score.weight for score in cells.values()]
+    present[places] = True
+    scored = (np.abs(values) < _LARGEST) & (weights > 1 / _LARGEST) & (weights < _LARGEST)
+    return _Column(values, weights, present, scored)
+
+
+def _rows(
+    metric: Metric, by_system: dict[str, _Column], incomparable: Incomparable, exact_up_to: int
+) -> list[Summary]:
+    rows = [_describe(metric, system, column) for system, column in by_system.items()]
+    for row in rows[1:]:
+        if (metric.name, row.system) in incomparable:
+            row.note = incomparable[metric.name, row.system]
+        else:
+            _compare(row, metric, by_system[rows[0].system], by_system[row.system], exact_up_to)
+    return rows
+
+
+def _describe(metric: Metric, system: str, column: _Column) -> Summary:
+    sample = column.sample(column.scored)
+    n = len(sample.values)
+    unscored = int(np.count_nonzero(column.present)) - n
+    row = Summary(view=metric.view, metric=metric.name, system=system, n=n, unscored=unscored, mean=None)
+    if n == 0:
+        return row
+    row.mean = sample.mean
+    bounds = _bounds(metric)
+    if metric.kind == "pass_fail" and 0 <= row.mean <= 1:
+        interval = stats.wilson(row.mean, sample.effective_size)
+    else:
+        interval = stats.mean_interval(sample, bounds)
+    row.mean_low, row.mean_high = _clip(interval, bounds)
+    if metric.passed(row.mean) is not None:
+        row.pass_rate = sum(bool(metric.passed(value)) for value in sample.values.tolist()) / n
+    return row
+
+
+def _compare(row: Summary, metric: Metric, baseline: _Column, column: _Column, exact_up_to: int) -> None:
+    """Fill in everything about the comparison but the verdict."""
+    paired = baseline.scored & column.scored
+    n = row.n_paired = int(np.count_nonzero(paired))
+    if n == 0:
+        row.note = "No example was scored for both systems."
+        return
+    if left_out := int(np.count_nonzero(baseline.present | column.present)) - n:
+        was = "was" if left_out == 1 else "were"
+        _note(row, f"{left_out} of {n + left_out} examples {was} left out: not scored for both systems.")
+
+    before, after = baseline.sample(paired), column.sample(paired)
+    row.before, row.after = before.mean, after.mean
+    row.delta = row.after - row.before
+    row.n_up, row.n_down = stats.count_changes(before, after)
+    if metric.kind == "pass_fail" and _are_plain_counts(before, after):
+        low, high, row.p = stats.mcnemar(row.n_up, row.n_down, n)
+    else:
+        low, high, row.p = stats.permutation(before, after, exact_up_to)
+    floor, ceiling = _bounds(metric)
+    row.low, row.high = _clip((low, high), (floor - ceiling, ceiling - floor))
+
+    if row.p >= ALPHA and (low > 0 or high < 0):
+        _note(
+            row,
+            "The interval is approximate and excludes zero, but the exact test cannot rule out chance "
+            f"with {row.n_up} up and {row.n_down} down.",
+        )
+    elif low == high == 0 and row.n_up == row.n_down == 0:
+        _note(row, "No score changed, so the interval has no width; other examples could still differ.")
+
+
+def _are_plain_counts(*samples: Sample) -> bool:
+    """McNemar's test counts examples, so it cannot honour weights or part marks."""
+    return all(sample.is_binary and sample.weights.min() == sample.weights.max() for sample in samples)
+
+
+def _decide(family: list[tuple[Metric, Summary]]) -> None:
+    """Give verdicts to one system's primary metrics in one view."""
+    for _, row in family:
+        row.verdict = "unclear"
+    tested = [(metric, row, row.p) for metric, row in family if row.p is not None]
+    adjusted = stats.holm([p for _, _, p in tested])
+    best_case = stats.holm([stats.smallest_p(row.n_paired or 0) for _, row, _ in tested])
+    for (metric, row, p), p_adjusted, best in zip(tested, adjusted, best_case, strict=True):
+        row.p_adjusted = p_adjusted
+        if p_adjusted < ALPHA:
+            row.verdict = _verdict(metric, rose=(row.delta or 0) > 0)
+            continue
+        if best >= ALPHA:
+            _note(row, _too_few(row.n_paired or 0, len(tested)))
+        if p < ALPHA:
+            _note(
+                row,
+                f"The interval excludes zero, but with {len(tested)} metrics tested in this view "
+                "a change like this can appear in one of them by chance.",
+            )
+
+
+def _verdict(metric: Metric, *, rose: bool) -> Verdict:
+    if metric.direction == "neither":
+        return "higher" if rose else "lower"
+    return "better" if rose == (metric.direction == "higher") else "worse"
+
+
+def _too_few(n: int, metrics: int) -> str:
+    enough = next(size for size in count(1) if metrics * stats.smallest_p(size) < ALPHA)
+    examples = "1 example is" if n == 1 else f"{n} examples are"
+    together = f" with {metrics} metrics in this view" if metrics > 1 else ""
+    return f"{examples} too few for any verdict; use at least {enough}{together}."
+
+
+def _note(row: Summary, sentence: str) -> None:
+    row.note = f"{row.note} {sentence}".lstrip()
+
+
+def _bounds(metric: Metric) -> Interval:
+    if metric.kind == "pass_fail":
+        return 0.0, 1.0
+    low, high = metric.bounds
+    return (-math.inf if low is None else float(low)), (math.inf if high is None else float(high))
+
+
+def _clip(interval: Interval, bounds: Interval) -> tuple[float | None, float | None]:
+    low, high = (min(max(end, bounds[0]), bounds[1]) for end in interval)
+    return (low if math.isfinite(low) else None), (high if math.isfinite(high) else None)
