@@ -1,0 +1,54 @@
+"""The formality rule: find the answer's language, and let that language's reader judge its tone."""
+
+from evalcore.records import Metric, Score
+from evalcore.rules.formality import english, japanese, korean
+from evalcore.rules.language import NAMES, language_name, language_of
+from evalcore.rules.rule import BadArgument, Case, Rule, each, highlight, pass_fail
+from evalcore.rules.text import own_prose
+
+_READERS = {"en": english.read_tone, "ko": korean.read_tone, "ja": japanese.read_tone}
+
+
+def formality(name: str, argument: str | None) -> Rule:
+    goal, required = (None, None) if argument is None else _parse(argument)
+
+    def check(case: Case) -> Score:
+        prose = own_prose(case.text)
+        language = language_of(prose)
+        if language is None:
+            return Score(value=None, reason="no prose to judge the tone of")
+        if required and language != required:
+            return Score(value=0.0, reason=f"in {language_name(language)}, not {NAMES[required]}")
+        if language not in _READERS:
+            reason = f"in {language_name(language)}; formality covers English, Korean and Japanese"
+            return Score(value=None, reason=reason)
+        tone = _READERS[language](prose)
+        if tone.formal is None:
+            return Score(value=None, reason=tone.detail)
+        found = "formal" if tone.formal else "informal"
+        return Score(
+            value=float(found == (goal or "formal")),
+            reason=f"{found}: {tone.detail}",
+            evidence=highlight(tone.spans),
+        )
+
+    return Rule(_metric(name, goal, required), each(check))
+
+
+def _parse(argument: str) -> tuple[str, str | None]:
+    goal, comma, language = (part.strip().lower() for part in argument.partition(","))
+    if goal not in ("formal", "informal"):
+        raise BadArgument("the tone must be formal or informal")
+    if comma and language not in _READERS:
+        raise BadArgument("the language must be en, ko or ja")
+    return goal, language or None
+
+
+def _metric(name: str, goal: str | None, language: str | None) -> Metric:
+    if goal is None:
+        about = "The share of answers that are formal and not casual; neither tone counts as better."
+        return pass_fail(name, "Formality", about, direction="neither")
+    if language is None:
+        return pass_fail(name, f"{goal.title()} tone", f"The share of answers whose tone is {goal}.")
+    about = f"The share of answers that are in {NAMES[language]} and {goal}."
+    return pass_fail(name, f"{goal.title()} {NAMES[language]}", about)

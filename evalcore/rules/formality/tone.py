@@ -1,0 +1,13 @@
+"""What each language's reader reports."""
+
+from dataclasses import dataclass, field
+
+from evalcore.rules.rule import Span
+
+
+@dataclass(slots=True, frozen=True)
+class Tone:
+    formal: bool | None
+    """None where the text gives nothing to go by."""
+    detail: str
+    spans: list[Span] = field(default_factory=list)

@@ -1,0 +1,68 @@
+"""What a rule is, and the parts that rules are built from."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from evalcore.records import Direction, Example, Metric, Score
+
+Span = tuple[int, int]
+MAX_SPANS = 20
+
+
+@dataclass(slots=True, frozen=True)
+class Case:
+    """An answer's text with the example that it answers."""
+
+    example: Example
+    text: str
+
+
+Check = Callable[[list[Case]], list[Score]]
+
+
+@dataclass(slots=True, frozen=True)
+class Rule:
+    metric: Metric
+    check: Check
+    """Gives one score per case, in order. It never sees a row that `scoring` can settle by itself."""
+    needs_reference: bool = False
+
+
+class BadArgument(Exception):
+    """What follows the colon cannot be used. The message is a clause: the catalogue adds the place."""
+
+
+def each(check: Callable[[Case], Score]) -> Check:
+    """Make a `Check` from a function of one case."""
+    return lambda cases: [check(case) for case in cases]
+
+
+def pass_fail(name: str, label: str, about: str, direction: Direction = "higher") -> Metric:
+    return Metric(
+        name=name,
+        view="rules",
+        direction=direction,
+        label=label,
+        about=about,
+        kind="pass_fail",
+        unit="%",
+        bounds=(0.0, 1.0),
+    )
+
+
+def highlight(spans: Iterable[Span]) -> dict[str, Any] | None:
+    """Evidence that marks parts of the answer, in order and without overlaps; None if there are none."""
+    merged: list[list[int]] = []
+    for start, end in sorted(islice(spans, MAX_SPANS)):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(end, merged[-1][1])
+        elif start < end:
+            merged.append([start, end])
+    return {"spans": merged} if merged else None
+
+
+def no_argument(argument: str | None) -> None:
+    if argument is not None:
+        raise BadArgument("it takes nothing after its name")

@@ -1,0 +1,54 @@
+"""Apply rules to answers, settling first the rows that are alike for every rule."""
+
+from evalcore.records import Answer, Example, Score, Scored
+from evalcore.rules.catalogue import parse_rule
+from evalcore.rules.rule import Case, Rule
+
+ALWAYS = ("length",)
+
+
+def default_rules(examples: list[Example]) -> list[str]:
+    """The rules that run when none is named."""
+    return ["formality", "exact_match"] if any(map(_has_reference, examples)) else ["formality"]
+
+
+def score_rules(typed: list[str] | None, examples: list[Example], answers: list[Answer]) -> Scored:
+    """One score per answer and rule. Every answer's example must be in `examples`."""
+    chosen = default_rules(examples) if typed is None else typed
+    rules = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
+    by_id = {example.id: example for example in examples}
+    rows = [(by_id[answer.example], answer) for answer in answers]
+    return Scored(
+        metrics=[rule.metric for rule in rules],
+        scores=[score for rule in rules for score in _apply(rule, rows)],
+    )
+
+
+def _apply(rule: Rule, rows: list[tuple[Example, Answer]]) -> list[Score]:
+    settled = [_settle(rule, example, answer) for example, answer in rows]
+    cases = [
+        Case(example, answer.text or "")
+        for (example, answer), score in zip(rows, settled, strict=True)
+        if score is None
+    ]
+    checked = iter(rule.check(cases))
+    return [
+        (score or next(checked)).at(answer.example, answer.system, rule.metric.name)
+        for (_, answer), score in zip(rows, settled, strict=True)
+    ]
+
+
+def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
+    if answer.text is None:
+        return Score(value=None, reason=answer.error or "no answer")
+    # Before the empty check, so that every system is scored on the same rows.
+    if rule.needs_reference and not _has_reference(example):
+        return Score(value=None, reason="no reference to compare with")
+    metric = rule.metric
+    if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
+        return Score(value=float(metric.direction == "lower"), reason="empty answer")
+    return None
+
+
+def _has_reference(example: Example) -> bool:
+    return any(reference.strip() for reference in example.references)
