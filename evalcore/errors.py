@@ -13,10 +13,6 @@ class ModelError(EvalcoreError):
     """A model or endpoint that cannot be reached, loaded or run."""
 
 
-class Cancelled(Exception):
-    """The user stopped a job."""
-
-
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, short enough to quote inside a sentence."""
     lines = str(error).strip().splitlines()

@@ -22,11 +22,11 @@ VIEWS: tuple[View, ...] = get_args(View)
 Direction = Literal["higher", "lower", "neither"]
 Verdict = Literal["better", "worse", "unclear", "higher", "lower"]
 
-Progress = Callable[[str, int, int], None]
-"""Told (step, items done, items in the step). It may raise `Cancelled`."""
+Progress = Callable[[int, int], None]
+"""Told (items done, items in all): first with what was already stored, then after each batch."""
 
 
-def no_progress(step: str, done: int, total: int) -> None:
+def no_progress(done: int, total: int) -> None:
     """The `Progress` for callers that do not watch."""
 
 

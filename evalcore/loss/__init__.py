@@ -1,0 +1,1 @@
+"""The Loss view: how well each system predicts the held-out answers."""

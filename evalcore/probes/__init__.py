@@ -1,0 +1,1 @@
+"""The Side effects view: questions that have nothing to do with the training task."""

@@ -1,0 +1,57 @@
+"""Things that make a comparison unfair or surprising, whatever its numbers say."""
+
+from collections import defaultdict
+from typing import Any
+
+from evalcore.records import Answer, Finding, Scored
+
+
+def find(systems: dict[str, dict[str, Any]], scored: Scored, task_ids: set[str]) -> list[Finding]:
+    """`systems` holds each one's provenance, the baseline's first."""
+    answers: dict[str, list[Answer]] = defaultdict(list)
+    for answer in scored.answers:
+        if answer.example in task_ids:
+            answers[answer.system].append(answer)
+    return [*_mismatches(systems), *_cut_off(answers), *_unscored(scored)]
+
+
+def _mismatches(systems: dict[str, dict[str, Any]]) -> list[Finding]:
+    baseline = next(iter(systems.values()))
+    findings = []
+    for name, system in systems.items():
+        for key, what in (("template", "prompt template"), ("quantisation", "quantisation")):
+            if system.get(key) != baseline.get(key):
+                message = f"Its {what} differs from the baseline's, so not every change comes from tuning."
+                findings.append(Finding(code="mismatch", system=name, message=message))
+        trained_on = (system.get("adapter") or {}).get("trained_on")
+        if trained_on and trained_on.rpartition("/")[2].lower() != system["model"].rpartition("/")[2].lower():
+            message = f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
+            findings.append(Finding(code="mismatch", system=name, message=message))
+    return findings
+
+
+def _cut_off(answers: dict[str, list[Answer]]) -> list[Finding]:
+    findings = []
+    for system, given in answers.items():
+        if cut := [answer.example for answer in given if answer.stop == "length"]:
+            message = (
+                f"{len(cut)} of {len(given)} answers reached the length limit and were scored as far as they "
+                "got. Allow more new tokens to see them whole."
+            )
+            findings.append(Finding(code="cut_off", system=system, message=message, examples=cut))
+    return findings
+
+
+def _unscored(scored: Scored) -> list[Finding]:
+    failures: dict[str, dict[str, str]] = defaultdict(dict)
+    for score in scored.scores:
+        if score.value is None:
+            failures[score.metric].setdefault(score.example, score.reason)
+    findings = []
+    for metric in scored.metrics:
+        if metric.primary and (reasons := failures[metric.name]):
+            count = "1 example has" if len(reasons) == 1 else f"{len(reasons)} examples have"
+            first = next(iter(reasons.values()))
+            message = f"{metric.title}: {count} no score for some system and count in no comparison ({first})."
+            findings.append(Finding(code="unscored", message=message, examples=list(reasons)))
+    return findings

@@ -1,0 +1,173 @@
+"""Every sentence that states a result. They are written from the numbers and claim no more than the tests do."""
+
+from dataclasses import dataclass
+
+from evalcore.analysis.summary import view_verdict
+from evalcore.records import Metric, Run, Summary, Verdict, View
+
+FEW = 10
+"""Under this many paired examples, counts lead."""
+
+
+@dataclass(frozen=True)
+class ViewText:
+    title: str
+    asks: str
+    measures: str
+    misses: str
+    better: str
+    worse: str
+    unclear: str
+
+
+VIEW_TEXT: dict[View, ViewText] = {
+    "loss": ViewText(
+        "Loss",
+        "Does it predict the right answers better?",
+        "How likely the model finds each reference answer, token by token, on examples it was not trained on.",
+        "Whether its own answers are any good. Copying the references' style lowers loss as much as knowing facts.",
+        "It predicts the reference answers better.",
+        "It predicts the reference answers worse.",
+        "No clear change in how well it predicts the reference answers.",
+    ),
+    "rules": ViewText(
+        "Rules",
+        "Did it reach the training goal?",
+        "Checks written in code, such as tone, format and length, run on the model's own answers.",
+        "Meaning. A wrong answer in the right format passes.",
+        "Its answers do better on the rules.",
+        "Its answers do worse on at least one rule.",
+        "No clear gain or loss on the rules.",
+    ),
+    "judge": ViewText(
+        "Judge",
+        "Are the answers any good?",
+        "Another model reads each answer and scores it.",
+        "The judge's own mistakes and tastes. Read some of its verdicts before you trust its average.",
+        "The judge rates its answers higher.",
+        "The judge rates its answers lower.",
+        "No clear change in how the judge rates its answers.",
+    ),
+    "probes": ViewText(
+        "Side effects",
+        "What broke that was not trained?",
+        "Questions that have nothing to do with the training task, put to the model before and after.",
+        "Anything that it does not ask about. No clear change here is not proof that nothing broke.",
+        "It does better on questions it was not trained for.",
+        "It does worse on questions it was not trained for.",
+        "No clear side effect, which does not prove that there is none.",
+    ),
+}
+VERDICT_LABEL: dict[Verdict, str] = {
+    "better": "▲ Better",
+    "worse": "▼ Worse",
+    "unclear": "● Unclear",
+    "higher": "↑ Higher",
+    "lower": "↓ Lower",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One metric on a card."""
+
+    title: str
+    figures: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Card:
+    view: View
+    verdict: Verdict | None
+    """None when the view was not computed, or there is nothing to compare with."""
+    sentence: str
+    lines: list[Line]
+
+
+def card(run: Run, system: str, view: View) -> Card:
+    rows = [row for row in run.rows(system, view) if run.metric[row.metric].primary]
+    if not rows:
+        return Card(view, None, run.missing.get(view, "Only descriptive figures were computed."), [])
+    lines = [line(run.metric[row.metric], row) for row in rows]
+    if system == run.baseline:
+        return Card(view, None, "One system, so there is nothing to compare it with.", lines)
+    verdict = view_verdict(rows)
+    text = VIEW_TEXT[view]
+    sentence = {"better": text.better, "worse": text.worse}.get(verdict, text.unclear)
+    if not any(row.n_paired for row in rows):
+        sentence = "No example was scored for both systems, so nothing can be said."
+    elif verdict == "unclear" and (moved := [row for row in rows if row.verdict in ("higher", "lower")]):
+        sentence = f"{run.metric[moved[0].metric].title} is {moved[0].verdict}, which is neither good nor bad here."
+    return Card(view, verdict, sentence, lines)
+
+
+def line(metric: Metric, row: Summary) -> Line:
+    left_out = f"; {row.unscored} unscored" if row.unscored else ""
+    if row.delta is None:
+        spread = f"likely {span(metric, row.mean_low, row.mean_high)}, " if row.mean_low is not None else ""
+        return Line(metric.title, figure(metric, row.mean), f"{spread}{examples(row.n)}{left_out}")
+    figures = f"{figure(metric, row.before)} → {figure(metric, row.after)}"
+    if (row.n_paired or 0) < FEW:
+        return Line(metric.title, figures, f"{counts(metric, row)}; too few to generalise{left_out}")
+    change = f"{difference(metric, row.delta)}, likely {interval(metric, row)}"
+    return Line(metric.title, figures, f"{change}; {examples(row.n_paired or 0)}{left_out}")
+
+
+def counts(metric: Metric, row: Summary) -> str:
+    up, down = row.n_up or 0, row.n_down or 0
+    if metric.direction == "neither":
+        return f"{up} of {row.n_paired} rose, {down} fell"
+    gained, lost = (up, down) if metric.direction == "higher" else (down, up)
+    return f"{gained} of {row.n_paired} improved" + (f", {lost} got worse" if lost else "")
+
+
+def examples(count: int) -> str:
+    return f"{count:,} example{'' if count == 1 else 's'}"
+
+
+def is_share(metric: Metric) -> bool:
+    return metric.unit == "%" or metric.kind == "pass_fail"
+
+
+def figure(metric: Metric, value: float | None) -> str:
+    if value is None:
+        return "–"
+    if is_share(metric):
+        # Rounding must not turn a few failures into "100%", nor a few passes into "0%".
+        return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.005 else f"{value:.0%}"
+    return f"{_number(value)} {metric.unit}".strip()
+
+
+def difference(metric: Metric, value: float | None, unit: bool = True) -> str:
+    if value is None:
+        return "–"
+    size = abs(value) * 100 if is_share(metric) else abs(value)
+    digits = f"{size:.{1 if 0 < size < 10 else 0}f}" if is_share(metric) else _number(size)
+    suffix = "points" if is_share(metric) else metric.unit
+    return f"{'−' if value < 0 else '+' if value else ''}{digits} {suffix if unit else ''}".strip()
+
+
+def interval(metric: Metric, row: Summary) -> str:
+    if row.low is None or row.high is None:
+        return "–" if row.delta is None else "any size"
+    return f"{difference(metric, row.low, unit=False)} to {difference(metric, row.high, unit=False)}"
+
+
+def span(metric: Metric, low: float | None, high: float | None) -> str:
+    return "–" if low is None or high is None else f"{figure(metric, low)} to {figure(metric, high)}"
+
+
+def score_text(metric: Metric, value: float | None) -> str:
+    """One example's score."""
+    passed = metric.passed(value)
+    if value is None:
+        return "unscored"
+    if metric.kind == "pass_fail":
+        return ("yes" if value else "no") if passed is None else "✓ pass" if passed else "✗ fail"
+    return {None: "", True: "✓ ", False: "✗ "}[passed] + figure(metric, value)
+
+
+def _number(value: float) -> str:
+    size = abs(value)
+    return f"{value:,.{0 if size >= 100 or not size else 1 if size >= 10 else 2 if size >= 0.01 else 4}f}"

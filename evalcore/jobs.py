@@ -1,0 +1,107 @@
+"""The background worker: a process of its own for each job, one at a time.
+
+A worker holds a file lock while it works, and the system frees that lock however the process ends. So a
+running job whose lock is free has lost its worker.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from evalcore import settings
+from evalcore.errors import EvalcoreError, first_line
+from evalcore.spec import Spec
+from evalcore.store import queue
+
+DIED = (
+    "The worker stopped without warning, most often because memory ran out; run it again to go on from "
+    "the finished results, or choose 4-bit or a smaller model."
+)
+_starting = threading.Lock()
+_child: subprocess.Popen[bytes] | None = None
+
+
+def submit(spec: Spec) -> int:
+    job = queue.add(spec.anchored(Path.cwd()))
+    tend()
+    return job
+
+
+def tend() -> None:
+    """Fail a job whose worker has died, and start a worker if a job is waiting for one."""
+    global _child
+    with _starting:
+        states = {job.state for job in queue.unfinished() if job.active}
+        if not states or (_child and _child.poll() is None):
+            return
+        try:
+            with _lock().acquire(blocking=False):
+                queue.fail_running(DIED)
+        except Timeout:
+            return
+        if "queued" in states:
+            _child = _spawn()
+            threading.Thread(target=_tend_after, args=(_child,), daemon=True).start()
+
+
+def _tend_after(child: subprocess.Popen[bytes]) -> None:
+    # A worker that cannot even start would otherwise be started again for ever.
+    if child.wait() > 0 and not any(job.state == "running" for job in queue.unfinished()) and queue.claim():
+        queue.fail_running("The worker could not start; worker.log in the evalcore folder says why.")
+    tend()
+
+
+def _lock() -> FileLock:
+    return FileLock(settings.home() / "worker.lock")
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    # The checkout may not be installed, and the user's own folder must not shadow a library.
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
+    with (settings.home() / "worker.log").open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "evalcore.jobs"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"PYTHONPATH": path, "EVALCORE_HOME": str(settings.home())},
+            start_new_session=True,
+        )
+
+
+def _work() -> None:
+    from evalcore.runner import evaluate
+
+    # Pages must stay quick while a model takes every core.
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    with _lock():
+        queue.fail_running(DIED)
+        job = queue.claim()
+        if job is None:
+            return
+        threading.Thread(target=_exit_when_cancelled, args=(job.id,), daemon=True).start()
+        try:
+            queue.finish(job.id, evaluate(job.spec, lambda status: queue.report(job.id, status)).id)
+        except EvalcoreError as error:
+            queue.fail_running(str(error))
+        except Exception as error:
+            traceback.print_exc()
+            queue.fail_running(f"The evaluation failed ({first_line(error)}); worker.log has the details.")
+
+
+def _exit_when_cancelled(job_id: int) -> None:
+    """Results are stored as they finish, so the process can end at once, even in the middle of a download."""
+    while (job := queue.get(job_id)) and job.state != "cancelled":
+        time.sleep(0.5)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _work()

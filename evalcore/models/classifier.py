@@ -1,0 +1,53 @@
+"""A model that classifies pairs of texts, such as an entailment model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from evalcore.models.locate import find_model, hub_error
+from evalcore.records import Progress
+from evalcore.store.cache import cached
+
+_BATCH_TOKENS = 1024
+
+
+@dataclass
+class Classified:
+    logits: dict[str, float] = field(default_factory=dict)
+    error: str = ""
+
+
+class PairClassifier:
+    def __init__(self, name: str) -> None:
+        self.checkpoint = find_model(name)
+
+    def classify(self, pairs: Sequence[tuple[str, str]], progress: Progress) -> list[Classified]:
+        return cached(("classify", self.checkpoint.identity), pairs, Classified, self._compute, progress)
+
+    def _compute(self, pairs: list[tuple[str, str]]) -> Iterator[dict[int, Classified]]:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        from evalcore.models.batching import in_batches
+
+        source, revision = self.checkpoint.source, self.checkpoint.revision
+        try:
+            # A "</s>" in an answer would otherwise end the text for the classifier.
+            tokenizer = AutoTokenizer.from_pretrained(source, revision=revision, split_special_tokens=True)
+            model = AutoModelForSequenceClassification.from_pretrained(
+                source, revision=revision, dtype=torch.float32
+            ).to("cuda" if torch.cuda.is_available() else "cpu")
+        except Exception as error:
+            raise hub_error(self.checkpoint.name, error) from error
+        labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
+        limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
+        encoded = [tokenizer(first, second) for first, second in pairs]
+        lengths = {index: len(row["input_ids"]) for index, row in enumerate(encoded)}
+        too_long = Classified(error=f"the text is longer than the {limit} tokens that the judge can read")
+        yield {index: too_long for index, length in lengths.items() if length > limit}
+
+        def work(batch: list[int]) -> list[Classified]:
+            inputs = tokenizer.pad([encoded[index] for index in batch], return_tensors="pt").to(model.device)
+            with torch.inference_mode():
+                return [Classified(dict(zip(labels, row, strict=True))) for row in model(**inputs).logits.tolist()]
+
+        yield from in_batches({i: n for i, n in lengths.items() if n <= limit}, _BATCH_TOKENS, work)

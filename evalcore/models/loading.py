@@ -1,0 +1,201 @@
+"""Weights and tokenizers into memory, and adapters onto and off the weights."""
+
+import gc
+import warnings
+from typing import Any
+
+import torch
+import transformers
+from peft import PeftModel
+from safetensors import safe_open
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+
+from evalcore import settings
+from evalcore.errors import ModelError, first_line
+from evalcore.models.hardware import Placement, is_out_of_memory
+from evalcore.models.locate import Adapter, Checkpoint, hub_error
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+warnings.filterwarnings("ignore", message="MatMul8bitLt: inputs will be cast")
+
+
+class Host:
+    """Keeps one model in memory, with at most one adapter on it. Not for use from two threads."""
+
+    def __init__(self) -> None:
+        self._base: Any = None
+        self._tuned: Any = None
+        self._loaded: tuple[str, Placement] | None = None
+        self._adapter: Adapter | None = None
+        self._altered = False
+        self.quantisation: dict[str, Any] = {}
+        self.weight_bytes = 0
+
+    def model(self, checkpoint: Checkpoint, placement: Placement, adapter: Adapter | None) -> Any:
+        wanted = (checkpoint.identity, placement)
+        if self._loaded != wanted or (self._altered and self._adapter != adapter):
+            self.release()
+            self._load(checkpoint, placement)
+            self._loaded = wanted
+        if self._adapter != adapter:
+            if self._tuned is not None:
+                self._base, self._tuned, self._adapter = self._tuned.unload(), None, None
+            if adapter:
+                self._attach(adapter, checkpoint)
+        return self._tuned if adapter else self._base
+
+    def release(self) -> None:
+        self._base = self._tuned = self._loaded = self._adapter = None
+        self._altered = False
+        gc.collect()
+        if torch.cuda.is_available():
+            torch.cuda.empty_cache()
+
+    def _load(self, checkpoint: Checkpoint, placement: Placement) -> None:
+        dtype = getattr(torch, placement.dtype)
+        options: dict[str, Any] = {}
+        if placement.quant != "none" and not checkpoint.config.get("quantization_config"):
+            options["quantization_config"] = BitsAndBytesConfig(
+                load_in_4bit=placement.quant == "4bit",
+                load_in_8bit=placement.quant == "8bit",
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=dtype,
+            )
+        try:
+            model, report = AutoModelForCausalLM.from_pretrained(
+                checkpoint.source,
+                revision=checkpoint.revision,
+                dtype=dtype,
+                device_map="auto" if placement.device == "cuda" else "cpu",
+                trust_remote_code=settings.trust_remote_code(),
+                output_loading_info=True,
+                **options,
+            )
+            self.quantisation = _quantisation(model)
+            self.weight_bytes = model.get_memory_footprint()
+            if placement.dense_copy:
+                model = model.dequantize(dtype=dtype)
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise ModelError(
+                    f"Memory ran out while loading {checkpoint.name}; use 4-bit or a smaller model."
+                ) from error
+            raise hub_error(checkpoint.name, error) from error
+        if report["missing_keys"]:
+            raise ModelError(
+                f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, which would be left "
+                "random; choose a complete causal language model."
+            )
+        self._base = model.eval().requires_grad_(False)
+
+    def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
+        try:
+            shapes = _saved_shapes(adapter)
+            rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
+            self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
+            if rows is not None:
+                with torch.random.fork_rng():
+                    torch.manual_seed(0)
+                    self._base.resize_token_embeddings(rows)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self._tuned = PeftModel.from_pretrained(
+                    self._base, str(adapter.folder), strict_adapter_check="error"
+                ).eval()
+        except Exception as error:
+            # A failed load leaves adapter layers half installed.
+            self.release()
+            raise _adapter_error(adapter, checkpoint, error) from error
+        self._adapter = adapter
+
+
+def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline: bool) -> Any:
+    """The tokenizer that `adapter` was trained with.
+
+    The baseline takes it too, so that both get the same ids, unless it has tokens that the base never
+    had; the baseline then takes only its template.
+    """
+    own = _tokenizer(checkpoint.name, checkpoint.source, checkpoint.revision)
+    if adapter is None or adapter.tokenizer_identity is None:
+        return own
+    if not (adapter.folder / "tokenizer_config.json").exists():
+        template = adapter.folder / "chat_template.jinja"
+        own.chat_template = template.read_text("utf-8") if template.exists() else own.chat_template
+        return own
+    saved = _tokenizer(adapter.name, str(adapter.folder), None)
+    saved.chat_template = saved.chat_template or own.chat_template
+    if for_baseline and saved.get_vocab() != own.get_vocab():
+        own.chat_template = saved.chat_template
+        return own
+    return saved
+
+
+def _tokenizer(name: str, source: str, revision: str | None) -> Any:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=settings.trust_remote_code()
+        )
+    except Exception as error:
+        raise hub_error(f"The tokenizer of {name}", error) from error
+    # With its files missing, a tokenizer still loads, empty.
+    if not tokenizer.encode("a", add_special_tokens=False):
+        raise ModelError(f"{name} has no tokenizer files; save the tokenizer into the same folder.")
+    return tokenizer
+
+
+def _quantisation(model: Any) -> dict[str, Any]:
+    config = getattr(model.config, "quantization_config", None)
+    used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
+    if used.get("load_in_4bit"):
+        return {"quant": "4bit", "type": used["bnb_4bit_quant_type"], "double": used["bnb_4bit_use_double_quant"]}
+    return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}
+
+
+def _saved_shapes(adapter: Adapter) -> dict[str, list[int]]:
+    file = adapter.folder / "adapter_model.safetensors"
+    if not file.exists():
+        weights = torch.load(file.with_suffix(".bin"), map_location="meta", weights_only=True)
+        return {key: list(tensor.shape) for key, tensor in weights.items()}
+    with safe_open(file, framework="pt") as saved:
+        return {key: saved.get_slice(key).get_shape() for key in saved.keys()}  # noqa: SIM118
+
+
+def _rows_needed(adapter: Adapter, shapes: dict[str, list[int]], rows: int) -> int | None:
+    """The size that the embeddings had in training, where that is not their size now."""
+    layers = (".embed_tokens.", ".lm_head.", ".wte.", ".word_embeddings.", ".embed_in.", ".embed_out.")
+    saved = [s[0] for key, s in shapes.items() if "lora_" not in key and any(n in key for n in layers)]
+    if saved and "trainable_token_indices" not in {k for k, v in adapter.config.items() if v}:
+        return max(saved) if max(saved) != rows else None
+    if (adapter.folder / "tokenizer_config.json").exists():
+        size = len(_tokenizer(adapter.name, str(adapter.folder), None))
+        return size if size > rows else None
+    return None
+
+
+def _is_plain_lora(adapter: Adapter, shapes: dict[str, list[int]]) -> bool:
+    """Whether unloading gives the base back exactly. After any other adapter the base is loaded afresh."""
+    config = adapter.config
+    rewires = ("modules_to_save", "layer_replication", "trainable_token_indices", "target_parameters")
+    return (
+        config["peft_type"] == "LORA"
+        and config.get("init_lora_weights", True) in (True, False, "gaussian")
+        and not any(config.get(key) for key in rewires)
+        and all(".lora_" in key for key in shapes)
+    )
+
+
+def _adapter_error(adapter: Adapter, checkpoint: Checkpoint, error: Exception) -> ModelError:
+    if is_out_of_memory(error):
+        return ModelError(f"Memory ran out while loading {adapter.name}; use 4-bit or a smaller model.")
+    if any(sign in str(error) for sign in ("size mismatch", "adapter keys", "not found in the base model")):
+        other = adapter.trained_on not in ("", checkpoint.source)
+        fix = f"its config names {adapter.trained_on}, so use that" if other else "use the model it was trained on"
+        return ModelError(f"The adapter {adapter.name} does not fit {checkpoint.name}; {fix} as the base.")
+    if str(adapter.config.get("init_lora_weights")).startswith(("pissa", "loftq", "corda")):
+        return ModelError(
+            f"The adapter {adapter.name} rewrites the base's weights as it loads, which failed "
+            f"({first_line(error)}); run it unquantised, or convert it to plain LoRA."
+        )
+    return ModelError(f"The adapter {adapter.name} could not be loaded ({first_line(error)}); save it again.")

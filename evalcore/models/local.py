@@ -1,0 +1,169 @@
+"""Systems that run on this machine. Results come from the store; a model loads only for what is missing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from evalcore.errors import InputError
+from evalcore.models.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
+from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply
+from evalcore.models.templates import PlainTemplate
+from evalcore.records import Progress
+from evalcore.spec import Spec, shown_name
+from evalcore.store.cache import cached, remembered
+
+if TYPE_CHECKING:
+    from evalcore.models.hardware import Placement
+    from evalcore.models.loading import Host
+    from evalcore.models.prompts import Prompter
+
+ENGINE_VERSION = 1
+"""Raise this with any change to prompts, scoring or generation that can change a result."""
+LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
+
+
+class _Shared:
+    """The one `Host` of a run, made on first use because importing it takes seconds."""
+
+    @cached_property
+    def host(self) -> "Host":
+        from evalcore.models.loading import Host
+
+        return Host()
+
+    def release(self) -> None:
+        if "host" in vars(self):
+            self.host.release()
+
+
+@dataclass
+class LocalSystem:
+    name: str
+    checkpoint: Checkpoint
+    placement: "Placement"
+    spec: Spec
+    adapter: Adapter | None = None
+    prompts_like: Adapter | None = None
+    """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
+    shared: _Shared = field(default_factory=_Shared)
+
+    @property
+    def decoding(self) -> Decoding:
+        spec = self.spec
+        if spec.temperature == 0:
+            return Decoding(spec.max_new_tokens)
+        return Decoding(spec.max_new_tokens, spec.temperature, spec.top_p, spec.seed)
+
+    def describe(self) -> dict[str, Any]:
+        def inspect() -> dict[str, Any]:
+            limit = self._limit(self.model())
+            host = self.shared.host
+            found = {"weight_bytes": host.weight_bytes, "template": self.prompter.template, "max_length": limit}
+            return {"quantisation": host.quantisation} | found
+
+        adapter = self.adapter and {
+            "name": self.adapter.name,
+            "sha256": self.adapter.identity,
+            "type": self.adapter.config["peft_type"],
+            "rank": self.adapter.config.get("r"),
+            "trained_on": shown_name(self.adapter.trained_on),
+        }
+        return {
+            "model": self.checkpoint.name,
+            "revision": self.checkpoint.revision or self.checkpoint.identity,
+            "adapter": adapter,
+            "device": self.placement.device,
+            "dtype": self.placement.dtype,
+            "dense_copy": self.placement.dense_copy,
+            "system_prompt": self.spec.system_prompt,
+            "decoding": asdict(self.decoding),
+        } | remembered(("describe", self._scope), dict[str, Any], inspect)
+
+    def generate(self, chats: Sequence[Chat], progress: Progress) -> list[Reply]:
+        def compute(missing: list[Chat]) -> Iterator[dict[int, Reply]]:
+            from evalcore.models.generation import generate
+
+            model = self.model()
+            return generate(model, self.prompter, missing, self.decoding, self._limit(model))
+
+        return cached(("generate", self._scope, self.decoding), chats, Reply, compute, progress)
+
+    def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+        def compute(missing: list[Continuation]) -> Iterator[dict[int, Likelihood]]:
+            from evalcore.models.scoring import score
+
+            model = self.model()
+            return score(model, self.prompter, missing, self._limit(model))
+
+        return cached(("likelihood", self._scope), requests, Likelihood, compute, progress)
+
+    def model(self) -> Any:
+        return self.shared.host.model(self.checkpoint, self.placement, self.adapter)
+
+    @cached_property
+    def prompter(self) -> "Prompter":
+        from evalcore.models.loading import load_tokenizer
+        from evalcore.models.prompts import Prompter
+
+        tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
+        return Prompter(tokenizer, self.spec.template, self.spec.system_prompt)
+
+    def _limit(self, model: Any) -> int:
+        context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        return int(min(context or 10**9, self.spec.max_length or 10**9))
+
+    @cached_property
+    def _scope(self) -> dict[str, Any]:
+        return {
+            "versions": [ENGINE_VERSION, *map(version, LIBRARIES)],
+            "model": self.checkpoint.identity,
+            "adapter": self.adapter and self.adapter.identity,
+            "tokenizer": self.prompts_like and self.prompts_like.tokenizer_identity,
+            "placement": self.placement,
+            "prompts": [self.spec.template, self.spec.system_prompt, self.spec.max_length],
+        }
+
+
+@contextmanager
+def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
+    """The baseline, then each adapter, then each tuned model. Their memory is freed at the end."""
+    if spec.template != "auto":
+        PlainTemplate.named(spec.template)
+    adapters = [find_adapter(name) for name in spec.adapters]
+    if not spec.base and not adapters:
+        raise InputError("No model is named; give a base model (--base) or an adapter (--adapter).")
+    base = find_model(spec.base or suggest_base(adapters[0]))
+    tuned = [find_model(name) for name in spec.tuned]
+
+    from evalcore.models.hardware import place
+
+    shared = _Shared()
+    names = iter(_distinct(["base", *spec.adapters, *spec.tuned]))
+    # These rewrite the base's weights as they load, and must meet them as they were in training.
+    rewrites = any(a.config.get("init_lora_weights", True) not in (True, False, "gaussian") for a in adapters)
+    placement = place(base, spec.quant, spec.dense_copy and not rewrites)
+    systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
+    systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
+    systems += [
+        LocalSystem(next(names), model, place(model, spec.quant, spec.dense_copy), spec, shared=shared)
+        for model in tuned
+    ]
+    try:
+        yield systems
+    finally:
+        shared.release()
+
+
+def _distinct(sources: list[str]) -> list[str]:
+    """Short names: the last part of each, with its parent where two agree, then a number."""
+    paths = [PurePath(source) for source in sources]
+    lasts = [shown_name(source).rpartition("/")[2] for source in sources]
+    names: list[str] = []
+    for path, last in zip(paths, lasts, strict=True):
+        name = f"{path.parent.name}/{last}" if lasts.count(last) > 1 and path.parent.name else last
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+    return names

@@ -1,0 +1,170 @@
+"""From chats to token ids, with the answer's place known by position."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from jinja2 import TemplateError
+
+from evalcore.errors import first_line
+from evalcore.models.system import Chat, Continuation
+from evalcore.models.templates import PlainTemplate
+from evalcore.records import Message
+
+# Unicode non-characters, which no real text holds. One breaks up a control token typed by a user until
+# it is tokenised as text; the other stands in for the answer, to show where a template puts it.
+_BREAK = "\ufdd0"
+_SLOT = "\ufdd1"
+TEMPLATE_DATE = date(2025, 1, 1)
+
+
+class Unusable(Exception):
+    """One row cannot be put to the model. The message is the reason it is unscored."""
+
+
+@dataclass
+class Encoded:
+    ids: list[int]
+    start: int
+    """The position of the first scored token."""
+
+
+class Prompter:
+    def __init__(self, tokenizer: Any, template: str = "auto", system_prompt: str = "") -> None:
+        self.tokenizer = tokenizer
+        self.system_prompt = system_prompt
+        chat = template == "auto" and tokenizer.chat_template
+        self.plain = None if chat else PlainTemplate.named("none" if template == "auto" else template)
+        added = tokenizer.added_tokens_decoder.values()
+        self._control = _any_of([token.content for token in added if token.special])
+        self._added = _any_of([token.content for token in added if token.content.strip()])
+        bos = tokenizer.bos_token_id
+        self._bos = bos if bos is not None and tokenizer.encode("a")[:1] == [bos] else None
+
+    @property
+    def template(self) -> str:
+        return self.plain.text if self.plain else str(self.tokenizer.get_chat_template())
+
+    @property
+    def end_of_turn_id(self) -> int | None:
+        ending = self._frame(Chat((), "Hello"), "Hello")[2]
+        return self._ids(ending)[-1] if ending else None
+
+    def prompt_ids(self, chat: Chat) -> list[int]:
+        # A trailing space belongs to the answer's first token.
+        text = self._plain(chat).rstrip(" ") if self.plain else self._render(self._messages(chat), True)
+        return self._with_bos(self._ids(text))
+
+    def encode(self, request: Continuation) -> Encoded:
+        answer = self._escape(request.text)
+        if isinstance(request.after, str):
+            head, ending = self._escape(request.after), self.tokenizer.eos_token or ""
+            answer = self._spaced(head, answer)
+        else:
+            head, answer, ending = self._frame(request.after, answer)
+        ending = ending if request.end_of_turn else ""
+        expected = _squeezed(request.text + ending)
+
+        before = self._with_bos(self._ids(head))
+        ids = self._with_bos(self._ids(head + answer + ending))
+        start = next((i for i, (a, b) in enumerate(zip(before, ids, strict=False)) if a != b), len(before))
+        if _squeezed(self.decode(ids[start:])) != expected:
+            # A token straddles the boundary, so give the answer the tokens it would be generated with.
+            ids, start = before + self._ids(answer + ending), len(before)
+            if _squeezed(self.decode(ids[start:])) != expected:
+                raise Unusable("the tokenizer or template changes the reference, so its tokens are not the text")
+        if not 0 < start < len(ids):
+            raise Unusable("there is no prompt or no answer to score")
+        return Encoded(ids, 1 if request.with_prompt else start)
+
+    def decode(self, ids: list[int]) -> str:
+        return str(self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False))
+
+    def pieces(self, ids: list[int]) -> list[tuple[str, int]]:
+        """(text, number of tokens) for each shortest run of tokens that decodes to whole characters."""
+        pieces: list[tuple[str, int]] = []
+        previous = start = 0
+        for end in range(1, len(ids) + 1):
+            # Decoding after the previous piece keeps the leading space that SentencePiece would drop.
+            text = self.decode(ids[previous:end])
+            if text.endswith("\ufffd") and end < len(ids):
+                continue
+            pieces.append((text[len(self.decode(ids[previous:start])) :], end - start))
+            previous, start = start, end
+        return pieces
+
+    def _frame(self, chat: Chat, answer: str) -> tuple[str, str, str]:
+        """The text before the answer, the answer as the template writes it, and its end-of-turn token."""
+        eos = self.tokenizer.eos_token or ""
+        if self.plain:
+            head = self._plain(chat)
+            return head, self._spaced(head, answer), eos
+        messages = self._messages(chat)
+        head, slot, tail = self._render([*messages, Message("assistant", _SLOT)], False).rpartition(_SLOT)
+        full = self._render([*messages, Message("assistant", answer)], False)
+        if not slot or not full.endswith(tail):
+            raise Unusable("the chat template does not write out the answer")
+        if full.startswith(head):
+            answer = full[len(head) : len(full) - len(tail)]
+        else:
+            # Reasoning templates open the turn differently when the answer brings its own thinking.
+            head = self._render(messages, True)
+        closing = self._added.search(tail)
+        return head, answer, tail[: closing.end()] if closing else eos
+
+    def _messages(self, chat: Chat) -> list[Message]:
+        messages = [*chat.history, Message("user", chat.prompt)]
+        if self.system_prompt and messages[0].role != "system":
+            messages.insert(0, Message("system", self.system_prompt))
+        return [Message(message.role, self._escape(message.content)) for message in messages]
+
+    def _plain(self, chat: Chat) -> str:
+        assert self.plain
+        history = tuple(self._messages(chat)[:-1])
+        return self.plain.render(Chat(history, self._escape(chat.instruction), self._escape(chat.input)))
+
+    def _render(self, messages: list[Message], to_generate: bool) -> str:
+        try:
+            return str(
+                self.tokenizer.apply_chat_template(
+                    [{"role": message.role, "content": message.content} for message in messages],
+                    tokenize=False,
+                    add_generation_prompt=to_generate,
+                    strftime_now=TEMPLATE_DATE.strftime,
+                )
+            )
+        except TemplateError as error:
+            raise Unusable(f"the chat template refuses this conversation ({first_line(error)})") from None
+
+    def _spaced(self, head: str, answer: str) -> str:
+        """An answer follows "Answer:" after a space, and follows a line break or control token directly."""
+        after_control = any(match.end() == len(head) for match in self._control.finditer(head))
+        return answer if after_control or not head[-1:].strip() or not answer[:1].strip() else f" {answer}"
+
+    def _escape(self, text: str) -> str:
+        return self._control.sub(lambda match: match[0][0] + _BREAK + match[0][1:], text)
+
+    def _ids(self, text: str) -> list[int]:
+        if _BREAK not in text:
+            return list(self.tokenizer.encode(text, add_special_tokens=False))
+        ids: list[int] = []
+        for index, part in enumerate(self._control.split(text)):
+            as_text = index % 2 == 0
+            ids += self.tokenizer.encode(
+                part.replace(_BREAK, ""), add_special_tokens=False, split_special_tokens=as_text
+            )
+        return ids
+
+    def _with_bos(self, ids: list[int]) -> list[int]:
+        return ids if self._bos is None or ids[:1] == [self._bos] else [self._bos, *ids]
+
+
+def _any_of(texts: list[str]) -> re.Pattern[str]:
+    return re.compile("(" + ("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)") + ")")
+
+
+def _squeezed(text: str) -> str:
+    """Without the differences that tokenizers and templates make on purpose: spacing and normal form."""
+    return "".join(unicodedata.normalize("NFKC", text).split())

@@ -1,0 +1,83 @@
+"""What the views ask of a system, and what they get back. Nothing here needs torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from evalcore.records import Example, Message, Progress
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A prompt before any template is applied."""
+
+    history: tuple[Message, ...]
+    instruction: str
+    input: str = ""
+    """Material that goes with the instruction; Alpaca's template gives it a section of its own."""
+
+    @classmethod
+    def of(cls, example: Example) -> "Chat":
+        given = example.extra.get("input", "")
+        instruction = example.prompt.removesuffix(f"\n\n{given}") if given else example.prompt
+        material = "\n\n".join(part for part in (given, *example.context) if part)
+        return cls(tuple(example.history), instruction, material)
+
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join(part for part in (self.instruction, self.input) if part)
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """A text whose likelihood is wanted, after a chat or after raw text that takes no template."""
+
+    after: Chat | str
+    text: str
+    end_of_turn: bool = True
+    with_prompt: bool = False
+
+
+@dataclass(frozen=True)
+class Decoding:
+    max_new_tokens: int = 256
+    temperature: float = 0.0
+    top_p: float = 1.0
+    seed: int = 0
+
+
+@dataclass
+class Likelihood:
+    pieces: list[str] = field(default_factory=list)
+    """The scored text token by token, except that tokens which share a character are joined."""
+    logprobs: list[float] = field(default_factory=list)
+    """One per piece."""
+    tokens: int = 0
+    predicted: int = 0
+    """How many of the tokens were the model's first choice."""
+    ids_digest: str = ""
+    error: str = ""
+
+    @property
+    def nats(self) -> float:
+        return -sum(self.logprobs)
+
+
+@dataclass
+class Reply:
+    text: str | None
+    error: str = ""
+    stop: Literal["end", "length"] | None = None
+    prompt_tokens: int | None = None
+    answer_tokens: int | None = None
+
+
+class System(Protocol):
+    name: str
+
+    def describe(self) -> dict[str, Any]:
+        """What is really used, for the run's provenance."""
+
+    def generate(self, chats: Sequence[Chat], progress: Progress) -> list[Reply]: ...
+
+    def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]: ...

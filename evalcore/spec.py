@@ -1,0 +1,116 @@
+"""What to evaluate. The app, the command line and a YAML file all build this one record."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evalcore.errors import InputError, first_line
+from evalcore.records import VIEWS, View
+
+Quant = Literal["4bit", "8bit", "none"]
+_PLACES = ("data", "base", "adapters", "tuned", "judge", "criteria", "probes")
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    name: str = ""
+    data: str = ""
+    split: str | None = None
+    map: list[str] = []
+    encoding: str | None = None
+    limit: int | None = Field(None, ge=1)
+
+    base: str = ""
+    adapters: list[str] = []
+    tuned: list[str] = []
+    quant: Quant = "4bit"
+    dense_copy: bool = True
+
+    system_prompt: str = ""
+    template: str = "auto"
+    max_length: int | None = Field(None, ge=2)
+    max_new_tokens: int = Field(256, ge=1)
+    temperature: float = Field(0.0, ge=0, le=5)
+    top_p: float = Field(1.0, gt=0, le=1)
+    seed: int = 0
+
+    views: list[View] = Field(list(VIEWS), min_length=1)
+    score_prompt: bool = False
+    rules: list[str] = []
+    judge: str = "builtin"
+    criteria: list[str] = []
+    probes: list[str] = []
+    probe_limit: int | None = Field(None, ge=1)
+
+    @classmethod
+    def of(cls, values: Any, source: str = "The evaluation") -> Self:
+        """A spec from what a user typed, or one sentence on what is wrong with it."""
+        if not isinstance(values, dict):
+            raise InputError(f"{source} must be a list of settings such as 'data: heldout.csv'.")
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = problem["loc"][0]
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                raise InputError(f"{source} has an unknown setting {key!r}; use one of: {known}.") from None
+            raise InputError(f"{source} cannot use {problem['input']!r} for {key}: {problem['msg']}.") from None
+
+    @classmethod
+    def from_yaml(cls, content: bytes, source: str) -> Self:
+        try:
+            return cls.of(yaml.safe_load(content), source)
+        except (yaml.YAMLError, RecursionError) as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f"{source}, line {mark.line + 1}," if mark else source
+            raise InputError(f"{place} is not valid YAML ({first_line(error)}); correct it.") from None
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a spec file. Files and folders named in it are looked for beside it."""
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{path} cannot be read ({error.strerror}); check the path.") from None
+        return cls.from_yaml(content, path.name).anchored(path.parent)
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(exclude_defaults=True), allow_unicode=True, sort_keys=False)
+
+    def anchored(self, folder: Path) -> Self:
+        """With every name that is a file or folder under `folder` made absolute; hub ids stay."""
+
+        def absolute(name: str) -> str:
+            path = local_path(name, folder)
+            return str(path) if path else name
+
+        return self._with_places(absolute)
+
+    def portable(self) -> Self:
+        """With files and folders cut to their names, so that an export shows nobody's directories."""
+        return self._with_places(shown_name)
+
+    def _with_places(self, change: Any) -> Self:
+        values = {key: getattr(self, key) for key in _PLACES}
+        return self.model_copy(
+            update={k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()}
+        )
+
+
+def local_path(name: str, folder: Path | None = None) -> Path | None:
+    """The file or folder that `name` stands for, if there is one."""
+    try:
+        path = (folder or Path.cwd()) / Path(name).expanduser()
+        return path.resolve() if name and path.exists() else None
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def shown_name(name: str) -> str:
+    """A hub id as it is, and a path as its last part."""
+    path = local_path(name)
+    return path.name if path else Path(name).name if Path(name).is_absolute() else name

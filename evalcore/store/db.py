@@ -1,0 +1,62 @@
+"""The SQLite file under the home folder, and its migrations."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from filelock import FileLock
+
+from evalcore import settings
+from evalcore.errors import EvalcoreError
+
+# Append only. The schema version is the number of entries applied, kept in `PRAGMA user_version`.
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, created TEXT NOT NULL,
+        listing TEXT NOT NULL, body BLOB NOT NULL
+    );
+    CREATE TABLE cache (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, spec TEXT NOT NULL, state TEXT NOT NULL,
+        step TEXT NOT NULL DEFAULT '', fraction REAL NOT NULL DEFAULT 0, seconds_left REAL,
+        run TEXT, error TEXT NOT NULL DEFAULT ''
+    );
+    """,
+]
+
+
+@contextmanager
+def transaction() -> Iterator[sqlite3.Connection]:
+    """A connection of the caller's own, committed when the block ends without an error."""
+    path = settings.home() / "evalcore.db"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(path, timeout=60)
+    except (OSError, sqlite3.Error) as error:
+        raise EvalcoreError(f"Nothing can be stored ({error}); set EVALCORE_HOME to a writable folder.") from None
+    with closing(connection):
+        connection.row_factory = sqlite3.Row
+        try:
+            if _version(connection) != len(MIGRATIONS):
+                with FileLock(path.with_suffix(".lock")):
+                    _migrate(connection)
+        except sqlite3.DatabaseError as error:
+            raise EvalcoreError(
+                f"evalcore.db cannot be opened ({error}); restore it or set EVALCORE_HOME to another folder."
+            ) from None
+        with connection:
+            yield connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    version = _version(connection)
+    if version > len(MIGRATIONS):
+        raise EvalcoreError("The stored runs were written by a newer evalcore; upgrade to open them.")
+    connection.execute("PRAGMA journal_mode = WAL")
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")

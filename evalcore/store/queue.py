@@ -1,0 +1,78 @@
+"""The table of jobs. A job is a stored spec and how far it has got."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from evalcore.progress import Status
+from evalcore.spec import Spec
+from evalcore.store.db import transaction
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    spec: Spec
+    state: State
+    step: str
+    fraction: float
+    seconds_left: float | None
+    run: str | None
+    error: str
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+def add(spec: Spec) -> int:
+    with transaction() as db:
+        sql = "INSERT INTO jobs (spec, state) VALUES (?, 'queued') RETURNING id"
+        return int(db.execute(sql, (spec.model_dump_json(),)).fetchone()[0])
+
+
+def get(job_id: int) -> Job | None:
+    return next(iter(_select("SELECT * FROM jobs WHERE id = ?", job_id)), None)
+
+
+def unfinished() -> list[Job]:
+    """Every job that has not produced a run, oldest first."""
+    return _select("SELECT * FROM jobs WHERE state != 'done' ORDER BY id")
+
+
+def claim() -> Job | None:
+    oldest = "SELECT min(id) FROM jobs WHERE state = 'queued'"
+    return next(iter(_select(f"UPDATE jobs SET state = 'running' WHERE id = ({oldest}) RETURNING *")), None)
+
+
+def report(job_id: int, status: Status) -> None:
+    sql = "UPDATE jobs SET step = ?, fraction = ?, seconds_left = ? WHERE id = ?"
+    _change(sql, status.step, status.fraction, status.seconds_left, job_id)
+
+
+def finish(job_id: int, run: str) -> None:
+    _change("UPDATE jobs SET state = 'done', fraction = 1, run = ? WHERE id = ?", run, job_id)
+
+
+def fail_running(error: str) -> None:
+    _change("UPDATE jobs SET state = 'failed', error = ? WHERE state = 'running'", error)
+
+
+def cancel(job_id: int) -> None:
+    _change("UPDATE jobs SET state = 'cancelled' WHERE id = ? AND state IN ('queued', 'running')", job_id)
+
+
+def dismiss(job_id: int) -> None:
+    _change("DELETE FROM jobs WHERE id = ? AND state NOT IN ('queued', 'running')", job_id)
+
+
+def _change(sql: str, *values: object) -> None:
+    with transaction() as db:
+        db.execute(sql, values)
+
+
+def _select(sql: str, *values: object) -> list[Job]:
+    with transaction() as db:
+        rows = db.execute(sql, values).fetchall()
+    return [Job(**{**row, "spec": Spec.model_validate_json(row["spec"])}) for row in rows]

@@ -1,0 +1,106 @@
+"""Finished runs: saved once, then only listed, read, renamed or deleted."""
+
+import json
+import secrets
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from evalcore.errors import InputError
+from evalcore.records import FORMAT_VERSION, TASK, Run
+from evalcore.store.db import transaction
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a list of runs shows, without reading their bodies."""
+
+    id: str
+    name: str
+    created: str
+    systems: list[str]
+    examples: int
+    recorded: bool
+    imported: bool
+
+    @classmethod
+    def of(cls, run: Run) -> "Listing":
+        return cls(run.id, run.name, run.created, **_listing(run))
+
+
+def _listing(run: Run) -> dict[str, Any]:
+    examples = sum(example.set == TASK for example in run.examples)
+    return {"systems": run.systems, "examples": examples, "recorded": run.recorded, "imported": run.imported}
+
+
+def new_id() -> str:
+    return secrets.token_hex(5)
+
+
+def save(run: Run) -> None:
+    body = zlib.compress(run.model_dump_json().encode(), level=1)
+    with transaction() as db:
+        db.execute(
+            "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
+            (run.id, run.name, run.created, json.dumps(_listing(run)), body),
+        )
+
+
+def load(run_id: str) -> Run:
+    with transaction() as db:
+        row = db.execute("SELECT name, body FROM runs WHERE id = ?", (run_id,)).fetchone()
+    if row is None:
+        raise InputError(f"There is no run or file named {run_id!r}; 'evalcore runs' lists the stored runs.")
+    return Run.model_validate_json(zlib.decompress(row["body"])).model_copy(update={"name": row["name"]})
+
+
+def listings() -> list[Listing]:
+    """Newest first."""
+    with transaction() as db:
+        rows = db.execute("SELECT id, name, created, listing FROM runs ORDER BY rowid DESC").fetchall()
+    return [Listing(row["id"], row["name"], row["created"], **json.loads(row["listing"])) for row in rows]
+
+
+def rename(run_id: str, name: str) -> None:
+    if not name.strip():
+        raise InputError("A run needs a name; type one.")
+    with transaction() as db:
+        db.execute("UPDATE runs SET name = ? WHERE id = ?", (name.strip(), run_id))
+
+
+def delete(run_id: str) -> None:
+    with transaction() as db:
+        db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+
+
+def parse(content: bytes, source: str) -> Run:
+    """A run from an exported file."""
+    fix = "export one from the Runs page or with --json"
+    try:
+        values = from_json(content.decode(json.detect_encoding(content)), allow_inf_nan=False)
+    except ValueError as error:
+        raise InputError(f"{source} is not an exported run ({error}); {fix}.") from None
+    version = values.get("format_version") if isinstance(values, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{source} is not an exported run (it has no format_version); {fix}.")
+    if version > FORMAT_VERSION:
+        raise InputError(f"{source} was exported by a newer evalcore; upgrade to open it.")
+    try:
+        return Run.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the run"
+        raise InputError(f"{source} is damaged at {place} ({problem['msg']}); export it again.") from None
+
+
+def import_run(content: bytes, source: str) -> Run:
+    """Store an exported run, marked as imported. It gets a new id only if its own is taken."""
+    run = parse(content, source)
+    taken = run.recorded or any(listing.id == run.id for listing in listings())
+    changes = {"id": new_id() if taken else run.id, "name": run.name or source}
+    run = run.model_copy(update=changes | {"imported": True, "recorded": False})
+    save(run)
+    return run
