@@ -12,7 +12,12 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig, get_linear_schedule_with_warmup
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    get_linear_schedule_with_warmup,
+)
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 HERE = Path(__file__).parent
@@ -57,7 +62,9 @@ def train(name: str, learning_rate: float, epochs: float) -> None:
     if base.device.type == "cpu":
         # The same 4-bit values, expanded once and not at every step.
         base = base.dequantize(dtype=torch.float32)
-    model = get_peft_model(base, LoraConfig(r=4, lora_alpha=16, target_modules="all-linear", task_type="CAUSAL_LM"))
+    model = get_peft_model(
+        base, LoraConfig(r=4, lora_alpha=16, target_modules="all-linear", task_type="CAUSAL_LM")
+    )
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, lr=learning_rate, weight_decay=0)
     steps = epochs * math.ceil(len(examples) / BATCH)

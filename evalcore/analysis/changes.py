@@ -1,5 +1,6 @@
 """Which examples changed between the baseline and another system, and which are worth reading."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
@@ -29,6 +30,30 @@ def flips(run: Run, system: str, metrics: list[Metric], now_passing: bool) -> li
     return list(flipped)
 
 
+def ranked(run: Run, metric: Metric, system: str, sign: int = 0) -> list[str]:
+    """Examples from the largest gain to the largest loss; with a `sign`, only gains (1) or losses (-1)."""
+    toward = (-1 if metric.direction == "lower" else 1) * (sign or 1)
+    moves = {example: toward * (new - old) for example, (old, new) in pairs(run, metric.name, system).items()}
+    return sorted((e for e, move in moves.items() if move > 0 or not sign), key=lambda e: -moves[e])
+
+
+def search(run: Run, system: str, examples: list[str], words: str) -> list[str]:
+    """Those whose id, question, references or answers hold `words`, whatever the case."""
+
+    def plain(text: str) -> str:
+        return unicodedata.normalize("NFC", text).casefold()
+
+    def text(example_id: str) -> str:
+        example = run.example[example_id]
+        answers = [run.answer.get((example_id, name)) for name in (run.baseline, system)]
+        return "\n".join(
+            [example_id, example.prompt, *example.references, *(a.text or "" for a in answers if a)]
+        )
+
+    wanted = plain(words.strip())
+    return [example for example in examples if wanted in plain(text(example))] if wanted else examples
+
+
 def scale(metric: Metric, baseline_mean: float | None) -> float | None:
     """What a change is measured against: the metric's range, or else the baseline's own figure."""
     low, high = metric.bounds
@@ -51,7 +76,10 @@ def highlights(run: Run, system: str, count: int = 5) -> list[Highlight]:
 
     def describe(example: str, sign: int) -> str:
         views = [VIEW_TEXT[view].title.lower() for view, gain in gains[example].items() if gain * sign > 0.05]
-        return ", ".join(views) or VIEW_TEXT[max(gains[example], key=lambda v: gains[example][v] * sign)].title.lower()
+        return (
+            ", ".join(views)
+            or VIEW_TEXT[max(gains[example], key=lambda v: gains[example][v] * sign)].title.lower()
+        )
 
     best = {example: max(views.values()) for example, views in gains.items()}
     worst = {example: min(views.values()) for example, views in gains.items()}
@@ -76,7 +104,9 @@ def highlights(run: Run, system: str, count: int = 5) -> list[Highlight]:
         for queue, why in queues:
             if len(chosen) < count and (example := next((e for e in queue if e not in chosen), None)):
                 chosen[example] = Highlight(example, why(example))
-    return list(chosen.values()) or [Highlight(example, "No score changed") for example in list(gains)[:count]]
+    return list(chosen.values()) or [
+        Highlight(example, "No score changed") for example in list(gains)[:count]
+    ]
 
 
 def _gains(run: Run, system: str) -> dict[str, dict[View, float]]:

@@ -1,6 +1,7 @@
 """Every sentence that states a result. They are written from the numbers and claim no more than the tests do."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from evalcore.analysis.summary import view_verdict
 from evalcore.records import Metric, Run, Summary, Verdict, View
@@ -98,8 +99,19 @@ def card(run: Run, system: str, view: View) -> Card:
     if not any(row.n_paired for row in rows):
         sentence = "No example was scored for both systems, so nothing can be said."
     elif verdict == "unclear" and (moved := [row for row in rows if row.verdict in ("higher", "lower")]):
-        sentence = f"{run.metric[moved[0].metric].title} is {moved[0].verdict}, which is neither good nor bad here."
+        sentence = (
+            f"{run.metric[moved[0].metric].title} is {moved[0].verdict}, which is neither good nor bad here."
+        )
     return Card(view, verdict, sentence, lines)
+
+
+def about_judge(judge: dict[str, Any]) -> str:
+    if judge["judge"] != "builtin":
+        return f"The judge is {judge['model']}, following a written rubric."
+    return (
+        f"The judge is {judge['model']}, an entailment model that needs no key. It reads English and checks only "
+        "whether an answer contradicts the reference; a written rubric needs an LLM."
+    )
 
 
 def line(metric: Metric, row: Summary) -> Line:

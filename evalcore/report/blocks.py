@@ -1,0 +1,111 @@
+"""The few kinds of thing that a page or report can show. Every string is plain text, never markup."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from evalcore.analysis.wording import Card
+from evalcore.records import Message, Verdict
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    style: Literal["plain", "small", "notice", "error", "code"] = "plain"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labelled sentences."""
+
+    items: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: list[Card]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    spec: dict[str, Any]
+    """Vega-Lite, with its data and without a width."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    under: str = ""
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[list[Cell]]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One score beside an answer."""
+
+    title: str
+    value: str
+    passed: bool | None
+    reason: str
+    transcript: list[Message] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Side:
+    system: str
+    colour: str
+    parts: list[tuple[str, bool]]
+    """The answer in pieces, each with whether it is highlighted."""
+    note: str
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One example with each system's answer."""
+
+    example: str
+    why: str
+    history: list[Message]
+    prompt: str
+    context: list[str]
+    references: list[str]
+    sides: list[Side]
+    highlights: Literal["diff", "evidence"]
+    reasons: bool
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    strength: float
+    """From -1, far less likely after tuning, to 1, far likelier."""
+    detail: str
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    prompt: str
+    summary: str
+    tokens: list[Token]
+
+
+Block = Heading | Text | Facts | Cards | Figure | Table | Comparison | Heatmap
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]

@@ -1,0 +1,127 @@
+"""Single examples as blocks: answers side by side, and the token heatmap."""
+
+import math
+from difflib import SequenceMatcher
+from typing import Any
+
+import regex
+
+from evalcore.analysis import wording
+from evalcore.loss.tokens import token_changes
+from evalcore.records import Answer, Message, Metric, Run, Score
+from evalcore.report.blocks import Comparison, Heatmap, Mark, Side, Token
+from evalcore.report.charts import colour
+
+Span = tuple[int, int]
+# Scripts that are written without spaces are compared character by character.
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1
+)
+_LONGEST_DIFF = 1500
+_FULL_COLOUR_NATS = 5
+HEATMAP_KEY = (
+    "Each piece of the reference answer is green if tuning made it likelier, and red and underlined if it made "
+    "it less likely. Full colour is a change of about 150 times. Point at a piece for its probabilities."
+)
+
+
+def comparison(
+    run: Run, system: str, example_id: str, why: str = "", metric: Metric | None = None, reasons: bool = False
+) -> Comparison:
+    """With a `metric`, its evidence is highlighted and only its score shown; otherwise the words that differ."""
+    example = run.example[example_id]
+    systems = list(dict.fromkeys([run.baseline, system]))
+    answers = [run.answer.get((example_id, name)) for name in systems]
+    texts = [(answer and answer.text) or "" for answer in answers]
+    if metric:
+        marked = [_evidence(run.column(metric.name, name).get(example_id)) for name in systems]
+    else:
+        marked = list(word_diff(*texts)) if len(texts) == 2 else [[]]
+    metrics = [metric] if metric else [m for m in run.metrics if m.primary or reasons]
+    sides = [
+        Side(
+            name,
+            colour(run, name),
+            _split(text, spans),
+            _note(answer),
+            [_mark(m, score) for m in metrics if (score := run.column(m.name, name).get(example_id))],
+        )
+        for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True)
+    ]
+    return Comparison(
+        example_id,
+        why,
+        example.history,
+        example.prompt,
+        example.context,
+        example.references,
+        sides,
+        "evidence" if metric else "diff",
+        reasons or metric is not None,
+    )
+
+
+def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
+    """Where each text has words that the other lacks."""
+    sides = [list(_WORD.finditer(text)) for text in (before, after)]
+    changed: tuple[list[Span], list[Span]] = ([], [])
+    if max(map(len, sides)) > _LONGEST_DIFF:
+        return changed
+    matcher = SequenceMatcher(None, [word[0] for word in sides[0]], [word[0] for word in sides[1]])
+    for kind, *ends in matcher.get_opcodes():
+        for words, spans, (start, end) in zip(sides, changed, (ends[:2], ends[2:]), strict=True):
+            if kind != "equal" and start < end:
+                spans.append((words[start].start(), words[end - 1].end()))
+    return changed
+
+
+def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:
+    changes = token_changes(run, system, example_id)
+    if not changes:
+        return None
+    tokens = [
+        Token(
+            change.text,
+            max(-1, min(1, change.gain / _FULL_COLOUR_NATS)),
+            f"{_chance(change.before)} → {_chance(change.after)}",
+        )
+        for change in changes
+    ]
+    metric = run.metric["loss"]
+    before, after = (run.column("loss", name)[example_id].value for name in (run.baseline, system))
+    summary = f"loss {wording.figure(metric, before)} → {wording.figure(metric, after)}"
+    return Heatmap(run.example[example_id].prompt, summary, tokens)
+
+
+def _chance(logprob: float) -> str:
+    chance = math.exp(min(logprob, 0))
+    return f"{chance:.0%}" if chance >= 0.01 else f"1 in {math.exp(min(-logprob, 60)):,.0f}"
+
+
+def _evidence(score: Score | None) -> list[Span]:
+    return [(start, end) for start, end in ((score and score.evidence) or {}).get("spans", [])]
+
+
+def _split(text: str, spans: list[Span]) -> list[tuple[str, bool]]:
+    cuts = [0, *(end for span in spans for end in span), len(text)]
+    parts = [(text[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
+    return [part for part in parts if part[0]]
+
+
+def _note(answer: Answer | None) -> str:
+    if answer is None:
+        return "No answer was asked for."
+    if answer.text is None:
+        return f"No answer: {answer.error}"
+    if not answer.text.strip():
+        return "The answer is empty."
+    return "Cut off at the length limit." if answer.stop == "length" else ""
+
+
+def _mark(metric: Metric, score: Score) -> Mark:
+    evidence: dict[str, Any] = score.evidence or {}
+    transcript = [Message(**message) for message in evidence.get("messages", [])]
+    if evidence.get("reply"):
+        transcript.append(Message("reply", evidence["reply"]))
+    value = wording.score_text(metric, score.value)
+    return Mark(metric.title, value, metric.passed(score.value), score.reason, transcript)

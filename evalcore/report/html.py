@@ -1,0 +1,50 @@
+"""Blocks as HTML: fragments for the pages, and a whole report that works offline and runs no script."""
+
+import base64
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.records import Run
+from evalcore.report import sections
+from evalcore.report.blocks import Block, Figure
+
+STYLE = files(__package__).joinpath("templates/blocks.css").read_text("utf-8")
+
+
+def svg(figure: Figure, width: int = 900) -> str:
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(figure.spec | {"width": width}, allowed_base_urls=[])
+
+
+def _image(figure: Figure) -> str:
+    # An SVG shown through <img> can neither run a script nor fetch anything.
+    return "data:image/svg+xml;base64," + base64.b64encode(svg(figure).encode()).decode()
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(VERDICT_LABEL=VERDICT_LABEL, VIEW_TEXT=VIEW_TEXT)
+_templates.filters.update(kind=lambda block: type(block).__name__, image=_image)
+
+
+def fragment(blocks: list[Block]) -> str:
+    return _templates.get_template("blocks.html").render(blocks=blocks)
+
+
+def document(run: Run) -> bytes:
+    page = _templates.get_template("report.html").render(
+        title=run.name,
+        subtitle=sections.subtitle(run),
+        sections=sections.report(run),
+        folded=sections.all_answers(run),
+        style=STYLE,
+    )
+    return page.encode()

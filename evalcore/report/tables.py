@@ -1,0 +1,79 @@
+"""A run's figures as tables."""
+
+from evalcore.analysis import wording
+from evalcore.loss.measure import LOSS, perplexity
+from evalcore.records import Metric, Run, Summary
+from evalcore.report.blocks import Cell, Table
+
+MOST_TAGS = 60
+
+
+def results(run: Run, system: str, metrics: list[Metric]) -> Table:
+    rows = {row.metric: row for row in run.rows(system)}
+    if system == run.baseline:
+        columns = ["Measure", system, "Likely range (95%)", "Examples"]
+        return Table(columns, [_alone(metric, rows[metric.name]) for metric in metrics])
+    baseline = {row.metric: row for row in run.rows(run.baseline)}
+    table = Table(["Measure", run.baseline, system, "Change", "Verdict", "Examples"], [])
+    for metric in metrics:
+        row = rows[metric.name]
+        before, after = (row.before, row.after) if row.n_paired else (baseline[metric.name].mean, row.mean)
+        table.rows.append(
+            [
+                Cell(metric.title, f"{metric.about} {row.note}".strip()),
+                Cell(wording.figure(metric, before)),
+                Cell(wording.figure(metric, after)),
+                _change(metric, row),
+                _verdict(row),
+                _count(row.n if row.n_paired is None else row.n_paired, row),
+            ]
+        )
+        if metric.name == LOSS.name:
+            about = "Loss as the number of equally likely tokens that the model hesitates between."
+            figures = [Cell(wording.figure(metric, perplexity(value))) for value in (before, after)]
+            table.rows.append([Cell("Perplexity", about), *figures, Cell(""), Cell(""), Cell("")])
+    return table
+
+
+def by_tag(run: Run, system: str, metrics: list[Metric]) -> Table | None:
+    table = Table(["Tag", *(metric.title for metric in metrics)], [])
+    for part in run.slices:
+        rows = {row.metric: row for row in part.summary if row.system == system}
+        if part.kind == "tag" and any(metric.name in rows for metric in metrics):
+            table.rows.append([Cell(part.name), *(_slice(m, rows.get(m.name)) for m in metrics)])
+    return table if 1 < len(table.rows) <= MOST_TAGS else None
+
+
+def _alone(metric: Metric, row: Summary) -> list[Cell]:
+    return [
+        Cell(metric.title, metric.about),
+        Cell(wording.figure(metric, row.mean)),
+        Cell(wording.span(metric, row.mean_low, row.mean_high)),
+        _count(row.n, row),
+    ]
+
+
+def _change(metric: Metric, row: Summary) -> Cell:
+    likely = "" if row.delta is None else f"likely {wording.interval(metric, row)}"
+    return Cell(wording.difference(metric, row.delta), likely)
+
+
+def _verdict(row: Summary) -> Cell:
+    if row.verdict is None:
+        return Cell("", "describes only")
+    p = row.p_adjusted
+    chance = "" if p is None else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return Cell(wording.VERDICT_LABEL[row.verdict], chance, row.verdict)
+
+
+def _count(count: int, row: Summary) -> Cell:
+    return Cell(f"{count:,}", f"{row.unscored:,} unscored" if row.unscored else "")
+
+
+def _slice(metric: Metric, row: Summary | None) -> Cell:
+    if row is None:
+        return Cell("–")
+    if not row.n_paired:
+        return Cell(wording.figure(metric, row.mean), wording.examples(row.n))
+    figures = f"{wording.figure(metric, row.before)} → {wording.figure(metric, row.after)}"
+    return Cell(figures, wording.examples(row.n_paired))

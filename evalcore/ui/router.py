@@ -1,0 +1,60 @@
+"""What every page passes through: the menu, the choice of run and the state of the worker."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import streamlit as st
+
+from evalcore import jobs
+from evalcore.errors import EvalcoreError
+from evalcore.report.blocks import Text
+from evalcore.ui import selection, work
+from evalcore.ui.draw import add_style, draw
+
+_MENU = {
+    "Results": [
+        ("overview", "Overview", "dashboard"),
+        ("loss", "Loss", "show_chart"),
+        ("rules", "Rules", "rule"),
+        ("judge", "Judge", "gavel"),
+        ("side_effects", "Side effects", "healing"),
+        ("answers", "Answers", "compare"),
+    ],
+    "Evaluate": [
+        ("new_evaluation", "New evaluation", "play_circle"),
+        ("runs", "Runs", "folder_open"),
+    ],
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon="⚖️", layout="wide", initial_sidebar_state=240)
+    menu = {
+        group: [
+            st.Page(selection.page(name), title=title, icon=f":material/{icon}:")
+            for name, title, icon in pages
+        ]
+        for group, pages in _MENU.items()
+    }
+    page = st.navigation(menu, expanded=True)
+    add_style()
+    selection.choose_run()
+    if page.url_path != "new_evaluation":
+        with st.sidebar:
+            work.show_briefly()
+    page.run()
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    # Work that was waiting when the server stopped goes on. A store that cannot be opened is the pages' to report.
+    with suppress(EvalcoreError):
+        jobs.tend()
+    yield
+
+
+def show_error(error: Exception) -> bool:
+    """A sentence in place of a traceback, which Streamlit still writes to the terminal."""
+    unexpected = "This page could not be drawn; the terminal that started the app has the details."
+    draw(Text(str(error) if isinstance(error, EvalcoreError) else unexpected, "error"))
+    return True

@@ -1,0 +1,114 @@
+"""Which run and system the pages show. Both live in the URL, so a link or a reload shows the same thing."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from evalcore import demo, settings
+from evalcore.records import Run
+from evalcore.report.blocks import Block, Text
+from evalcore.store import runs
+from evalcore.store.runs import Listing
+from evalcore.ui.draw import draw, literal
+
+
+def page(name: str) -> str:
+    return str(settings.BUNDLE / "pages" / f"{name}.py")
+
+
+def listings() -> list[Listing]:
+    return [*runs.listings(), Listing.of(demo.recorded())]
+
+
+def choose_run() -> None:
+    """The sidebar's list of runs."""
+    known = {listing.id: listing for listing in listings()}
+    wanted = _remembered("run") or demo.RECORDED_ID
+    _select("run", wanted)
+    st.session_state["run_box"] = wanted if wanted in known else None
+    repeats = Counter(listing.name for listing in known.values())
+    labels = {
+        key: f"{run.name} ({key[:4]})" if repeats[run.name] > 1 else run.name for key, run in known.items()
+    }
+    st.sidebar.selectbox(
+        "Run",
+        list(known),
+        format_func=labels.__getitem__,
+        key="run_box",
+        on_change=lambda: _select("run", st.session_state["run_box"] or wanted),
+    )
+
+
+def selected_run() -> Run:
+    wanted = st.session_state["run"]
+    listing = next((listing for listing in listings() if listing.id == wanted), None)
+    if listing is None:
+        draw(
+            Text(
+                "This run is not stored here; choose another in the sidebar, or import it under Runs.",
+                "notice",
+            )
+        )
+        st.stop()
+    return _open(listing.id, listing.name, listing.created)
+
+
+def selected_system(run: Run) -> str:
+    """The system that is set against the baseline, with a way to choose where there are several."""
+    options = run.systems[1:] or run.systems
+    if len(options) == 1:
+        st.query_params.pop("system", None)
+        return options[0]
+    wanted = _remembered("system")
+    system = st.session_state["system_box"] = wanted if wanted in options else options[0]
+    _select("system", system)
+    common: dict[str, Any] = {
+        "key": "system_box",
+        "on_change": lambda: _select("system", st.session_state["system_box"]),
+        "label_visibility": "collapsed",
+    }
+    if len(options) > 4:
+        st.selectbox("Tuned system", options, width=260, **common)
+    else:
+        st.segmented_control("Tuned system", options, format_func=literal, required=True, **common)
+    return system
+
+
+def open_run(run_id: str) -> NoReturn:
+    st.session_state["run"] = run_id
+    st.switch_page(page("overview"), query_params={"run": run_id})
+
+
+def forget(run_id: str) -> None:
+    if st.session_state.get("run") == run_id:
+        _select("run", demo.RECORDED_ID)
+
+
+def built(section: Callable[..., list[Block]], run: Run, *choices: Any) -> list[Block]:
+    """A section's blocks, made once: a finished run never changes."""
+    return _built(section.__name__, run.id, run.created, choices, lambda: section(run, *choices))
+
+
+def _remembered(name: str) -> str | None:
+    # Streamlit clears the URL's parameters on every change of page.
+    return st.query_params.get(name) or st.session_state.get(name)
+
+
+def _select(name: str, value: str) -> None:
+    st.session_state[name] = value
+    if st.query_params.get(name) != value:
+        st.query_params[name] = value
+
+
+@st.cache_resource(max_entries=6, show_spinner="Opening the run")
+def _open(run_id: str, name: str, created: str) -> Run:
+    return demo.open_run(run_id)
+
+
+@st.cache_resource(max_entries=200, show_spinner=False)
+def _built(
+    name: str, run_id: str, created: str, choices: Any, _make: Callable[[], list[Block]]
+) -> list[Block]:
+    return _make()

@@ -1,0 +1,157 @@
+"""The form that builds a spec. Its values last for the visit, so a failed start loses nothing."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore import demo
+from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.errors import EvalcoreError
+from evalcore.models.locate import find_adapter
+from evalcore.records import VIEWS
+from evalcore.rules import CATALOGUE
+from evalcore.spec import Spec, shown_name
+from evalcore.store import uploads
+from evalcore.ui.draw import showing_errors
+
+_LINES = ("rules", "tuned", "criteria", "map", "probes")
+_QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
+
+
+def spec_values() -> dict[str, Any]:
+    """Draw the form, and return what it holds for `Spec.of`."""
+    if "form" not in st.session_state:
+        _fill(demo.demo_spec(full=False).model_copy(update={"name": "", "base": "", "limit": None}))
+    for key, value in st.session_state["form"].items():
+        st.session_state.setdefault(f"spec_{key}", value)
+    left, right = st.columns(2, gap="large")
+    with left:
+        _models()
+        _data()
+    with right:
+        _views()
+    with st.expander("More settings"):
+        _more()
+    values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
+    st.session_state["form"] = values
+    return values | {
+        **{key: [line for line in values[key].splitlines() if line.strip()] for key in _LINES},
+        **{key: values[key].strip() for key in ("data", "base", "judge", "name")},
+        **{key: values[key].strip() or None for key in ("split", "encoding")},
+    }
+
+
+def _models() -> None:
+    st.subheader("Models", anchor=False)
+    shipped = demo.demo_spec(full=True).adapters
+    st.multiselect(
+        "Adapters",
+        list(dict.fromkeys([*shipped, *st.session_state["spec_adapters"]])),
+        format_func=lambda name: f"{shown_name(name)} (demo)" if name in shipped else name,
+        accept_new_options=True,
+        placeholder="Type a folder or hub id and press Enter",
+        help="Type the folder that training saved, or a hub id, and press Enter.",
+        key="spec_adapters",
+    )
+    suggested = _trained_on(next(iter(st.session_state["spec_adapters"]), ""))
+    st.text_input(
+        "Base model",
+        placeholder=suggested or "A hub id or folder",
+        help="Left empty, it is the model that the first adapter says it was trained on.",
+        key="spec_base",
+    )
+    st.segmented_control(
+        "Weights", list(_QUANT), format_func=_QUANT.__getitem__, required=True, key="spec_quant"
+    )
+
+
+def _data() -> None:
+    st.subheader("Held-out examples", anchor=False)
+    shipped = demo.demo_spec(full=True).data
+    st.selectbox(
+        "File or hub data set",
+        list(dict.fromkeys([shipped, st.session_state["spec_data"]])),
+        format_func=lambda name: "The demo's held-out examples" if name == shipped else name,
+        accept_new_options=True,
+        help="Type a path or a hub id and press Enter, or upload a file below.",
+        key="spec_data",
+    )
+    st.file_uploader(
+        "Or upload a file with a prompt and a reference column", key="data_upload", on_change=_keep_upload
+    )
+
+
+def _views() -> None:
+    st.subheader("What to measure", anchor=False)
+    st.pills(
+        "Views",
+        VIEWS,
+        format_func=lambda view: VIEW_TEXT[view].title,
+        selection_mode="multi",
+        key="spec_views",
+    )
+    catalogue = "\n".join(f"- `{entry.example}`: {entry.help}" for entry in CATALOGUE)
+    st.text_area(
+        "Rules, one to a line", help=catalogue, placeholder="Empty for the usual ones", key="spec_rules"
+    )
+    st.text_input(
+        "Judge", help="`builtin` needs no key. `openai:MODEL` uses OPENAI_API_KEY.", key="spec_judge"
+    )
+    with st.container(horizontal=True):
+        st.number_input("Examples to use", min_value=1, value=None, placeholder="All", key="spec_limit")
+        st.number_input("Longest answer, in tokens", min_value=1, step=16, key="spec_max_new_tokens")
+    st.text_input("Name", placeholder="Optional", key="spec_name")
+
+
+def _more() -> None:
+    prompts, decoding, files = st.columns(3, gap="medium")
+    with prompts:
+        st.text_area("System prompt", key="spec_system_prompt")
+        about = "`auto` is the model's chat template. Or `alpaca`, `none`, or your own text with `{prompt}` in it."
+        st.text_area("Prompt template", help=about, key="spec_template")
+        st.text_area("Fully fine-tuned models, one to a line", key="spec_tuned")
+        st.checkbox("Also score the prompt", key="spec_score_prompt")
+        about = "Much faster on a CPU. It is used only when the expanded weights fit in memory."
+        st.checkbox("Expand quantised weights once", help=about, key="spec_dense_copy")
+    with decoding:
+        st.number_input("Temperature (0 is greedy)", 0.0, 5.0, step=0.1, key="spec_temperature")
+        st.number_input("Top-p", 0.0, 1.0, step=0.05, key="spec_top_p")
+        st.number_input("Seed", step=1, key="spec_seed")
+        st.number_input(
+            "Token limit per example", 2, value=None, placeholder="The model's", key="spec_max_length"
+        )
+        st.number_input("Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit")
+    with files:
+        st.text_input("Split of a hub data set", placeholder="test", key="spec_split")
+        st.text_input("File encoding", placeholder="Detected", key="spec_encoding")
+        st.text_area("Columns, one to a line", placeholder="prompt=My question", key="spec_map")
+        st.text_area("Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
+        st.text_area("Probes, one to a line", placeholder="general", key="spec_probes")
+    st.file_uploader("Load saved settings", type=["yaml", "yml"], key="spec_upload", on_change=_load_upload)
+
+
+def _fill(spec: Spec) -> None:
+    values = spec.model_dump()
+    values |= {key: "\n".join(values[key]) for key in _LINES}
+    values |= {key: values[key] or "" for key in ("split", "encoding")}
+    st.session_state["form"] = values
+    st.session_state.update({f"spec_{key}": value for key, value in values.items()})
+
+
+def _keep_upload() -> None:
+    if file := st.session_state["data_upload"]:
+        st.session_state["spec_data"] = str(uploads.keep(file.name, file.getvalue()))
+
+
+def _load_upload() -> None:
+    if file := st.session_state["spec_upload"]:
+        with showing_errors():
+            _fill(Spec.from_yaml(file.getvalue(), file.name))
+
+
+@st.cache_data(ttl=60, show_spinner="Reading the adapter")
+def _trained_on(adapter: str) -> str:
+    try:
+        return find_adapter(adapter).trained_on if adapter else ""
+    except EvalcoreError:
+        return ""

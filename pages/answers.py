@@ -1,0 +1,34 @@
+import streamlit as st
+
+from evalcore.analysis.changes import flips, search
+from evalcore.records import TASK
+from evalcore.report.blocks import Text
+from evalcore.report.examples import comparison
+from evalcore.ui.draw import draw
+from evalcore.ui.views import open_page, paged
+
+run, system = open_page("Answers")
+sets = list(dict.fromkeys(example.set for example in run.examples))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    words = st.text_input("Search", type="search", live=True, placeholder="Words in a question or answer")
+    names = {TASK: "Held-out examples"}
+    chosen = st.selectbox("Questions", sets, format_func=lambda name: names.get(name, f"Probe: {name}"))
+    in_set = [example for example in run.examples if example.set == chosen]
+    tag = st.selectbox("Tag", sorted({tag for e in in_set for tag in e.tags}), index=None, placeholder="Any")
+    show = "All"
+    if system != run.baseline:
+        show = st.segmented_control(
+            "Show", ["All", "Newly failing", "Newly passing"], default="All", required=True
+        )
+
+examples = [example.id for example in in_set if tag is None or tag in example.tags]
+if show != "All":
+    flipped = set(flips(run, system, run.metrics, now_passing=show == "Newly passing"))
+    examples = [example for example in examples if example in flipped]
+if system != run.baseline:
+    draw(Text("Shaded words are the ones that the other answer lacks.", "small"))
+paged(
+    search(run, system, examples, words),
+    lambda ids: [comparison(run, system, e, reasons=True) for e in ids],
+    10,
+)

@@ -1,0 +1,23 @@
+import streamlit as st
+
+from evalcore.analysis.changes import ranked
+from evalcore.report import sections
+from evalcore.report.blocks import Heading
+from evalcore.ui.draw import draw
+from evalcore.ui.selection import built
+from evalcore.ui.views import open_view, paged
+
+run, system = open_view("loss")
+if st.toggle("What if the prompt were scored too?"):
+    draw(*sections.with_prompt(run, system))
+
+if system != run.baseline:
+    draw(Heading("What tuning did to each token"))
+    examples = ranked(run, run.metric["loss"], system)
+    orders = {"Largest gain first": examples, "Smallest gain first": examples[::-1]}
+    order = st.segmented_control(
+        "Order", list(orders), default=next(iter(orders)), required=True, label_visibility="collapsed"
+    )
+    paged(orders[order], lambda ids: sections.heatmaps(run, system, ids), 3)
+    draw(*built(sections.token_gains, run, system))
+draw(*built(sections.tags, run, system, "loss"))

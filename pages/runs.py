@@ -1,0 +1,65 @@
+import streamlit as st
+
+from evalcore import demo
+from evalcore.analysis import wording
+from evalcore.report.blocks import Text
+from evalcore.report.formats import file_name, render
+from evalcore.store import runs
+from evalcore.store.runs import Listing
+from evalcore.ui import selection
+from evalcore.ui.draw import draw, showing_errors
+
+PER_PAGE = 10
+
+
+@st.dialog("Rename the run")
+def rename(listing: Listing) -> None:
+    with st.form("rename", border=False):
+        name = st.text_input("Name", listing.name)
+        if st.form_submit_button("Save", type="primary"):
+            with showing_errors():
+                runs.rename(listing.id, name)
+                st.rerun()
+
+
+@st.dialog("Delete the run?")
+def delete(listing: Listing) -> None:
+    draw(Text(f"“{listing.name}” cannot be brought back unless you have exported it."))
+    if st.button("Delete for good", type="primary"):
+        runs.delete(listing.id)
+        selection.forget(listing.id)
+        st.rerun()
+
+
+def show(listing: Listing) -> None:
+    origin = " · recorded" * listing.recorded + " · imported" * listing.imported
+    when = listing.created[:16].replace("T", " ")
+    details = f"{', '.join(listing.systems)} · {wording.examples(listing.examples)} · {when} UTC{origin}"
+    draw(Text(listing.name), Text(details, "small"))
+    if st.button("Open", key=f"open_{listing.id}", type="primary"):
+        selection.open_run(listing.id)
+    st.download_button(
+        "Export",
+        lambda: render(demo.open_run(listing.id), ".json"),
+        file_name(listing.name, ".json"),
+        "application/json",
+        key=f"export_{listing.id}",
+        on_click="ignore",
+    )
+    if st.button("Rename", key=f"rename_{listing.id}", disabled=listing.recorded):
+        rename(listing)
+    if st.button("Delete", key=f"delete_{listing.id}", disabled=listing.recorded):
+        delete(listing)
+
+
+st.title("Runs", anchor=False)
+listings, rows = selection.listings(), st.container()
+pages = -(-len(listings) // PER_PAGE)
+number = st.pagination(pages) if pages > 1 else 1
+for listing in listings[(number - 1) * PER_PAGE : number * PER_PAGE]:
+    with rows.container(border=True, horizontal=True, vertical_alignment="center"):
+        show(listing)
+
+if file := st.file_uploader("Import a run that was exported from evalcore", type="json"):
+    with showing_errors():
+        selection.open_run(runs.import_run(file.getvalue(), file.name).id)

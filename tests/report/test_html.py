@@ -1,0 +1,98 @@
+import base64
+import json
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from evalcore import demo
+from evalcore.analysis import wording
+from evalcore.analysis.changes import highlights
+from evalcore.records import VIEWS, Run
+from evalcore.report import charts
+from evalcore.report.examples import heatmap, word_diff
+from evalcore.report.formats import file_name, render
+
+
+class Page(HTMLParser):
+    def __init__(self, content):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(content.decode())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
+    run = demo.recorded()
+    page = Page(render(run, ".html"))
+    for system in run.systems[1:]:
+        for view in VIEWS:
+            card = wording.card(run, system, view)
+            assert card.sentence in page.text
+            assert all(line.figures in page.text for line in card.lines)
+    assert all(a.text in page.text for a in run.answers if run.example[a.example].set == "task")
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+
+
+def test_markup_in_a_system_name_stays_text_in_the_page_and_its_charts():
+    name = "</script><iframe>&"
+    run = Run.model_validate_json(demo.recorded().model_dump_json().replace('"sensible"', json.dumps(name)))
+    page = Page(render(run, ".html"))
+    assert name in page.text
+    assert not page.tags & {"script", "iframe"}
+    image = next(link for link in page.links if link.startswith("data:"))
+    assert name in ElementTree.fromstring(base64.b64decode(image.partition(",")[2])).itertext()
+
+
+def test_better_is_always_to_the_right():
+    run = demo.recorded()
+    layers = charts.differences(run, "sensible").spec["layer"]
+    points = next(layer["data"]["values"] for layer in layers if layer["mark"]["type"] == "point")
+    decided = [point for point in points if re.search("Better|Worse", point["label"])]
+    assert {"loss"} < {point["metric"] for point in decided}
+    assert all((point["change"] > 0) == ("Better" in point["label"]) for point in decided)
+    assert all(point["low"] <= point["change"] <= point["high"] for point in points)
+
+
+def test_the_heatmap_spells_the_reference():
+    run = demo.recorded()
+    example = run.examples[0]
+    tokens = heatmap(run, "sensible", example.id).tokens
+    assert "".join(token.text for token in tokens[:-1]) == example.references[0]
+
+
+def test_five_different_examples_are_offered_with_gains_and_losses():
+    chosen = highlights(demo.recorded(), "overtrained")
+    assert len({each.example for each in chosen}) == 5
+    assert {each.why.partition(":")[0] for each in chosen} == {
+        "Large gain",
+        "Large loss",
+        "The views disagree",
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "gone", "new"),
+    [
+        ("It is very cold.", "It is cold today.", ["very"], ["today"]),
+        ("서울입니다. 맞아요", "서울이야. 맞아요", ["서울입니다"], ["서울이야"]),
+        ("我喜欢猫", "我喜欢狗", ["猫"], ["狗"]),
+        ("", "Hi", [], ["Hi"]),
+    ],
+)
+def test_word_diff(before, after, gone, new):
+    old_spans, new_spans = word_diff(before, after)
+    assert [before[a:b] for a, b in old_spans] == gone
+    assert [after[a:b] for a, b in new_spans] == new
+
+
+def test_a_download_name_has_no_path_in_it():
+    assert file_name('../과제 "1"\r\n', ".html") == "과제-1.html"
+    assert file_name("???", ".json") == "evalcore.json"
