@@ -1,0 +1,114 @@
+"""Progress on stderr, and a finished run as cards and a table on stdout."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.panel import Panel
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from evalcore.analysis import wording
+from evalcore.cli.terminal import note, printable
+from evalcore.progress import Status, Watcher, time_left
+from evalcore.records import VIEWS, Run
+
+_COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
+_SECONDS_BETWEEN_LINES = 20
+_WIDTH_OF_A_FILE = 100
+
+
+@contextmanager
+def watching() -> Iterator[Watcher]:
+    """A bar on a terminal, and occasional lines in a log."""
+    console = Console(stderr=True)
+    if not console.is_terminal or console.is_dumb_terminal:
+        yield _Log()
+        return
+    step, left = (TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[left]}"))
+    with Progress(step, BarColumn(20), TaskProgressColumn(), left, console=console, transient=True) as bar:
+        task = bar.add_task("Reading the data", total=1, left="")
+
+        def watcher(status: Status) -> None:
+            left = time_left(status.seconds_left)
+            bar.update(task, description=printable(status.step), completed=status.fraction, left=left)
+
+        yield watcher
+
+
+class _Log:
+    def __init__(self) -> None:
+        self._step, self._when = "", 0.0
+
+    def __call__(self, status: Status) -> None:
+        counting = self._step and status.step.startswith(f"{self._step} (")
+        if counting and time.monotonic() - self._when < _SECONDS_BETWEEN_LINES:
+            return
+        self._step, self._when = self._step if counting else status.step, time.monotonic()
+        left = (
+            ""
+            if status.seconds_left is None or status.fraction >= 1
+            else f", {time_left(status.seconds_left)}"
+        )
+        note(f"[{status.fraction:4.0%}] {status.step}{left}")
+
+
+def show(run: Run) -> None:
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OF_A_FILE)
+    console.print(_text(run.name, "bold"))
+    for system in run.systems[1:] or run.systems:
+        heading = system if system == run.baseline else f"{system} against {run.baseline}"
+        console.print(Text("\n") + _text(heading, "bold"))
+        for view in VIEWS:
+            if view in run.spec.get("views", VIEWS):
+                console.print(_card(wording.card(run, system, view)))
+        console.print(_table(run, system))
+    if run.findings:
+        console.print(_text("Findings", "bold"))
+    for finding in run.findings:
+        console.print(
+            _text(f"- {finding.system}: {finding.message}" if finding.system else f"- {finding.message}")
+        )
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Rich reads markup in a plain string, and metric and system names are the user's."""
+    return Text(printable(text), style)
+
+
+def _card(card: wording.Card) -> Panel:
+    title = wording.VIEW_TEXT[card.view].title
+    if card.verdict:
+        title += f": {wording.VERDICT_LABEL[card.verdict]}"
+    lines = [_text(card.sentence, "bold")]
+    lines += [_text(f"{line.title}: {line.figures} ({line.detail})") for line in card.lines]
+    colour = _COLOURS.get(card.verdict, "none")
+    return Panel(Text("\n").join(lines), title=_text(title), title_align="left", border_style=colour)
+
+
+def _table(run: Run, system: str) -> Table:
+    alone = system == run.baseline
+    figures = ["Mean", "95% interval"] if alone else ["Before", "After", "Change", "95% interval", "Verdict"]
+    headers = ["Metric", "n", "Unscored", *figures]
+    table = Table(
+        *(Column(header, overflow="fold") for header in headers), box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
+    )
+    for row in run.rows(system):
+        metric = run.metric[row.metric]
+        if alone:
+            cells = [wording.figure(metric, row.mean), wording.span(metric, row.mean_low, row.mean_high)]
+        else:
+            cells = [
+                wording.figure(metric, row.before),
+                wording.figure(metric, row.after if row.n_paired else row.mean),
+                wording.difference(metric, row.delta),
+                wording.interval(metric, row),
+                wording.VERDICT_LABEL[row.verdict] if row.verdict else "",
+            ]
+        count = row.n if row.n_paired is None else row.n_paired
+        table.add_row(*map(_text, [metric.name, str(count), str(row.unscored), *cells]))
+    return table

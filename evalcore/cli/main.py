@@ -1,0 +1,28 @@
+"""The `evalcore` command: its subcommands, and how an error becomes an exit code."""
+
+import typer
+
+from evalcore.cli import app, demo, report, run, runs, terminal
+from evalcore.errors import EvalcoreError
+
+BAD_INPUT = 2
+
+cli = typer.Typer(
+    help="See what a fine-tune changed: loss, rules, a judge and side effects, before and after.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (app.app, demo.demo, run.run, report.report, runs.runs):
+    cli.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    terminal.survive_any_encoding()
+    try:
+        # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.
+        cli(arguments, prog_name="evalcore", windows_expand_args=False)
+    except EvalcoreError as error:
+        terminal.note(str(error))
+        raise SystemExit(BAD_INPUT) from None

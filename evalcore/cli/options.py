@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+class Gate(StrEnum):
+    worse = "worse"
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    """An option that takes a value."""
+    return Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+Text = str | None
+Texts = list[str] | None
+
+Map = Annotated[
+    Texts, option("ROLE=COLUMN", "The column for id, prompt, reference, context or tag. Repeatable.", "--map")
+]
+Encoding = Annotated[Text, option("NAME", "The file's text encoding, such as cp949. By default, detected.")]
+Limit = Annotated[int | None, option("N", "Use only the first N examples.")]
+Rules = Annotated[Texts, option("NAME[:ARG]", "A rule, in place of the default ones. Repeatable.", "--rule")]
+Judge = Annotated[Text, option("MODEL", "builtin (the default; needs no key) or openai:NAME.")]
+Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
+Name = Annotated[Text, option("TEXT", "What to call the run.")]
+Report = Annotated[Path | None, option("FILE", "Also write a report; the format follows the suffix.")]
+FailOn = Annotated[
+    Gate | None, option("worse", "Exit with 1 if a primary metric is worse or could not be compared.")
+]
+Json = Annotated[bool, Option("--json", help="Print the whole run as JSON, which is also the export format.")]

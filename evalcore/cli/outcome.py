@@ -1,0 +1,70 @@
+"""What every command that makes a run does with it: print it, write its report, apply the gate."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import typer
+
+from evalcore.cli.display import show, watching
+from evalcore.cli.gate import failures
+from evalcore.cli.terminal import note
+from evalcore.errors import InputError, ModelError
+from evalcore.records import Run
+from evalcore.spec import Spec
+
+GATE_FAILED = 1
+
+
+def compute(spec: Spec) -> Run:
+    from evalcore.runner import evaluate
+
+    try:
+        # A library that prints must not get into the JSON.
+        with redirect_stdout(sys.stderr), watching() as watcher:
+            return evaluate(spec, watcher)
+    except KeyboardInterrupt:
+        note("Stopped. Finished results are kept, and the same command goes on from them.")
+        raise
+
+
+def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = False) -> None:
+    for text in run.notes:
+        note(text)
+    if as_json:
+        # ASCII alone survives every locale, and PowerShell's decoding and re-encoding of a pipe.
+        print(json.dumps(run.model_dump(mode="json"), ensure_ascii=True, allow_nan=False))
+    else:
+        show(run)
+    note(f"Stored as run {run.id}; 'evalcore app' shows it in full.")
+    if report:
+        write_report(run, report)
+    if error := (run.provenance.get("judge") or {}).get("error"):
+        raise ModelError(error)
+    if gated and (reasons := failures(run)):
+        for reason in reasons:
+            note(f"Gate failed: {reason}")
+        raise typer.Exit(GATE_FAILED)
+
+
+def check_report(path: Path) -> None:
+    """Refuse a report that cannot be written before any long work."""
+    from evalcore.report.formats import check_suffix
+
+    check_suffix(path)
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} for the report; create it or choose another.")
+
+
+def write_report(run: Run, path: Path) -> None:
+    from evalcore.report.formats import render
+
+    content = render(run, path.suffix.lower())
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror}); close it or choose another."
+        ) from None
+    note(f"Wrote {path}.")

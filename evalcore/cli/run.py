@@ -1,0 +1,88 @@
+"""`evalcore run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evalcore.cli import options
+from evalcore.cli.options import Text, Texts, option
+
+
+def run(
+    spec: Annotated[
+        Path | None, Argument(metavar="SPEC.yaml", help="Settings in a file; options override them.")
+    ] = None,
+    data: Annotated[Text, option("FILE", "Held-out examples: CSV, JSON, JSONL, or a hub data set.")] = None,
+    split: Annotated[Text, option("NAME", "The hub data set's split. Default: test.")] = None,
+    columns: options.Map = None,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    base: Annotated[Text, option("MODEL", "Hub id or folder. Default: the one the adapter names.")] = None,
+    adapters: Annotated[
+        Texts, option("PATH", "A PEFT adapter, folder or hub id. Repeatable.", "--adapter")
+    ] = None,
+    tuned: Annotated[Texts, option("MODEL", "A fully fine-tuned model. Repeatable.")] = None,
+    quant: Annotated[Text, option("4bit|8bit|none", "How the weights are loaded. Default: 4bit.")] = None,
+    no_dense_copy: Annotated[
+        bool, Option("--no-dense-copy", help="On the CPU, keep quantised weights packed: smaller, slower.")
+    ] = False,
+    template: Annotated[
+        Text, option("TEXT", "auto (the default), alpaca, none, or text with {prompt}.")
+    ] = None,
+    system_prompt: Annotated[Text, option("TEXT", "For examples that have none of their own.")] = None,
+    max_length: Annotated[int | None, option("N", "Most tokens in a prompt and answer together.")] = None,
+    max_new_tokens: Annotated[int | None, option("N", "Most tokens in an answer. Default: 256.")] = None,
+    temperature: Annotated[float | None, option("T", "Default: 0, which is greedy decoding.")] = None,
+    top_p: Annotated[float | None, option("P", "Nucleus sampling, above temperature 0. Default: 1.")] = None,
+    seed: Annotated[int | None, option("N", "For sampling. Default: 0.")] = None,
+    views: Annotated[Text, option("LIST", "Some of loss,rules,judge,probes. Default: all.")] = None,
+    score_prompt: Annotated[
+        bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
+    ] = False,
+    rules: options.Rules = None,
+    judge: options.Judge = None,
+    criteria: options.Criteria = None,
+    probes: Annotated[
+        Texts, option("NAME", "A side-effect probe. Repeatable. Default: general.", "--probe")
+    ] = None,
+    name: options.Name = None,
+    report: options.Report = None,
+    fail_on: options.FailOn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare a base model with its adapters or fine-tunes."""
+    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.spec import Spec
+
+    typed = {
+        "name": name,
+        "data": data,
+        "split": split,
+        "map": columns,
+        "encoding": encoding,
+        "limit": limit,
+        "base": base,
+        "adapters": adapters,
+        "tuned": tuned,
+        "quant": quant,
+        "dense_copy": False if no_dense_copy else None,
+        "system_prompt": system_prompt,
+        "template": template,
+        "max_length": max_length,
+        "max_new_tokens": max_new_tokens,
+        "temperature": temperature,
+        "top_p": top_p,
+        "seed": seed,
+        "views": None if views is None else views.replace(",", " ").split(),
+        "score_prompt": score_prompt or None,
+        "rules": rules,
+        "judge": judge,
+        "criteria": criteria,
+        "probes": probes,
+    }
+    saved = Spec.load(spec).model_dump() if spec else {}
+    wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
+    if report:
+        check_report(report)
+    deliver(compute(wanted), as_json, report, gated=fail_on is not None)
