@@ -10,7 +10,7 @@ from evalcore.ui.views import open_page, paged
 run, system = open_page("Answers")
 sets = list(dict.fromkeys(example.set for example in run.examples))
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    words = st.text_input("Search", type="search", live=True, placeholder="Words in a question or answer")
+    words = st.text_input("Search", type="search", live=True, placeholder="Any words")
     names = {TASK: "Held-out examples"}
     chosen = st.selectbox("Questions", sets, format_func=lambda name: names.get(name, f"Probe: {name}"))
     in_set = [example for example in run.examples if example.set == chosen]

@@ -221,7 +221,7 @@ def _rows_by_system(run: Run, rows: list[dict[str, Any]], systems: list[str]) ->
 
 
 def _height(rows: list[dict[str, Any]], systems: list[str]) -> int:
-    return 100 + len({row["metric"] for row in rows}) * (22 * len(systems) + 14)
+    return 120 + len({row["metric"] for row in rows}) * (24 * len(systems) + 14)
 
 
 def _figure(title: str, caption: str, chart: Any, height: int) -> Figure:

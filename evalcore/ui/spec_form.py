@@ -21,7 +21,8 @@ _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 def spec_values() -> dict[str, Any]:
     """Draw the form, and return what it holds for `Spec.of`."""
     if "form" not in st.session_state:
-        _fill(demo.demo_spec(full=False).model_copy(update={"name": "", "base": "", "limit": None}))
+        shipped = demo.demo_spec(full=True)
+        _fill(shipped.model_copy(update={"name": "", "base": "", "adapters": shipped.adapters[:1]}))
     for key, value in st.session_state["form"].items():
         st.session_state.setdefault(f"spec_{key}", value)
     left, right = st.columns(2, gap="large")
