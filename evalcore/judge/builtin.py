@@ -3,12 +3,15 @@
 import math
 from typing import Any
 
+import regex
+
 from evalcore.errors import InputError
 from evalcore.judge.criteria import Criterion
 from evalcore.models.classifier import Classified, PairClassifier
 from evalcore.records import Example, Progress, Score
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
+_UNREADABLE = "the builtin judge reads only English; name an LLM with --judge"
 
 
 class BuiltinJudge:
@@ -16,19 +19,31 @@ class BuiltinJudge:
 
     def __init__(self, criteria: list[Criterion]) -> None:
         if other := [criterion.name for criterion in criteria if criterion.name != "correctness"]:
-            raise InputError(f"The builtin judge cannot read the rubric {other[0]}; name an LLM with --judge.")
+            raise InputError(
+                f"The builtin judge cannot read the rubric {other[0]}; name an LLM with --judge."
+            )
 
     def describe(self) -> dict[str, Any]:
         revision = PairClassifier(ENTAILMENT_MODEL).checkpoint.revision
         return {"judge": "builtin", "model": ENTAILMENT_MODEL, "revision": revision}
 
-    def grade(self, criterion: Criterion, cases: list[tuple[Example, str]], progress: Progress) -> list[Score]:
-        pairs = [(f"{e.prompt} {reference}", answer) for e, answer in cases for reference in e.references]
-        results = iter(PairClassifier(ENTAILMENT_MODEL).classify(pairs, progress))
-        return [
-            max((_score(next(results)) for _ in example.references), key=lambda s: -1 if s.value is None else s.value)
-            for example, _ in cases
-        ]
+    def grade(
+        self, criterion: Criterion, cases: list[tuple[Example, str]], progress: Progress
+    ) -> list[Score]:
+        # The question goes first, because a reference such as "Paris" says nothing by itself.
+        asked = [[(f"{e.prompt} {r}", answer) for r in e.references if _is_latin(r)] for e, answer in cases]
+        pairs = [pair for group in asked for pair in group]
+        results = iter(PairClassifier(ENTAILMENT_MODEL).classify(pairs, progress) if pairs else [])
+        return [_best([_score(next(results)) for _ in group]) for group in asked]
+
+
+def _is_latin(text: str) -> bool:
+    return 2 * len(regex.findall(r"\p{Latin}", text)) >= len(regex.findall(r"\p{L}", text))
+
+
+def _best(scores: list[Score]) -> Score:
+    unreadable = Score(value=None, reason=_UNREADABLE)
+    return max(scores, key=lambda score: -1 if score.value is None else score.value, default=unreadable)
 
 
 def _score(result: Classified) -> Score:

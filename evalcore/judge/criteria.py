@@ -22,7 +22,7 @@ class Criterion(BaseModel):
     sees: list[Literal["prompt", "reference", "context"]] = ["prompt"]
     steps: list[str] = []
     levels: dict[int, str] = Field(min_length=2)
-    pass_mark: float = Field(0.5, ge=0, le=1)
+    pass_mark: float = Field(default=0.5, ge=0, le=1)
 
 
 def load_criterion(name: str) -> Criterion:
@@ -30,11 +30,15 @@ def load_criterion(name: str) -> Criterion:
     built_in = {file.stem: file for file in FOLDER.glob("*.yaml")}
     path: Path | None = built_in.get(name) or local_path(name)
     if path is None or not path.is_file():
-        raise InputError(f"There is no criterion or file {name!r}; choose from: {', '.join(sorted(built_in))}.")
+        raise InputError(
+            f"There is no criterion or file {name!r}; choose from: {', '.join(sorted(built_in))}."
+        )
     try:
         return Criterion.model_validate({"name": path.stem} | yaml.safe_load(path.read_bytes()))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{path.name}, {problem['loc'][0]}: {problem['msg']}; correct it.") from None
-    except (yaml.YAMLError, TypeError) as error:
-        raise InputError(f"{path.name} is not a criterion file ({first_line(error)}); copy a built-in one.") from None
+    except (OSError, yaml.YAMLError, TypeError) as error:
+        raise InputError(
+            f"{path.name} is not a criterion file ({first_line(error)}); give it criterion and levels."
+        ) from None

@@ -21,16 +21,23 @@ class Panel:
     def of(cls, spec: Spec) -> "Panel":
         """Checks the names and files, and calls no model."""
         criteria = [load_criterion(name) for name in dict.fromkeys(spec.criteria or ["correctness"])]
+        names = [criterion.name for criterion in criteria]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"Two criteria are named {twice[0]!r}; rename one of the files.")
         if spec.judge == "builtin":
             return cls(BuiltinJudge(criteria), criteria)
-        if spec.judge.startswith("openai:"):
-            return cls(RubricJudge(Endpoint(spec.judge.removeprefix("openai:"))), criteria)
+        provider, _, model = spec.judge.partition(":")
+        if provider == "openai" and model:
+            endpoint = Endpoint(model)
+            endpoint.check()
+            return cls(RubricJudge(endpoint), criteria)
         raise InputError(f"There is no judge {spec.judge!r}; use builtin or openai:MODEL.")
 
     def lacks(self, examples: list[Example]) -> str:
         """What the examples would need before anything could be judged, or nothing."""
         if all(_absent(criterion, example) for criterion in self.criteria for example in examples):
-            return f"The judge needs a {_absent(self.criteria[0], examples[0])} for each question; add that column."
+            needed = _absent(self.criteria[0], examples[0])
+            return f"The judge needs a {needed} for each question; add that column."
         return ""
 
     def describe(self) -> dict[str, Any]:
@@ -39,12 +46,16 @@ class Panel:
     def score(self, examples: list[Example], answers: list[Answer], progress: Progress) -> Scored:
         by_id = {example.id: example for example in examples}
         scored = Scored()
-        for criterion in self.criteria:
+        for position, criterion in enumerate(self.criteria):
             plain = [_without_judging(criterion, by_id[answer.example], answer) for answer in answers]
-            cases = [(by_id[a.example], a.text or "") for a, s in zip(answers, plain, strict=True) if s is None]
-            graded = iter(self.judge.grade(criterion, cases, progress))
+            cases = [
+                (by_id[a.example], a.text or "") for a, s in zip(answers, plain, strict=True) if s is None
+            ]
+            graded = iter(self.judge.grade(criterion, cases, _share(progress, position, len(self.criteria))))
             for answer, score in zip(answers, plain, strict=True):
-                scored.scores.append((score or next(graded)).at(answer.example, answer.system, criterion.name))
+                scored.scores.append(
+                    (score or next(graded)).at(answer.example, answer.system, criterion.name)
+                )
             scored.metrics.append(
                 Metric(
                     name=criterion.name,
@@ -57,6 +68,10 @@ class Panel:
                 )
             )
         return scored
+
+
+def _share(progress: Progress, position: int, parts: int) -> Progress:
+    return lambda done, total: progress(position * total + done, parts * total)
 
 
 def _absent(criterion: Criterion, example: Example) -> str:

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from evalcore.judge.criteria import Criterion
-from evalcore.models.endpoint import Endpoint
-from evalcore.models.system import Reply
+from evalcore.models.endpoint import Completion, Endpoint
 from evalcore.records import Example, Message, Progress, Score
 
 
@@ -19,10 +18,15 @@ class RubricJudge:
     def describe(self) -> dict[str, Any]:
         return {"judge": "endpoint", "model": self.endpoint.model}
 
-    def grade(self, criterion: Criterion, cases: list[tuple[Example, str]], progress: Progress) -> list[Score]:
+    def grade(
+        self, criterion: Criterion, cases: list[tuple[Example, str]], progress: Progress
+    ) -> list[Score]:
         asked = [_messages(criterion, example, answer) for example, answer in cases]
         replies = self.endpoint.complete(asked, progress)
-        return [_score(criterion, messages, reply) for messages, reply in zip(asked, replies, strict=True)]
+        return [
+            _score(criterion, answer, messages, reply)
+            for (_, answer), messages, reply in zip(cases, asked, replies, strict=True)
+        ]
 
 
 def _messages(criterion: Criterion, example: Example, answer: str) -> list[Message]:
@@ -34,30 +38,39 @@ def _messages(criterion: Criterion, example: Example, answer: str) -> list[Messa
         'Reply with one JSON object: {"reason": "one or two sentences", "score": the level}.'
     )
     fields = {"prompt": example.prompt, "reference": example.references, "context": example.context}
-    material = {name: fields[name] for name in criterion.sees} | {"answer": answer}
-    return [Message("system", instructions), Message("user", json.dumps(material, ensure_ascii=False, indent=1))]
+    material: dict[str, Any] = {name: fields[name] for name in criterion.sees} | {"answer": answer}
+    if example.history and "prompt" in criterion.sees:
+        material = {"earlier_messages": list(map(asdict, example.history))} | material
+    return [
+        Message("system", instructions),
+        Message("user", json.dumps(material, ensure_ascii=False, indent=1)),
+    ]
 
 
-def _score(criterion: Criterion, messages: list[Message], reply: Reply) -> Score:
-    evidence = {"messages": list(map(asdict, messages)), "reply": reply.text}
+def _score(criterion: Criterion, answer: str, messages: list[Message], reply: Completion) -> Score:
+    evidence = {"messages": list(map(asdict, messages)), "parameters": reply.parameters, "reply": reply.text}
     if reply.error:
         return Score(value=None, reason=reply.error, evidence=evidence)
-    verdict = _last_verdict(reply.text or "")
-    level = {str(level): level for level in criterion.levels}.get(str(verdict.get("score")))
+    quoted = _verdicts(answer)
+    # Thinking and quoted answers can hold objects too; only the judge's own last one counts.
+    own = [found for found in _verdicts((reply.text or "").rpartition("</think>")[2]) if found not in quoted]
+    verdict = own[-1] if own else {}
+    level = {str(level): level for level in criterion.levels}.get(
+        str(verdict.get("score")).removesuffix(".0")
+    )
     if level is None:
         return Score(value=None, reason="the judge's reply held no valid level", evidence=evidence)
     low, high = min(criterion.levels), max(criterion.levels)
     return Score(value=(level - low) / (high - low), reason=str(verdict.get("reason", "")), evidence=evidence)
 
 
-def _last_verdict(text: str) -> dict[str, Any]:
-    """Thinking and quoted answers can hold objects too; only the last one with a score counts."""
-    verdict: dict[str, Any] = {}
-    position = 0
+def _verdicts(text: str) -> list[dict[str, Any]]:
+    """Every outermost JSON object in the text that has a score."""
+    objects, position = [], 0
     while (position := text.find("{", position)) >= 0:
         try:
-            found, position = json.JSONDecoder().raw_decode(text, position)
-            verdict = found if "score" in found else verdict
+            found, position = json.JSONDecoder(strict=False).raw_decode(text, position)
+            objects.append(found)
         except (ValueError, RecursionError):
             position += 1
-    return verdict
+    return [found for found in objects if "score" in found]

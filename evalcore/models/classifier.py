@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 
 from evalcore.models.locate import find_model, hub_error
 from evalcore.records import Progress
 from evalcore.store.cache import cached
 
 _BATCH_TOKENS = 1024
+_LIBRARIES = ("torch", "transformers", "tokenizers")
 
 
 @dataclass
@@ -21,7 +23,8 @@ class PairClassifier:
         self.checkpoint = find_model(name)
 
     def classify(self, pairs: Sequence[tuple[str, str]], progress: Progress) -> list[Classified]:
-        return cached(("classify", self.checkpoint.identity), pairs, Classified, self._compute, progress)
+        scope = ("classify", self.checkpoint.identity, [version(name) for name in _LIBRARIES])
+        return cached(scope, pairs, Classified, self._compute, progress)
 
     def _compute(self, pairs: list[tuple[str, str]]) -> Iterator[dict[int, Classified]]:
         import torch
@@ -40,7 +43,7 @@ class PairClassifier:
             raise hub_error(self.checkpoint.name, error) from error
         labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
         limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
-        encoded = [tokenizer(first, second) for first, second in pairs]
+        encoded = [tokenizer(first, second, verbose=False) for first, second in pairs]
         lengths = {index: len(row["input_ids"]) for index, row in enumerate(encoded)}
         too_long = Classified(error=f"the text is longer than the {limit} tokens that the judge can read")
         yield {index: too_long for index, length in lengths.items() if length > limit}
@@ -48,6 +51,8 @@ class PairClassifier:
         def work(batch: list[int]) -> list[Classified]:
             inputs = tokenizer.pad([encoded[index] for index in batch], return_tensors="pt").to(model.device)
             with torch.inference_mode():
-                return [Classified(dict(zip(labels, row, strict=True))) for row in model(**inputs).logits.tolist()]
+                return [
+                    Classified(dict(zip(labels, row, strict=True))) for row in model(**inputs).logits.tolist()
+                ]
 
         yield from in_batches({i: n for i, n in lengths.items() if n <= limit}, _BATCH_TOKENS, work)
