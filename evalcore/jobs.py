@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -72,15 +73,19 @@ def _spawn() -> subprocess.Popen[bytes]:
             stdout=log,
             stderr=log,
             env=os.environ | {"PYTHONPATH": path, "EVALCORE_HOME": str(settings.home())},
+            # Stopping the app with Ctrl+C must not stop the job.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
 
 def _work() -> None:
+    # Pages must stay quick while a model takes every core. Only threads started later inherit this, and
+    # it is refused where the priority is lower already.
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     from evalcore.runner import evaluate
 
-    # Pages must stay quick while a model takes every core.
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     with _lock():
         queue.fail_running(DIED)
         job = queue.claim()

@@ -22,6 +22,7 @@ from evalcore.records import VIEWS, Answer, Example, Progress, Run, Scored, View
 from evalcore.rules import parse_rule, score_rules
 from evalcore.spec import Spec
 from evalcore.store import runs
+from evalcore.version import VERSION
 
 # Rough relative cost of one example in each step, for the progress bar.
 _COST = {"loss": 1.0, "answers": 8.0, "probe": 1.0, "judge": 3.0}
@@ -85,7 +86,10 @@ def evaluate(spec: Spec, watcher: Watcher | None = None) -> Run:
             work.scored.add(planned.panel.score(examples, answers, judging))
             work.judge = planned.panel.describe()
         except ModelError as error:
-            planned.missing["judge"] = str(error)
+            if not planned.wants("loss", "rules", "probes"):
+                raise
+            # The other views are finished, and are worth a run of their own.
+            planned.missing["judge"], work.judge = str(error), {"error": str(error)}
     steps.start("Comparing the systems")
     run = _assemble(planned, work)
     runs.save(run)
@@ -114,7 +118,9 @@ def _run_models(planned: Plan, work: _Work, steps: Steps) -> None:
                 progress = steps.start(f"Measuring loss: {system.name}", loss)
                 measured[system.name] = measure(system, examples, spec.score_prompt, progress)
             if writing:
-                work.scored.answers += _answer(system, examples, steps.start(f"Answering: {system.name}", writing))
+                work.scored.answers += _answer(
+                    system, examples, steps.start(f"Answering: {system.name}", writing)
+                )
             for probe in planned.probes:
                 progress = steps.start(f"Side effects: {system.name}", _COST["probe"] * len(probe.examples))
                 work.scored.add(score_probe(probe, system, progress))
@@ -158,6 +164,7 @@ def _assemble(planned: Plan, work: _Work) -> Run:
             "systems": work.systems,
             "judge": work.judge,
             "data": {"name": data.name, "sha256": digest(to_jsonable_python(data.examples))},
-            "versions": {"python": platform.python_version()} | {n: version(n) for n in ("evalcore", *LIBRARIES)},
+            "versions": {"python": platform.python_version(), "evalcore": VERSION}
+            | {n: version(n) for n in LIBRARIES},
         },
     )

@@ -1,5 +1,6 @@
 """What to evaluate. The app, the command line and a YAML file all build this one record."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,7 +11,7 @@ from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
-_PLACES = ("data", "base", "adapters", "tuned", "judge", "criteria", "probes")
+_PLACES = ("data", "base", "adapters", "tuned", "criteria")
 
 
 class Spec(BaseModel):
@@ -21,7 +22,7 @@ class Spec(BaseModel):
     split: str | None = None
     map: list[str] = []
     encoding: str | None = None
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
 
     base: str = ""
     adapters: list[str] = []
@@ -31,25 +32,25 @@ class Spec(BaseModel):
 
     system_prompt: str = ""
     template: str = "auto"
-    max_length: int | None = Field(None, ge=2)
-    max_new_tokens: int = Field(256, ge=1)
-    temperature: float = Field(0.0, ge=0, le=5)
-    top_p: float = Field(1.0, gt=0, le=1)
+    max_length: int | None = Field(default=None, ge=2)
+    max_new_tokens: int = Field(default=256, ge=1)
+    temperature: float = Field(default=0.0, ge=0, le=5)
+    top_p: float = Field(default=1.0, gt=0, le=1)
     seed: int = 0
 
-    views: list[View] = Field(list(VIEWS), min_length=1)
+    views: list[View] = Field(default=list(VIEWS), min_length=1)
     score_prompt: bool = False
     rules: list[str] = []
     judge: str = "builtin"
     criteria: list[str] = []
     probes: list[str] = []
-    probe_limit: int | None = Field(None, ge=1)
+    probe_limit: int | None = Field(default=None, ge=1)
 
     @classmethod
     def of(cls, values: Any, source: str = "The evaluation") -> Self:
         """A spec from what a user typed, or one sentence on what is wrong with it."""
         if not isinstance(values, dict):
-            raise InputError(f"{source} must be a list of settings such as 'data: heldout.csv'.")
+            raise InputError(f"{source} must hold settings such as 'data: heldout.csv'.")
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -58,20 +59,25 @@ class Spec(BaseModel):
             if problem["type"] == "extra_forbidden":
                 known = ", ".join(cls.model_fields)
                 raise InputError(f"{source} has an unknown setting {key!r}; use one of: {known}.") from None
-            raise InputError(f"{source} cannot use {problem['input']!r} for {key}: {problem['msg']}.") from None
+            raise InputError(
+                f"{source} cannot use {problem['input']!r} for {key}: {problem['msg']}."
+            ) from None
 
     @classmethod
     def from_yaml(cls, content: bytes, source: str) -> Self:
         try:
             return cls.of(yaml.safe_load(content), source)
-        except (yaml.YAMLError, RecursionError) as error:
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
+            why = getattr(error, "problem", None) or first_line(error)
             place = f"{source}, line {mark.line + 1}," if mark else source
-            raise InputError(f"{place} is not valid YAML ({first_line(error)}); correct it.") from None
+            raise InputError(f"{place} is not valid YAML ({why}); correct it.") from None
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read a spec file. Files and folders named in it are looked for beside it."""
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            raise InputError(f"{path.name} is not a .yaml spec file; give held-out examples with --data.")
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -88,16 +94,21 @@ class Spec(BaseModel):
             path = local_path(name, folder)
             return str(path) if path else name
 
-        return self._with_places(absolute)
+        anchored = self._with_places(absolute)
+        # A folder that happens to share a built-in criterion's name is not a criterion.
+        pairs = zip(self.criteria, anchored.criteria, strict=True)
+        return anchored.model_copy(update={"criteria": [a if Path(a).suffix else name for name, a in pairs]})
 
     def portable(self) -> Self:
         """With files and folders cut to their names, so that an export shows nobody's directories."""
         return self._with_places(shown_name)
 
-    def _with_places(self, change: Any) -> Self:
+    def _with_places(self, change: Callable[[str], str]) -> Self:
         values = {key: getattr(self, key) for key in _PLACES}
         return self.model_copy(
-            update={k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()}
+            update={
+                k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()
+            }
         )
 
 
@@ -105,7 +116,10 @@ def local_path(name: str, folder: Path | None = None) -> Path | None:
     """The file or folder that `name` stands for, if there is one."""
     try:
         path = (folder or Path.cwd()) / Path(name).expanduser()
-        return path.resolve() if name and path.exists() else None
+        if not (name and path.exists()):
+            return None
+        # A linked file keeps its own name, because the suffix says how to read it.
+        return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     except (OSError, ValueError, RuntimeError):
         return None
 

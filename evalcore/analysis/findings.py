@@ -25,7 +25,9 @@ def _mismatches(systems: dict[str, dict[str, Any]]) -> list[Finding]:
                 findings.append(Finding(code="mismatch", system=name, message=message))
         trained_on = (system.get("adapter") or {}).get("trained_on")
         if trained_on and trained_on.rpartition("/")[2].lower() != system["model"].rpartition("/")[2].lower():
-            message = f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
+            message = (
+                f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
+            )
             findings.append(Finding(code="mismatch", system=name, message=message))
     return findings
 
@@ -52,6 +54,8 @@ def _unscored(scored: Scored) -> list[Finding]:
         if metric.primary and (reasons := failures[metric.name]):
             count = "1 example has" if len(reasons) == 1 else f"{len(reasons)} examples have"
             first = next(iter(reasons.values()))
-            message = f"{metric.title}: {count} no score for some system and count in no comparison ({first})."
+            message = (
+                f"{metric.title}: {count} no score for some system and count in no comparison ({first})."
+            )
             findings.append(Finding(code="unscored", message=message, examples=list(reasons)))
     return findings

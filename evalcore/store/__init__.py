@@ -1,0 +1,1 @@
+"""Everything kept under the home folder: runs, finished results, jobs and uploads."""

@@ -1,9 +1,10 @@
 """Results stored as they finish, so that a repeated or interrupted run computes only what is missing."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from evalcore.records import Progress, digest, no_progress
@@ -35,7 +36,9 @@ def cached(
     with transaction() as db:
         for key in unique:
             if row := db.execute("SELECT value FROM cache WHERE key = ?", (key,)).fetchone():
-                results[key] = codec.validate_json(row["value"])
+                # An entry that cannot be read is computed again, and so replaced.
+                with suppress(ValidationError):
+                    results[key] = codec.validate_json(row["value"])
     progress(len(results), len(unique))
     missing = [key for key in unique if key not in results]
     for batch in compute([unique[key] for key in missing]) if missing else ():

@@ -34,19 +34,26 @@ def transaction() -> Iterator[sqlite3.Connection]:
         path.parent.mkdir(parents=True, exist_ok=True)
         connection = sqlite3.connect(path, timeout=60)
     except (OSError, sqlite3.Error) as error:
-        raise EvalcoreError(f"Nothing can be stored ({error}); set EVALCORE_HOME to a writable folder.") from None
+        raise EvalcoreError(
+            f"Nothing can be stored ({error}); set EVALCORE_HOME to a writable folder."
+        ) from None
     with closing(connection):
         connection.row_factory = sqlite3.Row
         try:
             if _version(connection) != len(MIGRATIONS):
                 with FileLock(path.with_suffix(".lock")):
                     _migrate(connection)
-        except sqlite3.DatabaseError as error:
+        except (OSError, sqlite3.DatabaseError) as error:
             raise EvalcoreError(
                 f"evalcore.db cannot be opened ({error}); restore it or set EVALCORE_HOME to another folder."
             ) from None
-        with connection:
-            yield connection
+        try:
+            with connection:
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise EvalcoreError(
+                f"evalcore.db cannot be used ({error}); free disk space or move EVALCORE_HOME."
+            ) from error
 
 
 def _version(connection: sqlite3.Connection) -> int:

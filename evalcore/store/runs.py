@@ -1,6 +1,7 @@
 """Finished runs: saved once, then only listed, read, renamed or deleted."""
 
 import json
+import re
 import secrets
 import zlib
 from dataclasses import dataclass
@@ -97,9 +98,9 @@ def parse(content: bytes, source: str) -> Run:
 
 
 def import_run(content: bytes, source: str) -> Run:
-    """Store an exported run, marked as imported. It gets a new id only if its own is taken."""
+    """Store an exported run, marked as imported. It keeps its id if that is an ordinary, free one."""
     run = parse(content, source)
-    taken = run.recorded or any(listing.id == run.id for listing in listings())
+    taken = not re.fullmatch(r"[0-9a-f]{10}", run.id) or any(listing.id == run.id for listing in listings())
     changes = {"id": new_id() if taken else run.id, "name": run.name or source}
     run = run.model_copy(update=changes | {"imported": True, "recorded": False})
     save(run)
