@@ -18,5 +18,5 @@ def failures(run: Run) -> list[str]:
         if row.verdict == "worse":
             reasons.append(f"{row.system} is worse on {metric.name} ({line(metric, row).figures}).")
         elif not row.n_paired:
-            reasons.append(f"no example has a {metric.name} score for both {run.baseline} and {row.system}.")
+            reasons.append(f"{metric.name} has no example scored for both {run.baseline} and {row.system}.")
     return reasons
