@@ -60,3 +60,9 @@ def heldout(tmp_path_factory) -> Path:
     rows = [dict(zip(("prompt", "reference", "tag"), row, strict=True)) for row in _HELDOUT]
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     return path
+
+
+@pytest.fixture
+def on_cpu(monkeypatch) -> None:
+    """Keeps a test of float32 figures on the CPU, also on a machine with a card."""
+    monkeypatch.setattr(pytest.importorskip("torch").cuda, "is_available", lambda: False)

@@ -48,5 +48,7 @@ def padded(rows: list[list[int]], left: bool, device: torch.device) -> tuple[tor
     side = "left" if left else "right"
     tensors = [torch.tensor(row) for row in rows]
     ids = torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_side=side)
-    mask = torch.nn.utils.rnn.pad_sequence(list(map(torch.ones_like, tensors)), batch_first=True, padding_side=side)
+    mask = torch.nn.utils.rnn.pad_sequence(
+        list(map(torch.ones_like, tensors)), batch_first=True, padding_side=side
+    )
     return ids.to(device), mask.to(device)

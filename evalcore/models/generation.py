@@ -11,7 +11,8 @@ from evalcore.models.prompts import Prompter, Unusable
 from evalcore.models.system import Chat, Decoding, Reply
 from evalcore.records import digest
 
-BATCH_TOKENS = {"cpu": 6144, "cuda": 32768}
+# A 7B model can keep 0.5 MB of keys and values a token, and has to fit on a 16 GB card.
+BATCH_TOKENS = {"cpu": 6144, "cuda": 12288}
 
 
 def generate(
@@ -30,7 +31,11 @@ def generate(
     yield refused
 
     own = model.generation_config.eos_token_id
-    ends = {*(own if isinstance(own, list) else [own]), prompter.tokenizer.eos_token_id, prompter.end_of_turn_id}
+    ends = {
+        *(own if isinstance(own, list) else [own]),
+        prompter.tokenizer.eos_token_id,
+        prompter.end_of_turn_id,
+    }
     stops = sorted(token for token in ends if token is not None)
 
     # A prompt near the limit gets fewer new tokens, and must not shorten the answers batched with it.
@@ -53,7 +58,10 @@ def _replies(
     ids, mask = padded(rows, left=True, device=model.device)
     chooser = _Chooser(rows, decoding)
     config = GenerationConfig(
-        max_new_tokens=room, do_sample=False, eos_token_id=stops or None, pad_token_id=stops[0] if stops else 0
+        max_new_tokens=room,
+        do_sample=False,
+        eos_token_id=stops or None,
+        pad_token_id=stops[0] if stops else 0,
     )
     # Settings left unset are filled from the checkpoint's own, and its repetition penalty would apply.
     inner = model.get_base_model() if hasattr(model, "get_base_model") else model
@@ -91,7 +99,9 @@ class _Chooser:
     def __init__(self, rows: list[list[int]], decoding: Decoding) -> None:
         self.decoding = decoding
         self.finite: list[torch.Tensor] = []
-        self.generators = [torch.Generator().manual_seed(int(digest(decoding.seed, r)[:15], 16)) for r in rows]
+        self.generators = [
+            torch.Generator().manual_seed(int(digest(decoding.seed, r)[:15], 16)) for r in rows
+        ]
 
     def __call__(self, ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         self.finite.append(logits.amax(-1).isfinite())

@@ -8,6 +8,7 @@ import torch
 
 from evalcore import settings
 from evalcore.errors import ModelError
+from evalcore.models import cpu_kernel
 from evalcore.models.locate import Checkpoint, hub_error
 from evalcore.spec import Quant
 from evalcore.store.cache import remembered
@@ -25,7 +26,8 @@ class Placement:
     """Quantised weights are expanded once, because bitsandbytes' CPU kernels expand them at every call."""
 
 
-def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool) -> Placement:
+def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool | None) -> Placement:
+    """With `allow_dense_copy` None, a copy is made only where it gives the same numbers as bitsandbytes."""
     if own := model.config.get("quantization_config"):
         # A pre-quantised checkpoint's settings override the ones asked for.
         quant = "4bit" if own.get("load_in_4bit") else "8bit" if own.get("load_in_8bit") else "none"
@@ -43,6 +45,8 @@ def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool) -> Placement:
             return Placement("cuda", half, quant, False)
     else:
         free, kind, least = free_memory(), "memory", need(2)
+        if allow_dense_copy is None:
+            allow_dense_copy = quant == "4bit" and not cpu_kernel.available()
         if quant != "none" and allow_dense_copy and need(4, dense=True) <= free:
             return Placement("cpu", "float32", quant, True)
         if least <= free:
@@ -52,6 +56,13 @@ def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool) -> Placement:
         f"{model.name} needs about {least / 1e9:.1f} GB of {kind} and {free / 1e9:.1f} GB is free; "
         f"close other programs, or {fix}."
     )
+
+
+def batching_changes_scores(model: Any) -> bool:
+    """8-bit kernels pick outliers across a batch, and the rounding 4-bit one magnifies last-digit noise."""
+    from bitsandbytes.nn import Linear8bitLt
+
+    return bool(cpu_kernel.layers(model)) or any(isinstance(m, Linear8bitLt) for m in model.modules())
 
 
 def free_memory() -> int:
@@ -65,8 +76,10 @@ def free_gpu_memory() -> int:
 
 def is_out_of_memory(error: BaseException) -> bool:
     text = str(error).lower()
-    markers = ("out of memory", "can't allocate memory", "not enough memory")
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(marker in text for marker in markers)
+    markers = ("out of memory", "can't allocate memory", "not enough memory", "enough gpu ram")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        marker in text for marker in markers
+    )
 
 
 def _count_weights(model: Checkpoint) -> tuple[int, int]:

@@ -1,17 +1,23 @@
 """Weights and tokenizers into memory, and adapters onto and off the weights."""
 
 import gc
+import shutil
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 import transformers
-from peft import PeftModel
+from peft import PeftModel, load_peft_weights
 from safetensors import safe_open
+from safetensors.torch import save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
+from evalcore.models import cpu_kernel
 from evalcore.models.hardware import Placement, is_out_of_memory
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
@@ -34,7 +40,7 @@ class Host:
 
     def model(self, checkpoint: Checkpoint, placement: Placement, adapter: Adapter | None) -> Any:
         wanted = (checkpoint.identity, placement)
-        if self._loaded != wanted or (self._altered and self._adapter != adapter):
+        if self._loaded != wanted or (self._adapter != adapter and self._spoilt_for(adapter)):
             self.release()
             self._load(checkpoint, placement)
             self._loaded = wanted
@@ -51,6 +57,11 @@ class Host:
         gc.collect()
         if torch.cuda.is_available():
             torch.cuda.empty_cache()
+
+    def _spoilt_for(self, adapter: Adapter | None) -> bool:
+        """Whether the base in memory is not one that `adapter` can go onto."""
+        reads = adapter is not None and _reads_base_weights(adapter)
+        return self._altered or (reads and bool(cpu_kernel.packed_states(self._base)))
 
     def _load(self, checkpoint: Checkpoint, placement: Placement) -> None:
         dtype = getattr(torch, placement.dtype)
@@ -88,6 +99,7 @@ class Host:
                 f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, which would be left "
                 "random; choose a complete causal language model."
             )
+        cpu_kernel.skip_odd_shapes(model)
         self._base = model.eval().requires_grad_(False)
 
     def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
@@ -95,14 +107,20 @@ class Host:
             shapes = _saved_shapes(adapter)
             rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
             self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
+            if _reads_base_weights(adapter):
+                self._altered |= cpu_kernel.switch_off(self._base)
             if rows is not None:
                 with torch.random.fork_rng():
                     torch.manual_seed(0)
                     self._base.resize_token_embeddings(rows)
-            with warnings.catch_warnings():
+            with (
+                warnings.catch_warnings(),
+                cpu_kernel.left_packed(self._base),
+                _without_duplicates(adapter, shapes) as folder,
+            ):
                 warnings.simplefilter("ignore")
                 self._tuned = PeftModel.from_pretrained(
-                    self._base, str(adapter.folder), strict_adapter_check="error"
+                    self._base, folder, strict_adapter_check="error"
                 ).eval()
         except Exception as error:
             # A failed load leaves adapter layers half installed.
@@ -149,7 +167,11 @@ def _quantisation(model: Any) -> dict[str, Any]:
     config = getattr(model.config, "quantization_config", None)
     used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
     if used.get("load_in_4bit"):
-        return {"quant": "4bit", "type": used["bnb_4bit_quant_type"], "double": used["bnb_4bit_use_double_quant"]}
+        return {
+            "quant": "4bit",
+            "type": used["bnb_4bit_quant_type"],
+            "double": used["bnb_4bit_use_double_quant"],
+        }
     return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}
 
 
@@ -160,6 +182,23 @@ def _saved_shapes(adapter: Adapter) -> dict[str, list[int]]:
         return {key: list(tensor.shape) for key, tensor in weights.items()}
     with safe_open(file, framework="pt") as saved:
         return {key: saved.get_slice(key).get_shape() for key in saved.keys()}  # noqa: SIM118
+
+
+@contextmanager
+def _without_duplicates(adapter: Adapter, shapes: dict[str, list[int]]) -> Iterator[str]:
+    """The folder to load. PEFT saves resized, trained embeddings twice, then its strict check refuses one."""
+    twice = {
+        key for key in shapes if (twin := key.replace(".modules_to_save.", ".")) != key and twin in shapes
+    }
+    if not twice:
+        yield str(adapter.folder)
+        return
+    weights = load_peft_weights(str(adapter.folder), device="cpu")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        shutil.copy(adapter.folder / "adapter_config.json", folder)
+        once = {key: tensor.clone() for key, tensor in weights.items() if key not in twice}
+        save_file(once, f"{folder}/adapter_model.safetensors")
+        yield folder
 
 
 def _rows_needed(adapter: Adapter, shapes: dict[str, list[int]], rows: int) -> int | None:
@@ -174,13 +213,18 @@ def _rows_needed(adapter: Adapter, shapes: dict[str, list[int]], rows: int) -> i
     return None
 
 
+def _reads_base_weights(adapter: Adapter) -> bool:
+    config = adapter.config
+    return config["peft_type"] != "LORA" or bool(config.get("use_dora")) or adapter.rewrites_base
+
+
 def _is_plain_lora(adapter: Adapter, shapes: dict[str, list[int]]) -> bool:
     """Whether unloading gives the base back exactly. After any other adapter the base is loaded afresh."""
     config = adapter.config
     rewires = ("modules_to_save", "layer_replication", "trainable_token_indices", "target_parameters")
     return (
         config["peft_type"] == "LORA"
-        and config.get("init_lora_weights", True) in (True, False, "gaussian")
+        and not adapter.rewrites_base
         and not any(config.get(key) for key in rewires)
         and all(".lora_" in key for key in shapes)
     )
@@ -191,7 +235,11 @@ def _adapter_error(adapter: Adapter, checkpoint: Checkpoint, error: Exception) -
         return ModelError(f"Memory ran out while loading {adapter.name}; use 4-bit or a smaller model.")
     if any(sign in str(error) for sign in ("size mismatch", "adapter keys", "not found in the base model")):
         other = adapter.trained_on not in ("", checkpoint.source)
-        fix = f"its config names {adapter.trained_on}, so use that" if other else "use the model it was trained on"
+        fix = (
+            f"its config names {adapter.trained_on}, so use that"
+            if other
+            else "use the model it was trained on"
+        )
         return ModelError(f"The adapter {adapter.name} does not fit {checkpoint.name}; {fix} as the base.")
     if str(adapter.config.get("init_lora_weights")).startswith(("pissa", "loftq", "corda")):
         return ModelError(

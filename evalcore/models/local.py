@@ -62,7 +62,11 @@ class LocalSystem:
         def inspect() -> dict[str, Any]:
             limit = self._limit(self.model())
             host = self.shared.host
-            found = {"weight_bytes": host.weight_bytes, "template": self.prompter.template, "max_length": limit}
+            found = {
+                "weight_bytes": host.weight_bytes,
+                "template": self.prompter.template,
+                "max_length": limit,
+            }
             return {"quantisation": host.quantisation} | found
 
         adapter = self.adapter and {
@@ -144,8 +148,8 @@ def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     shared = _Shared()
     names = iter(_distinct(["base", *spec.adapters, *spec.tuned]))
     # These rewrite the base's weights as they load, and must meet them as they were in training.
-    rewrites = any(a.config.get("init_lora_weights", True) not in (True, False, "gaussian") for a in adapters)
-    placement = place(base, spec.quant, spec.dense_copy and not rewrites)
+    rewrites = any(adapter.rewrites_base for adapter in adapters)
+    placement = place(base, spec.quant, False if rewrites else spec.dense_copy)
     systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
     systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
     systems += [

@@ -10,8 +10,15 @@ from evalcore.errors import InputError, ModelError, first_line
 from evalcore.records import digest
 from evalcore.spec import local_path, shown_name
 
-_TOKENIZER = ("tokenizer*", "chat_template.*", "special_tokens_map.json", "added_tokens.json", "vocab.*")
-_TOKENIZER += ("merges.txt", "*.model")
+_TOKENIZER = (
+    "tokenizer*",
+    "chat_template.*",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+)
 _ADAPTER = ("adapter_config.json", "adapter_model.*")
 _MODEL = ("config.json", "generation_config.json", "*.safetensors", "pytorch_model*.bin", "*.py")
 _HASH_UP_TO = 500_000_000
@@ -44,6 +51,11 @@ class Adapter:
     def trained_on(self) -> str:
         return str(self.config.get("base_model_name_or_path") or "")
 
+    @property
+    def rewrites_base(self) -> bool:
+        """PiSSA, OLoRA and their kin change the base's own weights as they load."""
+        return self.config.get("init_lora_weights", True) not in (True, False, "gaussian")
+
 
 def find_model(name: str) -> Checkpoint:
     if folder := _folder(name, "model"):
@@ -66,14 +78,18 @@ def find_adapter(name: str) -> Adapter:
         from huggingface_hub import snapshot_download
 
         try:
-            folder = Path(snapshot_download(name, allow_patterns=[*_ADAPTER, *_TOKENIZER], ignore_patterns="*/*"))
+            folder = Path(
+                snapshot_download(name, allow_patterns=[*_ADAPTER, *_TOKENIZER], ignore_patterns="*/*")
+            )
         except Exception as error:
             raise hub_error(name, error) from error
     if (folder / "config.json").exists() and not (folder / "adapter_config.json").exists():
         raise InputError(f"{name} is a whole model, not an adapter; give it as the tuned model (--tuned).")
     config = _config(folder / "adapter_config.json", name)
     if not any((folder / f"adapter_model.{kind}").exists() for kind in ("safetensors", "bin")):
-        raise InputError(f"{name} has no adapter_model.safetensors; copy the whole folder that training saved.")
+        raise InputError(
+            f"{name} has no adapter_model.safetensors; copy the whole folder that training saved."
+        )
     _refuse_unsupported(name, config)
     tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
     return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer)
@@ -81,7 +97,9 @@ def find_adapter(name: str) -> Adapter:
 
 def suggest_base(adapter: Adapter) -> str:
     if not adapter.trained_on:
-        raise InputError(f"{adapter.name} does not say which model it was trained on; name the base (--base).")
+        raise InputError(
+            f"{adapter.name} does not say which model it was trained on; name the base (--base)."
+        )
     return adapter.trained_on
 
 
@@ -92,7 +110,9 @@ def _refuse_unsupported(name: str, config: dict[str, Any]) -> None:
     if config.get("megatron_config") or config["peft_type"] == "XLORA":
         raise InputError(f"{name} asks for other code or adapters to be loaded; merge it and use --tuned.")
     if config.get("num_virtual_tokens"):
-        raise InputError(f"{name} adds virtual tokens (prompt or prefix tuning); use an adapter such as LoRA.")
+        raise InputError(
+            f"{name} adds virtual tokens (prompt or prefix tuning); use an adapter such as LoRA."
+        )
     if config.get("task_type") not in (None, "CAUSAL_LM"):
         raise InputError(f"{name} was trained for {config['task_type']}; use an adapter for a causal model.")
 
@@ -103,7 +123,9 @@ def _folder(name: str, what: str) -> Path | None:
     if path and not path.is_dir():
         raise InputError(f"{name} is a file; give the folder that holds the {what}.")
     if not path and (name.count("/") > 1 or name.startswith(("/", ".", "~")) or "\\" in name):
-        raise InputError(f"There is no {what} folder {name}; check the path, or give a hub id like owner/name.")
+        raise InputError(
+            f"There is no {what} folder {name}; check the path, or give a hub id like owner/name."
+        )
     return path
 
 
@@ -137,7 +159,7 @@ def _hash_files(folder: Path, patterns: tuple[str, ...]) -> str:
 
 
 def hub_error(name: str, error: BaseException) -> ModelError:
-    """Why a model could not be fetched or read. Libraries wrap the hub's error, so the causes are read too."""
+    """Why a model could not be fetched or read. Libraries wrap the hub's error, so its causes count too."""
     from huggingface_hub import errors
 
     chain: list[BaseException] = [error]
@@ -149,9 +171,11 @@ def hub_error(name: str, error: BaseException) -> ModelError:
         return any(isinstance(link, kinds) for link in chain)
 
     if caused_by(errors.GatedRepoError):
-        return ModelError(f"{name} is gated; accept its terms on huggingface.co, then run 'hf auth login'.")
+        return ModelError(f"{name} is gated; accept its terms on its hub page, then run 'hf auth login'.")
     if caused_by(errors.RemoteEntryNotFoundError):
-        return ModelError(f"{name} is not a transformers model; give an adapter as --adapter, not as a model.")
+        return ModelError(
+            f"{name} is not a transformers model; give an adapter as --adapter, not as a model."
+        )
     if caused_by(errors.HFValidationError) or statuses & {401, 403, 404}:
         return ModelError(
             f"{name} is neither a folder here nor a model that the hub will serve; check the spelling, "
@@ -159,9 +183,11 @@ def hub_error(name: str, error: BaseException) -> ModelError:
         )
     if caused_by(errors.LocalEntryNotFoundError, ConnectionError, TimeoutError):
         return ModelError(
-            f"{name} is not downloaded yet and huggingface.co cannot be reached; connect to the internet "
+            f"{name} is not downloaded yet and the hub cannot be reached; connect to the internet "
             "or give a local folder."
         )
     if "trust_remote_code" in str(error):
-        return ModelError(f"{name} needs to run its own code; if you trust it, set EVALCORE_TRUST_REMOTE_CODE=1.")
+        return ModelError(
+            f"{name} needs to run its own code; if you trust it, set EVALCORE_TRUST_REMOTE_CODE=1."
+        )
     return ModelError(f"{name} could not be loaded ({first_line(error)}); check that its files are complete.")

@@ -18,6 +18,8 @@ from evalcore.records import Message
 _BREAK = "\ufdd0"
 _SLOT = "\ufdd1"
 TEMPLATE_DATE = date(2025, 1, 1)
+# Replaced in the template's text, because transformers lets no function be passed to a template.
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class Unusable(Exception):
@@ -74,7 +76,9 @@ class Prompter:
             # A token straddles the boundary, so give the answer the tokens it would be generated with.
             ids, start = before + self._ids(answer + ending), len(before)
             if _squeezed(self.decode(ids[start:])) != expected:
-                raise Unusable("the tokenizer or template changes the reference, so its tokens are not the text")
+                raise Unusable(
+                    "the tokenizer or template changes the reference, so its tokens are not the text"
+                )
         if not 0 < start < len(ids):
             raise Unusable("there is no prompt or no answer to score")
         return Encoded(ids, 1 if request.with_prompt else start)
@@ -99,8 +103,9 @@ class Prompter:
         """The text before the answer, the answer as the template writes it, and its end-of-turn token."""
         eos = self.tokenizer.eos_token or ""
         if self.plain:
-            head = self._plain(chat)
-            return head, self._spaced(head, answer), eos
+            text = self._plain(chat)
+            head = text.rstrip(" ")
+            return head, text[len(head) :] + self._spaced(text, answer), eos
         messages = self._messages(chat)
         head, slot, tail = self._render([*messages, Message("assistant", _SLOT)], False).rpartition(_SLOT)
         full = self._render([*messages, Message("assistant", answer)], False)
@@ -132,7 +137,9 @@ class Prompter:
                     [{"role": message.role, "content": message.content} for message in messages],
                     tokenize=False,
                     add_generation_prompt=to_generate,
-                    strftime_now=TEMPLATE_DATE.strftime,
+                    chat_template=_TODAY.sub(
+                        lambda call: repr(TEMPLATE_DATE.strftime(call[2])), self.template
+                    ),
                 )
             )
         except TemplateError as error:

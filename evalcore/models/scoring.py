@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from evalcore.models.batching import in_batches, padded
+from evalcore.models.hardware import batching_changes_scores
 from evalcore.models.prompts import Encoded, Prompter, Unusable
 from evalcore.models.system import Continuation, Likelihood
 from evalcore.records import digest
@@ -24,7 +25,9 @@ def score(
         try:
             row = prompter.encode(request)
             if len(row.ids) > limit:
-                raise Unusable(f"the answer would be cut off: {len(row.ids)} tokens, and the limit is {limit}")
+                raise Unusable(
+                    f"the answer would be cut off: {len(row.ids)} tokens, and the limit is {limit}"
+                )
             encoded[index] = row
         except Unusable as reason:
             refused[index] = Likelihood(error=str(reason))
@@ -32,10 +35,13 @@ def score(
 
     def work(batch: list[int]) -> list[Likelihood]:
         rows = [encoded[index] for index in batch]
-        return [_likelihood(prompter, row, *got) for row, got in zip(rows, _forward(model, rows), strict=True)]
+        return [
+            _likelihood(prompter, row, *got) for row, got in zip(rows, _forward(model, rows), strict=True)
+        ]
 
     lengths = {index: len(row.ids) for index, row in encoded.items()}
-    yield from in_batches(lengths, BATCH_TOKENS[model.device.type], work)
+    budget = 1 if batching_changes_scores(model) else BATCH_TOKENS[model.device.type]
+    yield from in_batches(lengths, budget, work)
 
 
 @torch.inference_mode()

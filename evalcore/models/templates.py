@@ -17,11 +17,13 @@ class PlainTemplate:
 
     @classmethod
     def named(cls, name: str) -> "PlainTemplate":
-        """A built-in template, or `name` itself as one. A shell cannot easily type a line break, so \\n is one."""
+        """A built-in template, or `name` itself. A line break is hard to type in a shell, so \\n is one."""
         if name in _BUILT_IN:
             return _BUILT_IN[name]
         if "{prompt}" not in name and "{instruction}" not in name:
-            raise InputError(f"The template {name!r} has no {{prompt}}; add one, or use auto, alpaca or none.")
+            raise InputError(
+                f"The template {name!r} has no {{prompt}}; add one, or use auto, alpaca or none."
+            )
         return cls(name.replace("\\n", "\n"))
 
     def render(self, chat: Chat) -> str:

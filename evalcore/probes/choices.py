@@ -75,7 +75,9 @@ def _choose(example: Example, results: list[Likelihood]) -> tuple[str | None, Sc
     if rates.count(max(rates)) > 1:
         return None, Score(value=None, reason="two choices were equally likely", evidence=evidence)
     choice = example.choices[rates.index(max(rates))]
-    return choice, Score(value=float(choice in example.references), reason=f"chose {choice}", evidence=evidence)
+    return choice, Score(
+        value=float(choice in example.references), reason=f"chose {choice}", evidence=evidence
+    )
 
 
 def _unused(name: str, taken: set[str]) -> str:
