@@ -94,8 +94,8 @@ def main(folder: Path) -> int:
     run = loss_run(data, base, adapter, quant="4bit")
     costs["evalcore, loss"] = cost(started)
     started = start()
-    views = ["rules", "probes"]
-    evaluate(spec_for(base, adapter, data=str(data), quant="4bit", views=views, max_new_tokens=NEW_TOKENS))
+    asked = {"views": ["rules", "probes"], "rules": ["max_words:35"], "max_new_tokens": NEW_TOKENS}
+    evaluate(spec_for(base, adapter, data=str(data), quant="4bit", **asked))
     costs["evalcore, answers and probes"] = cost(started)
 
     means = [row.mean or 0.0 for row in run.summary if row.metric == "loss"]

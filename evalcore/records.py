@@ -224,6 +224,8 @@ class Run(BaseModel):
             and all(row.system in systems and row.metric in names for row in summaries)
         ):
             raise ValueError("a row names an example, system or metric that the run does not list")
+        if len({(row.metric, row.system) for row in self.summary}) < len(names) * len(systems):
+            raise ValueError("the summary needs a row for each metric and system")
         return self
 
     @property

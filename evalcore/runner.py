@@ -25,7 +25,7 @@ from evalcore.store import runs
 from evalcore.version import VERSION
 
 # Rough relative cost of one example in each step, for the progress bar.
-_COST = {"loss": 1.0, "answers": 8.0, "probe": 1.0, "judge": 3.0}
+_COST = {"loss": 1.0, "answers": 8.0, "probe": 1.0, "judge": 8.0}
 
 
 @dataclass

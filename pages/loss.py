@@ -3,6 +3,7 @@ import streamlit as st
 from evalcore.analysis.changes import ranked
 from evalcore.report import sections
 from evalcore.report.blocks import Heading
+from evalcore.report.examples import loss_measure
 from evalcore.ui.draw import draw
 from evalcore.ui.selection import built
 from evalcore.ui.views import open_view, paged
@@ -13,7 +14,7 @@ if st.toggle("What if the prompt were scored too?"):
 
 if system != run.baseline:
     draw(Heading("What tuning did to each token"))
-    examples = ranked(run, run.metric["loss"], system)
+    examples = ranked(run, loss_measure(run), system)
     orders = {"Largest gain first": examples, "Smallest gain first": examples[::-1]}
     order = st.segmented_control(
         "Order", list(orders), default=next(iter(orders)), required=True, label_visibility="collapsed"

@@ -1,19 +1,36 @@
 import streamlit as st
 
+from evalcore.errors import EvalcoreError
+from evalcore.report.blocks import Text
 from evalcore.spec import Spec
 from evalcore.ui import work
-from evalcore.ui.draw import showing_errors
-from evalcore.ui.spec_form import spec_values
+from evalcore.ui.draw import draw
+from evalcore.ui.spec_form import spec_from_form
+
+
+@st.dialog("These settings as a spec file")
+def save(spec: Spec) -> None:
+    draw(Text(spec.to_yaml(), "code"))
+    st.download_button("Download spec.yaml", spec.to_yaml(), "spec.yaml", on_click="ignore", type="primary")
+
+
+@st.dialog("This cannot be run yet")
+def refuse(error: EvalcoreError) -> None:
+    draw(Text(str(error), "error"))
+
 
 st.title("New evaluation", anchor=False)
-busy = work.show_in_full()
-# Folded away while a job runs, so that its progress is in view from wherever Start was pressed.
-with st.expander("Queue another") if busy else st.container():
-    values = spec_values()
-    with showing_errors():
-        spec = Spec.of(values)
-        with st.container(horizontal=True):
-            start = st.button("Start", type="primary", icon=":material/play_arrow:")
-            st.download_button("Save these settings", spec.to_yaml(), "spec.yaml", on_click="ignore")
-        if start:
-            work.start(spec)
+# The form is put away while a job runs, so that its progress is in view from wherever Start was pressed.
+if work.show_in_full() and not st.toggle("Queue another", key="another"):
+    st.stop()
+spec = spec_from_form()
+with st.container(horizontal=True):
+    start = st.button("Start", type="primary", icon=":material/play_arrow:")
+    keep = st.button("Save these settings")
+try:
+    if start:
+        work.start(spec())
+    if keep:
+        save(spec())
+except EvalcoreError as error:
+    refuse(error)

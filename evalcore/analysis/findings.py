@@ -1,6 +1,6 @@
 """Things that make a comparison unfair or surprising, whatever its numbers say."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from evalcore.records import Answer, Finding, Scored
@@ -45,17 +45,19 @@ def _cut_off(answers: dict[str, list[Answer]]) -> list[Finding]:
 
 
 def _unscored(scored: Scored) -> list[Finding]:
-    failures: dict[str, dict[str, str]] = defaultdict(dict)
+    failures: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for score in scored.scores:
         if score.value is None:
-            failures[score.metric].setdefault(score.example, score.reason)
+            failures[score.metric][score.system][score.example] = score.reason
+    systems = {score.system for score in scored.scores}
     findings = []
-    for metric in scored.metrics:
-        if metric.primary and (reasons := failures[metric.name]):
-            count = "1 example has" if len(reasons) == 1 else f"{len(reasons)} examples have"
-            first = next(iter(reasons.values()))
-            message = (
-                f"{metric.title}: {count} no score for some system and count in no comparison ({first})."
-            )
-            findings.append(Finding(code="unscored", message=message, examples=list(reasons)))
+    for metric in (metric for metric in scored.metrics if metric.primary):
+        by_system = failures[metric.name]
+        first = next(iter(by_system.values()), {})
+        shared = first and all(by_system.get(system, {}).keys() == first.keys() for system in systems)
+        for system, reasons in [(None, first)] if shared else by_system.items():
+            count = "1 example has" if len(reasons) == 1 else f"{len(reasons):,} examples have"
+            why = Counter(reasons.values()).most_common(1)[0][0]
+            message = f"{metric.title}: {count} no score, and so no part in its figures ({why})."
+            findings.append(Finding(code="unscored", system=system, message=message, examples=list(reasons)))
     return findings

@@ -1,4 +1,4 @@
-"""Every sentence that states a result. They are written from the numbers and claim no more than the tests do."""
+"""Every sentence that states a result, written from the numbers and claiming no more than the tests do."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -25,8 +25,8 @@ VIEW_TEXT: dict[View, ViewText] = {
     "loss": ViewText(
         "Loss",
         "Does it predict the right answers better?",
-        "How likely the model finds each reference answer, token by token, on examples it was not trained on.",
-        "Whether its own answers are any good. Copying the references' style lowers loss as much as knowing facts.",
+        "How likely the model finds each reference answer, token by token, on examples it never saw.",
+        "Whether its own answers are any good. Copying the references' style lowers loss as facts do.",
         "It predicts the reference answers better.",
         "It predicts the reference answers worse.",
         "No clear change in how well it predicts the reference answers.",
@@ -106,11 +106,11 @@ def card(run: Run, system: str, view: View) -> Card:
 
 
 def about_judge(judge: dict[str, Any]) -> str:
-    if judge["judge"] != "builtin":
+    if judge.get("judge") != "builtin":
         return f"The judge is {judge['model']}, following a written rubric."
     return (
-        f"The judge is {judge['model']}, an entailment model that needs no key. It reads English and checks only "
-        "whether an answer contradicts the reference; a written rubric needs an LLM."
+        f"The judge is {judge['model']}, an entailment model that needs no key. It reads English and "
+        "checks only whether an answer contradicts the reference; a written rubric needs an LLM."
     )
 
 
@@ -118,7 +118,8 @@ def line(metric: Metric, row: Summary) -> Line:
     left_out = f"; {row.unscored} unscored" if row.unscored else ""
     if row.delta is None:
         spread = f"likely {span(metric, row.mean_low, row.mean_high)}, " if row.mean_low is not None else ""
-        return Line(metric.title, figure(metric, row.mean), f"{spread}{examples(row.n)}{left_out}")
+        alone = f"{row.system} alone: " if row.n_paired == 0 and row.n else ""
+        return Line(metric.title, figure(metric, row.mean), f"{alone}{spread}{examples(row.n)}{left_out}")
     figures = f"{figure(metric, row.before)} → {figure(metric, row.after)}"
     if (row.n_paired or 0) < FEW:
         return Line(metric.title, figures, f"{counts(metric, row)}; too few to generalise{left_out}")

@@ -167,8 +167,8 @@ def token_gains(run: Run, system: str, totals: list[TokenChange]) -> Figure | No
     )
     share = sum(total.gain for total in top) / sum(total.gain for total in gained)
     caption = (
-        f"These {len(top)} of the {len(totals):,} different tokens make up {share:.0%} of the gain. If they are "
-        "format and filler words, the model learned how to sound rather than what to say."
+        f"These {len(top)} of the {len(totals):,} different tokens make up {share:.0%} of the gain. "
+        "If they are format and filler words, the model learned how to sound rather than what to say."
     )
     return _figure("The tokens that gained most", caption, chart, 70 + 26 * len(top))
 

@@ -20,15 +20,15 @@ _WORD = regex.compile(
 _LONGEST_DIFF = 1500
 _FULL_COLOUR_NATS = 5
 HEATMAP_KEY = (
-    "Each piece of the reference answer is green if tuning made it likelier, and red and underlined if it made "
-    "it less likely. Full colour is a change of about 150 times. Point at a piece for its probabilities."
+    "Each piece of the reference answer is green if tuning made it likelier, and red and underlined if it "
+    "made it less likely. Full colour is a change of about 150 times. Point at a piece for its probabilities."
 )
 
 
 def comparison(
     run: Run, system: str, example_id: str, why: str = "", metric: Metric | None = None, reasons: bool = False
 ) -> Comparison:
-    """With a `metric`, its evidence is highlighted and only its score shown; otherwise the words that differ."""
+    """Highlights the words that differ, or a `metric`'s evidence, and then shows only that score."""
     example = run.example[example_id]
     systems = list(dict.fromkeys([run.baseline, system]))
     answers = [run.answer.get((example_id, name)) for name in systems]
@@ -75,6 +75,11 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
     return changed
 
 
+def loss_measure(run: Run) -> Metric:
+    """What the Loss view compares: loss, or bits per byte where tokenizers differ."""
+    return max((metric for metric in run.metrics if metric.view == "loss"), key=lambda m: m.primary)
+
+
 def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:
     changes = token_changes(run, system, example_id)
     if not changes:
@@ -87,9 +92,10 @@ def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:
         )
         for change in changes
     ]
-    metric = run.metric["loss"]
-    before, after = (run.column("loss", name)[example_id].value for name in (run.baseline, system))
-    summary = f"loss {wording.figure(metric, before)} → {wording.figure(metric, after)}"
+    metric = loss_measure(run)
+    scores = [run.column(metric.name, name).get(example_id) for name in (run.baseline, system)]
+    figures = " → ".join(wording.figure(metric, score.value if score else None) for score in scores)
+    summary = f"{metric.title.lower()} {figures}"
     return Heatmap(run.example[example_id].prompt, summary, tokens)
 
 

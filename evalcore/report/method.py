@@ -10,23 +10,19 @@ from evalcore.spec import Spec
 
 STATISTICS = (
     "Each system is compared with the baseline on the examples that both have a score on. Pass/fail measures "
-    "use an exact McNemar test, and the others a permutation test that swaps the two systems within examples. "
-    "Holm's correction covers a view's main measures, and a verdict needs a corrected p under 0.05. "
-    "“Unclear” means that these examples cannot tell; it does not mean “no harm”."
+    "use an exact McNemar test, and the others a permutation test that swaps the two systems within "
+    "examples. Holm's correction covers a view's main measures, and a verdict needs a corrected p "
+    "under 0.05. “Unclear” means that these examples cannot tell; it does not mean “no harm”."
 )
 
 
 def method(run: Run) -> list[Block]:
-    made = run.provenance
-    facts = [(name, _system(system)) for name, system in made.get("systems", {}).items()]
-    if data := made.get("data"):
-        facts.append(("Data", f"{data['name']}, fingerprint {data['sha256'][:12]}"))
-    if judge := made.get("judge"):
-        facts.append(("Judge", f"{judge['model']} ({judge['judge']})"))
-    facts.append(("Statistics", STATISTICS))
-    if versions := made.get("versions"):
-        facts.append(("Versions", ", ".join(f"{name} {number}" for name, number in versions.items())))
-    blocks: list[Block] = [Facts(facts)]
+    try:
+        facts = _provenance(run.provenance)
+    except (AttributeError, LookupError, TypeError):
+        # An imported run may have been written by another program, in words of its own.
+        facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
+    blocks: list[Block] = [Facts([*facts, ("Statistics", STATISTICS)])]
     defaults = Spec().model_dump()
     if chosen := {key: value for key, value in run.spec.items() if value != defaults.get(key)}:
         blocks += [
@@ -35,6 +31,17 @@ def method(run: Run) -> list[Block]:
             Text(yaml.safe_dump(chosen, allow_unicode=True, sort_keys=False), "code"),
         ]
     return blocks
+
+
+def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
+    facts = [(name, _system(system)) for name, system in made.get("systems", {}).items()]
+    if data := made.get("data"):
+        facts.append(("Data", f"{data['name']}, fingerprint {data['sha256'][:12]}"))
+    if judge := made.get("judge"):
+        facts.append(("Judge", judge.get("error") or f"{judge['model']} ({judge['judge']})"))
+    if versions := made.get("versions"):
+        facts.append(("Versions", ", ".join(f"{name} {number}" for name, number in versions.items())))
+    return facts
 
 
 def _system(system: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
 from evalcore.report import charts, tables
 from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
-from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap
+from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
 from evalcore.report.method import method
 
 MOST_ANSWERS = 1000
@@ -56,7 +56,7 @@ def introduction(run: Run, view: View) -> list[Block]:
     blocks: list[Block] = [Facts([("What it measures", text.measures), ("What it misses", text.misses)])]
     if not metrics_of(run, view):
         blocks.append(Text(run.missing.get(view, "This view was not computed."), "notice"))
-    elif view == "judge" and (judge := run.provenance.get("judge")):
+    elif view == "judge" and (judge := run.provenance.get("judge") or {}).get("model"):
         blocks.append(Text(wording.about_judge(judge), "small"))
     return blocks
 
@@ -94,7 +94,9 @@ def with_prompt(run: Run, system: str) -> list[Block]:
         "well it predicts questions into a figure that is read as how well it answers."
     )
     return [
-        tables.results(run, system, [run.metric[m.name] for m in (LOSS, LOSS_WITH_PROMPT)]),
+        tables.results(
+            run, system, [run.metric[m.name] for m in (LOSS, LOSS_WITH_PROMPT) if m.name in run.metric]
+        ),
         Text(why, "small"),
     ]
 
@@ -139,7 +141,7 @@ def _view(run: Run, system: str, view: View) -> list[Block]:
     if system == run.baseline:
         return blocks
     if view == "loss":
-        order = ranked(run, run.metric[LOSS.name], system)
+        order = ranked(run, loss_measure(run), system)
         return (
             blocks
             + heatmaps(run, system, list(dict.fromkeys(order[:2] + order[-1:])))

@@ -41,6 +41,11 @@ def unfinished() -> list[Job]:
     return _select("SELECT * FROM jobs WHERE state != 'done' ORDER BY id")
 
 
+def finished() -> list[Job]:
+    """Jobs whose run nobody has opened yet, oldest first."""
+    return _select("SELECT * FROM jobs WHERE state = 'done' ORDER BY id")
+
+
 def claim() -> Job | None:
     oldest = "SELECT min(id) FROM jobs WHERE state = 'queued'"
     return next(iter(_select(f"UPDATE jobs SET state = 'running' WHERE id = ({oldest}) RETURNING *")), None)
@@ -65,6 +70,10 @@ def cancel(job_id: int) -> None:
 
 def dismiss(job_id: int) -> None:
     _change("DELETE FROM jobs WHERE id = ? AND state NOT IN ('queued', 'running')", job_id)
+
+
+def dismiss_finished(run: str) -> None:
+    _change("DELETE FROM jobs WHERE run = ?", run)
 
 
 def _change(sql: str, *values: object) -> None:

@@ -16,6 +16,10 @@ _PAGE_STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 4rem; max-width: 84rem; }
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: .3rem 0; }
 [data-testid="stHeader"] { background: transparent; }
+[data-testid="stSidebarHeader"] { height: 2rem; margin: 0; }
+.st-key-menu [data-testid="stCaptionContainer"] { margin: .5rem 0 0; }
+.st-key-menu [data-testid="stCaptionContainer"] p { margin: 0; }
+.st-key-menu [data-testid="stElementContainer"] { margin: 0; }
 """
 
 

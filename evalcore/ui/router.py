@@ -36,18 +36,24 @@ def main() -> None:
         ]
         for group, pages in _MENU.items()
     }
-    page = st.navigation(menu, expanded=True)
+    # Streamlit's own menu drops the run from the address, and putting it back would break the Back button.
+    page = st.navigation(menu, position="hidden")
     add_style()
     selection.choose_run()
-    if page.url_path != "new_evaluation":
-        with st.sidebar:
+    with st.sidebar:
+        if page.url_path != "new_evaluation":
             work.show_briefly()
+        with st.container(gap=None, key="menu"):
+            for group, pages in menu.items():
+                st.caption(group)
+                for entry in pages:
+                    st.page_link(entry, query_params=selection.address(), width="stretch")
     page.run()
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    # Work that was waiting when the server stopped goes on. A store that cannot be opened is the pages' to report.
+    # Work that was waiting when the server stopped goes on. The pages report a store that will not open.
     with suppress(EvalcoreError):
         jobs.tend()
     yield

@@ -9,7 +9,7 @@ import streamlit as st
 from evalcore import demo, settings
 from evalcore.records import Run
 from evalcore.report.blocks import Block, Text
-from evalcore.store import runs
+from evalcore.store import queue, runs
 from evalcore.store.runs import Listing
 from evalcore.ui.draw import draw, literal
 
@@ -22,11 +22,20 @@ def listings() -> list[Listing]:
     return [*runs.listings(), Listing.of(demo.recorded())]
 
 
+def wanted_run() -> str:
+    return st.query_params.get("run") or demo.RECORDED_ID
+
+
+def address() -> dict[str, str]:
+    """The parameters that a link needs to keep the selection: Streamlit clears them on a change of page."""
+    system = st.query_params.get("system")
+    return {"run": wanted_run()} | ({"system": system} if system else {})
+
+
 def choose_run() -> None:
     """The sidebar's list of runs."""
     known = {listing.id: listing for listing in listings()}
-    wanted = _remembered("run") or demo.RECORDED_ID
-    _select("run", wanted)
+    wanted = wanted_run()
     st.session_state["run_box"] = wanted if wanted in known else None
     repeats = Counter(listing.name for listing in known.values())
     labels = {
@@ -37,12 +46,12 @@ def choose_run() -> None:
         list(known),
         format_func=labels.__getitem__,
         key="run_box",
-        on_change=lambda: _select("run", st.session_state["run_box"] or wanted),
+        on_change=lambda: st.query_params.from_dict({"run": st.session_state["run_box"] or wanted}),
     )
 
 
 def selected_run() -> Run:
-    wanted = st.session_state["run"]
+    wanted = wanted_run()
     listing = next((listing for listing in listings() if listing.id == wanted), None)
     if listing is None:
         draw(
@@ -59,14 +68,12 @@ def selected_system(run: Run) -> str:
     """The system that is set against the baseline, with a way to choose where there are several."""
     options = run.systems[1:] or run.systems
     if len(options) == 1:
-        st.query_params.pop("system", None)
         return options[0]
-    wanted = _remembered("system")
+    wanted = st.query_params.get("system")
     system = st.session_state["system_box"] = wanted if wanted in options else options[0]
-    _select("system", system)
     common: dict[str, Any] = {
         "key": "system_box",
-        "on_change": lambda: _select("system", st.session_state["system_box"]),
+        "on_change": lambda: st.query_params.update(run=run.id, system=st.session_state["system_box"]),
         "label_visibility": "collapsed",
     }
     if len(options) > 4:
@@ -77,29 +84,19 @@ def selected_system(run: Run) -> str:
 
 
 def open_run(run_id: str) -> NoReturn:
-    st.session_state["run"] = run_id
+    queue.dismiss_finished(run_id)
     st.switch_page(page("overview"), query_params={"run": run_id})
 
 
 def forget(run_id: str) -> None:
-    if st.session_state.get("run") == run_id:
-        _select("run", demo.RECORDED_ID)
+    queue.dismiss_finished(run_id)
+    if wanted_run() == run_id:
+        st.query_params.clear()
 
 
 def built(section: Callable[..., list[Block]], run: Run, *choices: Any) -> list[Block]:
     """A section's blocks, made once: a finished run never changes."""
     return _built(section.__name__, run.id, run.created, choices, lambda: section(run, *choices))
-
-
-def _remembered(name: str) -> str | None:
-    # Streamlit clears the URL's parameters on every change of page.
-    return st.query_params.get(name) or st.session_state.get(name)
-
-
-def _select(name: str, value: str) -> None:
-    st.session_state[name] = value
-    if st.query_params.get(name) != value:
-        st.query_params[name] = value
 
 
 @st.cache_resource(max_entries=6, show_spinner="Opening the run")

@@ -1,12 +1,12 @@
 """The form that builds a spec. Its values last for the visit, so a failed start loses nothing."""
 
-from typing import Any
+from collections.abc import Callable
 
 import streamlit as st
 
 from evalcore import demo
 from evalcore.analysis.wording import VIEW_TEXT
-from evalcore.errors import EvalcoreError
+from evalcore.errors import EvalcoreError, InputError
 from evalcore.models.locate import find_adapter
 from evalcore.records import VIEWS
 from evalcore.rules import CATALOGUE
@@ -18,9 +18,11 @@ _LINES = ("rules", "tuned", "criteria", "map", "probes")
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 
 
-def spec_values() -> dict[str, Any]:
-    """Draw the form, and return what it holds for `Spec.of`."""
-    if "form" not in st.session_state:
+def spec_from_form() -> Callable[[], Spec]:
+    """Draw the form. Calling the result gives its spec, or says what is wrong with it."""
+    if "edit" in st.session_state:
+        _fill(st.session_state.pop("edit"))
+    elif "form" not in st.session_state:
         shipped = demo.demo_spec(full=True)
         _fill(shipped.model_copy(update={"name": "", "base": "", "adapters": shipped.adapters[:1]}))
     for key, value in st.session_state["form"].items():
@@ -35,11 +37,18 @@ def spec_values() -> dict[str, Any]:
         _more()
     values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
     st.session_state["form"] = values
-    return values | {
+    typed = values | {
         **{key: [line for line in values[key].splitlines() if line.strip()] for key in _LINES},
         **{key: values[key].strip() for key in ("data", "base", "judge", "name")},
         **{key: values[key].strip() or None for key in ("split", "encoding")},
     }
+
+    def spec() -> Spec:
+        if not typed["views"]:
+            raise InputError("No view is chosen; choose at least one under “What to measure”.")
+        return Spec.of(typed)
+
+    return spec
 
 
 def _models() -> None:
@@ -76,6 +85,7 @@ def _data() -> None:
         accept_new_options=True,
         help="Type a path or a hub id and press Enter, or upload a file below.",
         key="spec_data",
+        on_change=_leave_the_demo,
     )
     st.file_uploader(
         "Or upload a file with a prompt and a reference column", key="data_upload", on_change=_keep_upload
@@ -108,7 +118,7 @@ def _more() -> None:
     prompts, decoding, files = st.columns(3, gap="medium")
     with prompts:
         st.text_area("System prompt", key="spec_system_prompt")
-        about = "`auto` is the model's chat template. Or `alpaca`, `none`, or your own text with `{prompt}` in it."
+        about = "`auto` is the model's chat template. Or `alpaca`, `none`, or text with `{prompt}` in it."
         st.text_area("Prompt template", help=about, key="spec_template")
         st.text_area("Fully fine-tuned models, one to a line", key="spec_tuned")
         st.checkbox("Also score the prompt", key="spec_score_prompt")
@@ -142,6 +152,17 @@ def _fill(spec: Spec) -> None:
 def _keep_upload() -> None:
     if file := st.session_state["data_upload"]:
         st.session_state["spec_data"] = str(uploads.keep(file.name, file.getvalue()))
+        _leave_the_demo()
+
+
+def _leave_the_demo() -> None:
+    """The demo's rules and short answers suit its own task alone. What the user typed stays."""
+    shipped, state = demo.demo_spec(full=True), st.session_state
+    if state["spec_data"] != shipped.data:
+        if state["spec_rules"] == "\n".join(shipped.rules):
+            state["spec_rules"] = ""
+        if state["spec_max_new_tokens"] == shipped.max_new_tokens:
+            state["spec_max_new_tokens"] = Spec().max_new_tokens
 
 
 def _load_upload() -> None:

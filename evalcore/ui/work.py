@@ -19,22 +19,25 @@ def start(spec: Spec) -> NoReturn:
     """Whatever can be found wrong without a model is raised here, before the job is queued."""
     plan(spec)
     st.session_state["job"] = jobs.submit(spec)
-    st.switch_page(selection.page("new_evaluation"))
+    st.session_state["queued"] = True
+    st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
 
 
 def show_in_full() -> bool:
-    """Every unfinished job. This visit's own opens when it is done. Returns whether any is under way."""
+    """Every job that needs attention. Returns whether any is under way."""
     active = _any_active()
+    if st.session_state.pop("queued", False):
+        st.session_state["another"] = False
 
     @st.fragment(run_every=1 if active else None)
     def panel() -> None:
         still_active = _any_active()
-        if (own := _own()) and own.run:
-            del st.session_state["job"]
+        # This visit's own result opens by itself, unless the form is in use.
+        if active and (own := _own()) and own.run and not st.session_state.get("another"):
             selection.open_run(own.run)
         if still_active != active:
             st.rerun()
-        for job in queue.unfinished():
+        for job in [*queue.finished(), *queue.unfinished()]:
             with st.container(border=True):
                 _job(job)
 
@@ -49,21 +52,24 @@ def show_briefly() -> None:
     def panel() -> None:
         if _any_active() != active:
             st.rerun()
-        if job := next((job for job in queue.unfinished() if job.active), None):
+        unfinished, finished = queue.unfinished(), queue.finished()
+        if job := next((job for job in unfinished if job.active), None):
             st.progress(_fraction(job), f"Evaluating: {time_left(job.seconds_left)}")
-        elif (own := _own()) and own.run and st.button("Open the new result", type="primary"):
-            del st.session_state["job"]
-            selection.open_run(own.run)
-        elif own and own.state == "failed":
-            st.page_link(
-                selection.page("new_evaluation"), label="The evaluation failed", icon=":material/error:"
-            )
+        if finished and (run := finished[0].run) and st.button("Open the new result", type="primary"):
+            selection.open_run(run)
+        if any(job.state == "failed" for job in unfinished):
+            page, address = selection.page("new_evaluation"), selection.address()
+            st.page_link(page, label="An evaluation failed", icon=":material/error:", query_params=address)
 
     panel()
 
 
 def _job(job: Job) -> None:
     draw(Text(job.spec.name or f"Evaluation on {shown_name(job.spec.data)}"))
+    if job.run:
+        if st.button("Open the result", key=f"open_{job.id}", type="primary"):
+            selection.open_run(job.run)
+        return
     if job.active:
         st.progress(_fraction(job))
         doing = f"{job.step or 'Starting'} · {time_left(job.seconds_left)}"
@@ -76,6 +82,10 @@ def _job(job: Job) -> None:
         if st.button("Run again", key=f"again_{job.id}"):
             queue.dismiss(job.id)
             st.session_state["job"] = jobs.submit(job.spec)
+            st.rerun()
+        if st.button("Change its settings", key=f"edit_{job.id}"):
+            queue.dismiss(job.id)
+            st.session_state["edit"] = job.spec
             st.rerun()
         st.button("Dismiss", key=f"dismiss_{job.id}", on_click=queue.dismiss, args=(job.id,))
 

@@ -28,7 +28,7 @@ class Visit:
         return self.settled()
 
     def menu(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.page.locator(".st-key-menu").get_by_role("link", name=title).click()
         return self.settled()
 
     def settled(self):
@@ -51,6 +51,10 @@ class Visit:
         box.blur()
         return self.settled()
 
+    def close_dialog(self):
+        self.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+        return self.settled()
+
     def choose(self, label, text):
         box = self.page.get_by_role("combobox", name=label)
         box.click()
@@ -70,6 +74,10 @@ class Visit:
         with self.page.expect_download(timeout=90_000) as download:
             self.page.get_by_role("button", name=name).first.click()
         return Path(download.value.path()).read_bytes()
+
+    def says(self, text):
+        expect(self.page.get_by_role("dialog")).to_contain_text(text)
+        return self
 
     def shows(self, text, timeout=60):
         expect(self.main).to_contain_text(text, timeout=timeout * 1000)

@@ -24,6 +24,10 @@ def test_every_page_shows_the_recorded_demo(visit):
         expect(visit.main.get_by_test_id("stVegaLiteChart").first).to_be_visible()
         expect(visit.page).to_have_url(re.compile(r"run=demo&system=overtrained"))
 
+    visit.page.go_back()
+    visit.shows(wording.VIEW_TEXT["judge"].misses)
+    expect(visit.page).to_have_url(re.compile(r"judge\?run=demo&system=overtrained"))
+
     visit.menu("Loss")
     expect(visit.main.locator(".ec-heat")).to_have_count(3)
     visit.page.get_by_text("What if the prompt were scored too?").click()
@@ -43,13 +47,15 @@ def test_an_evaluation_outlives_its_page_and_gives_a_report(
     visit.page.get_by_role("button", name="Clear all").click()
     visit.settled().choose("Adapters", str(tiny_adapter)).type("Base model", str(tiny_base))
     (empty := tmp_path / "empty.csv").write_text("")
-    visit.upload("Or upload", empty).click("Start").shows("empty.csv is empty")
+    visit.upload("Or upload", empty).click("Start").says("empty.csv is empty").close_dialog()
     visit.upload("Or upload", heldout).type("Longest answer, in tokens", "8").type("Name", "Small one")
     visit.page.get_by_test_id("stButtonGroup").get_by_text("Judge").click()
-    assert b"max_new_tokens: 8" in visit.settled().download("Save these settings")
+    saved = visit.settled().click("Save these settings").download("Download spec.yaml")
+    assert b"max_new_tokens: 8" in saved and b"Gist" not in saved
+    visit.close_dialog()
 
     visit.click("Start").click("Cancel").shows("Cancelled").click("Run again").shows("close the tab")
-    visit.menu("Answers").page.get_by_role("button", name="Open the new result").click(timeout=240_000)
+    visit.open("answers").page.get_by_role("button", name="Open the new result").click(timeout=240_000)
     visit.shows("Small one").shows("not asked for")
     run = runs.load(runs.listings()[0].id)
     expect(visit.page).to_have_url(re.compile(f"run={run.id}"))

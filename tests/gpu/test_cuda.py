@@ -95,7 +95,7 @@ def test_one_example_that_cannot_fit_names_the_fix(wide, leave_free):
         system.model()
         leave_free(60e6)
         with pytest.raises(ModelError, match=r"Memory ran out on one example .* lower maximum length"):
-            system.likelihood([Continuation(QUESTIONS[0], "Blue is the colour. " * 100)], no_progress)
+            system.likelihood([Continuation(QUESTIONS[0], "Blue is the colour. " * 50)], no_progress)
 
 
 def test_a_model_too_big_for_the_card_is_refused_before_it_loads(tiny_base, tmp_path):
