@@ -28,7 +28,7 @@ class Spec(BaseModel):
     adapters: list[str] = []
     tuned: list[str] = []
     quant: Quant = "4bit"
-    dense_copy: bool = True
+    dense_copy: bool | None = None
 
     system_prompt: str = ""
     template: str = "auto"

@@ -3,6 +3,7 @@ data: heldout.jsonl
 base: HuggingFaceTB/SmolLM2-135M-Instruct
 adapters: [sensible, overtrained]
 quant: 4bit
+dense_copy: true
 max_new_tokens: 96
 score_prompt: true
 rules:

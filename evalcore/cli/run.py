@@ -24,9 +24,14 @@ def run(
     ] = None,
     tuned: Annotated[Texts, option("MODEL", "A fully fine-tuned model. Repeatable.")] = None,
     quant: Annotated[Text, option("4bit|8bit|none", "How the weights are loaded. Default: 4bit.")] = None,
-    no_dense_copy: Annotated[
-        bool, Option("--no-dense-copy", help="On the CPU, keep quantised weights packed: smaller, slower.")
-    ] = False,
+    dense_copy: Annotated[
+        bool | None,
+        Option(
+            "--dense-copy/--no-dense-copy",
+            help="On the CPU, expand quantised weights once. Default: where no figure changes.",
+            show_default=False,
+        ),
+    ] = None,
     template: Annotated[
         Text, option("TEXT", "auto (the default), alpaca, none, or text with {prompt}.")
     ] = None,
@@ -66,7 +71,7 @@ def run(
         "adapters": adapters,
         "tuned": tuned,
         "quant": quant,
-        "dense_copy": False if no_dense_copy else None,
+        "dense_copy": dense_copy,
         "system_prompt": system_prompt,
         "template": template,
         "max_length": max_length,

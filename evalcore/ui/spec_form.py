@@ -15,6 +15,7 @@ from evalcore.store import uploads
 from evalcore.ui.draw import showing_errors
 
 _LINES = ("rules", "tuned", "criteria", "map", "probes")
+_DENSE = {"auto": "Where no figure changes", True: "Always", False: "Never"}
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 
 
@@ -24,7 +25,8 @@ def spec_from_form() -> Callable[[], Spec]:
         _fill(st.session_state.pop("edit"))
     elif "form" not in st.session_state:
         shipped = demo.demo_spec(full=True)
-        _fill(shipped.model_copy(update={"name": "", "base": "", "adapters": shipped.adapters[:1]}))
+        own = {"name": "", "base": "", "dense_copy": None}
+        _fill(shipped.model_copy(update=own | {"adapters": shipped.adapters[:1]}))
     for key, value in st.session_state["form"].items():
         st.session_state.setdefault(f"spec_{key}", value)
     left, right = st.columns(2, gap="large")
@@ -40,6 +42,7 @@ def spec_from_form() -> Callable[[], Spec]:
     typed = values | {
         **{key: [line for line in values[key].splitlines() if line.strip()] for key in _LINES},
         **{key: values[key].strip() for key in ("data", "base", "judge", "name")},
+        "dense_copy": None if values["dense_copy"] == "auto" else values["dense_copy"],
         **{key: values[key].strip() or None for key in ("split", "encoding")},
     }
 
@@ -123,7 +126,13 @@ def _more() -> None:
         st.text_area("Fully fine-tuned models, one to a line", key="spec_tuned")
         st.checkbox("Also score the prompt", key="spec_score_prompt")
         about = "Much faster on a CPU. It is used only when the expanded weights fit in memory."
-        st.checkbox("Expand quantised weights once", help=about, key="spec_dense_copy")
+        st.selectbox(
+            "Expand quantised weights once",
+            list(_DENSE),
+            format_func=_DENSE.__getitem__,
+            help=about,
+            key="spec_dense_copy",
+        )
     with decoding:
         st.number_input("Temperature (0 is greedy)", 0.0, 5.0, step=0.1, key="spec_temperature")
         st.number_input("Top-p", 0.0, 1.0, step=0.05, key="spec_top_p")
@@ -145,6 +154,7 @@ def _fill(spec: Spec) -> None:
     values = spec.model_dump()
     values |= {key: "\n".join(values[key]) for key in _LINES}
     values |= {key: values[key] or "" for key in ("split", "encoding")}
+    values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy
     st.session_state["form"] = values
     st.session_state.update({f"spec_{key}": value for key, value in values.items()})
 
