@@ -66,6 +66,10 @@ class Answer:
     stop: Literal["end", "length"] | None = None
     prompt_tokens: int | None = None
     answer_tokens: int | None = None
+    thinking: str = ""
+    """Reasoning that came before the answer, and that nothing scores."""
+    raw: str | None = None
+    """The reply as it was given, where setting thinking aside or a clean-up step changed it."""
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)
@@ -80,7 +84,11 @@ class Metric:
     """A few plain words for charts and cards."""
     about: str = ""
     """One plain sentence on what is measured."""
-    kind: Literal["pass_fail", "number"] = "number"
+    kind: Literal["pass_fail", "number", "preference", "distance"] = "number"
+    """A preference (1, 0.5 or 0) and a distance are stored on the challenger alone, with `against` set."""
+    corpus: str = ""
+    """Names the function from the scores' summed `counts` to the figure. Empty for the weighted mean."""
+    self_reported: bool = False
     unit: str = ""
     """Shown after the figure; "%" shows a share as a percentage."""
     bounds: tuple[float | None, float | None] = (None, None)
@@ -100,13 +108,15 @@ class Metric:
 
 @dataclass(slots=True, kw_only=True)
 class Score:
-    """One cell of the table. A scorer gives the first four fields, and `at` files it."""
+    """One cell of the table. A scorer gives the first five fields, and `at` files it."""
 
     value: float | None
     reason: str = ""
     weight: float = 1.0
     evidence: dict[str, Any] | None = None
     """By convention `spans` holds [start, end] pairs that the pages highlight in the answer."""
+    counts: list[float] | None = None
+    """For a corpus metric: what adds up over examples."""
     example: str = ""
     system: str = ""
     metric: str = ""
@@ -118,6 +128,7 @@ class Score:
             reason=self.reason,
             weight=self.weight,
             evidence=self.evidence,
+            counts=self.counts,
             against=self.against,
             example=example,
             system=system,

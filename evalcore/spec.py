@@ -11,7 +11,7 @@ from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
-_PLACES = ("data", "base", "adapters", "tuned", "criteria")
+_PLACES = ("data", "answers", "train", "base", "adapters", "tuned", "criteria")
 
 
 class Spec(BaseModel):
@@ -19,6 +19,11 @@ class Spec(BaseModel):
 
     name: str = ""
     data: str = ""
+    answers: list[str] = []
+    """Files of ready answers, in place of models."""
+    parent: str = ""
+    """A stored run whose answers are scored again, in place of models."""
+    train: str = ""
     split: str | None = None
     map: list[str] = []
     encoding: str | None = None
@@ -40,6 +45,7 @@ class Spec(BaseModel):
 
     views: list[View] = Field(default=list(VIEWS), min_length=1)
     score_prompt: bool = False
+    clean: list[str] = []
     rules: list[str] = []
     judge: str = "builtin"
     criteria: list[str] = []

@@ -1,48 +1,17 @@
 """Every rule by name, and the reading of `NAME[:ARG]`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from evalcore.errors import InputError
-from evalcore.rules import formats, lengths, patterns, references
-from evalcore.rules.formality import formality
+from evalcore.rules import formality, formats, lengths, patterns, references
 from evalcore.rules.rule import BadArgument, Rule
 
-
-@dataclass(slots=True, frozen=True)
-class Entry:
-    name: str
-    example: str
-    help: str
-    build: Callable[[str, str | None], Rule] = field(repr=False)
-    """Takes the rule as typed and its argument, which is None where there is no colon."""
-
-
 CATALOGUE = (
-    Entry(
-        "formality",
-        "formality:informal",
-        "Whether English, Korean or Japanese answers are formal or informal; name the tone that you "
-        "want, and add a language (formality:informal,ko) to fail answers in any other.",
-        formality,
-    ),
-    Entry(
-        "regex",
-        "regex:^Gist: ",
-        "Passes answers in which the regular expression finds a match.",
-        patterns.matches_regex,
-    ),
-    Entry("json", "json", "Passes answers that are valid JSON and nothing else.", formats.valid_json),
-    Entry("max_words", "max_words:50", "Passes answers of at most this many words.", lengths.max_words),
-    Entry("min_words", "min_words:10", "Passes answers of at least this many words.", lengths.min_words),
-    Entry("length", "length", "Counts the words in each answer, and always runs.", lengths.length),
-    Entry(
-        "exact_match",
-        "exact_match",
-        "Passes answers that equal a reference; exact_match:loose also ignores case and punctuation.",
-        references.exact_match,
-    ),
+    *formality.ENTRIES,
+    *formats.ENTRIES,
+    *patterns.ENTRIES,
+    *lengths.ENTRIES,
+    *references.ENTRIES,
 )
 _BY_NAME = {entry.name: entry for entry in CATALOGUE}
 

@@ -4,7 +4,7 @@ import json
 from typing import NoReturn
 
 from evalcore.records import Score
-from evalcore.rules.rule import Case, Rule, each, highlight, no_argument, pass_fail
+from evalcore.rules.rule import Case, Entry, Rule, each, highlight, no_argument, pass_fail
 
 
 def valid_json(name: str, argument: str | None) -> Rule:
@@ -37,3 +37,6 @@ def _check_json(case: Case) -> Score:
 
 def _refuse_constant(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not a JSON number")
+
+
+ENTRIES = (Entry("json", "json", "Passes answers that are valid JSON and nothing else.", valid_json),)

@@ -1,7 +1,7 @@
 """Rules on how long an answer is."""
 
 from evalcore.records import Metric, Score
-from evalcore.rules.rule import BadArgument, Case, Rule, each, highlight, no_argument, pass_fail
+from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, no_argument, pass_fail
 from evalcore.rules.text import counted, word_spans
 
 
@@ -59,3 +59,10 @@ def _limit(argument: str | None) -> int:
     if not (digits.isdecimal() and len(digits) <= 6 and int(digits) > 0):
         raise BadArgument("it needs a whole number from 1 to 999999 after a colon")
     return int(digits)
+
+
+ENTRIES = (
+    Entry("max_words", "max_words:50", "Passes answers of at most this many words.", max_words),
+    Entry("min_words", "min_words:10", "Passes answers of at least this many words.", min_words),
+    Entry("length", "length", "Counts the words in each answer, and always runs.", length),
+)

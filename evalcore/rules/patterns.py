@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.records import Score
-from evalcore.rules.rule import BadArgument, Case, Rule, highlight, pass_fail
+from evalcore.rules.rule import BadArgument, Case, Entry, Rule, highlight, pass_fail
 
 MAX_PATTERN_LENGTH = 2_000
 MAX_MEMORY = 300 * 2**20
@@ -95,3 +95,13 @@ def _watch(child: "subprocess.Popen[bytes]", seconds: float) -> None:
             with suppress(psutil.NoSuchProcess):
                 descendant.kill()
         child.kill()
+
+
+ENTRIES = (
+    Entry(
+        "regex",
+        "regex:^Gist: ",
+        "Passes answers in which the regular expression finds a match.",
+        matches_regex,
+    ),
+)

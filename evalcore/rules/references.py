@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 from evalcore.records import Score
-from evalcore.rules.rule import BadArgument, Case, Rule, each, pass_fail
+from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, pass_fail
 
 # A decimal point, fraction bar or minus sign is part of a number: 3.14 is not 314, nor -5 5.
 _PUNCTUATION = regex.compile(r"(?!(?<=\d)[./]\d|(?<!\w)[-.]\d)\p{P}")
@@ -41,3 +41,13 @@ def _tidy(text: str) -> str:
 def _loose(text: str) -> str:
     # A text of punctuation alone keeps it, or "?" would match "!".
     return _tidy(_PUNCTUATION.sub("", _tidy(text).casefold())) or _tidy(text)
+
+
+ENTRIES = (
+    Entry(
+        "exact_match",
+        "exact_match",
+        "Passes answers that equal a reference; exact_match:loose also ignores case and punctuation.",
+        exact_match,
+    ),
+)

@@ -1,7 +1,7 @@
 """What a rule is, and the parts that rules are built from."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -28,6 +28,19 @@ class Rule:
     check: Check
     """Gives one score per case, in order. It never sees a row that `scoring` can settle by itself."""
     needs_reference: bool = False
+    companions: tuple["Rule", ...] = ()
+    """Further figures that are scored whenever this rule is. They describe, so none is primary."""
+
+
+@dataclass(slots=True, frozen=True)
+class Entry:
+    """A rule in the catalogue."""
+
+    name: str
+    example: str
+    help: str
+    build: Callable[[str, str | None], Rule] = field(repr=False)
+    """Takes the rule as typed and its argument, which is None where there is no colon."""
 
 
 class BadArgument(Exception):

@@ -15,7 +15,8 @@ def default_rules(examples: list[Example]) -> list[str]:
 def score_rules(typed: list[str] | None, examples: list[Example], answers: list[Answer]) -> Scored:
     """One score per answer and rule. Every answer's example must be in `examples`."""
     chosen = default_rules(examples) if typed is None else typed
-    rules = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
+    named = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
+    rules = [part for rule in named for part in (rule, *rule.companions)]
     by_id = {example.id: example for example in examples}
     rows = [(by_id[answer.example], answer) for answer in answers]
     return Scored(

@@ -14,7 +14,7 @@ from evalcore.spec import Spec, shown_name
 from evalcore.store import uploads
 from evalcore.ui.draw import showing_errors
 
-_LINES = ("rules", "tuned", "criteria", "map", "probes")
+_LINES = ("rules", "tuned", "criteria", "map", "probes", "clean")
 _DENSE = {"auto": "Where no figure changes", True: "Always", False: "Never"}
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 
@@ -146,12 +146,14 @@ def _more() -> None:
         st.text_input("File encoding", placeholder="Detected", key="spec_encoding")
         st.text_area("Columns, one to a line", placeholder="prompt=My question", key="spec_map")
         st.text_area("Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
+        st.text_area("Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
+        st.text_input("Training data, to check for leaks", placeholder="A file or hub id", key="spec_train")
         st.text_area("Probes, one to a line", placeholder="general", key="spec_probes")
     st.file_uploader("Load saved settings", type=["yaml", "yml"], key="spec_upload", on_change=_load_upload)
 
 
 def _fill(spec: Spec) -> None:
-    values = spec.model_dump()
+    values = spec.model_dump(exclude={"answers", "parent"})
     values |= {key: "\n".join(values[key]) for key in _LINES}
     values |= {key: values[key] or "" for key in ("split", "encoding")}
     values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy

@@ -69,7 +69,7 @@ def test_an_empty_answer_is_neither_formal_nor_informal(score):
     [
         ("formalty", "did you mean formality"),
         ("JSON", "did you mean json"),
-        ("", "choose one of formality, regex"),
+        ("", "choose one of formality, "),
         ("formality:", "formal or informal"),
         ("formality:casual", "formal or informal"),
         ("formality:formal,fr", "en, ko or ja"),

@@ -3,7 +3,7 @@
 from evalcore.records import Metric, Score
 from evalcore.rules.formality import english, japanese, korean
 from evalcore.rules.language import NAMES, language_name, language_of
-from evalcore.rules.rule import BadArgument, Case, Rule, each, highlight, pass_fail
+from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
 from evalcore.rules.text import own_prose
 
 _READERS = {"en": english.read_tone, "ko": korean.read_tone, "ja": japanese.read_tone}
@@ -52,3 +52,14 @@ def _metric(name: str, goal: str | None, language: str | None) -> Metric:
         return pass_fail(name, f"{goal.title()} tone", f"The share of answers whose tone is {goal}.")
     about = f"The share of answers that are in {NAMES[language]} and {goal}."
     return pass_fail(name, f"{goal.title()} {NAMES[language]}", about)
+
+
+ENTRIES = (
+    Entry(
+        "formality",
+        "formality:informal",
+        "Whether English, Korean or Japanese answers are formal or informal; name the tone that you "
+        "want, and add a language (formality:informal,ko) to fail answers in any other.",
+        formality,
+    ),
+)
