@@ -30,6 +30,8 @@ class Rule:
     needs_reference: bool = False
     companions: tuple["Rule", ...] = ()
     """Further figures that are scored whenever this rule is. They describe, so none is primary."""
+    unusable: Callable[[Example], str | None] | None = None
+    """Says why an example cannot be scored whatever the answer, or gives None where it can."""
 
 
 @dataclass(slots=True, frozen=True)

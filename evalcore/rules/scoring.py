@@ -45,6 +45,8 @@ def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
     # Before the empty check, so that every system is scored on the same rows.
     if rule.needs_reference and not _has_reference(example):
         return Score(value=None, reason="no reference to compare with")
+    if rule.unusable and (reason := rule.unusable(example)):
+        return Score(value=None, reason=reason)
     metric = rule.metric
     if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
         return Score(value=float(metric.direction == "lower"), reason="empty answer")
