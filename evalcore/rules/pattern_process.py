@@ -1,21 +1,28 @@
-"""The script that `patterns` starts to compile and run a user's pattern. It speaks JSON lines.
+"""The script that `patterns` starts to compile and run a user's pattern or schema. It speaks JSON lines.
 
-In: [import path, pattern, seconds per text], then one text a line.
-Out: the compilation error or null; then for each text a span, null for no match, or why it has no result.
+In: [import path, "pattern" or "schema", its source, seconds per search], then one text a line.
+Out: the compilation error or null; then for each text why it has no result, or the result. For a pattern
+that is a span, or null for no match. For a schema it is [path, problem], or null for a text that fits.
 """
 
 import json
+import re
 import sys
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+_QUOTED_LENGTH = 40
+_PROBLEM_LENGTH = 200
 
 
 def main() -> None:
-    path, pattern, seconds = json.loads(sys.stdin.readline())
-    # The parent's path finds `regex` however it was installed.
+    path, kind, source, seconds = json.loads(sys.stdin.readline())
+    # The parent's path finds the libraries however they were installed.
     sys.path[:] = path
-    import regex
-
     try:
-        compiled = regex.compile(pattern)
+        apply = (_load_pattern if kind == "pattern" else _load_schema)(source, seconds)
     except MemoryError:
         return
     except RecursionError:
@@ -27,12 +34,75 @@ def main() -> None:
     _tell(None)
     for line in sys.stdin:
         try:
-            match = compiled.search(json.loads(line), timeout=seconds)
-            _tell(match.span() if match else None)
+            _tell(apply(json.loads(line)))
         except TimeoutError:
-            _tell("the pattern took too long on this answer; simplify it")
+            _tell(f"the {kind} took too long on this answer; simplify it")
         except MemoryError:
-            _tell("the pattern needed too much memory on this answer; simplify it")
+            _tell(f"the {kind} needed too much memory on this answer; simplify it")
+        except RecursionError:
+            _tell(f"the {kind} refers to itself without end, or the answer is nested too deeply")
+        except Exception as error:  # Such as a number too large to divide: the other answers still count.
+            _tell(f"the {kind} could not be applied to this answer ({type(error).__name__})")
+
+
+def _load_pattern(source: str, seconds: float) -> Callable[[str], object]:
+    import regex
+
+    compiled = regex.compile(source)
+    return lambda text: match.span() if (match := compiled.search(text, timeout=seconds)) else None
+
+
+def _load_schema(source: str, seconds: float) -> Callable[[str], object]:
+    import jsonschema
+    import referencing.jsonschema
+    import regex
+
+    # jsonschema calls `re.search` under several keywords, and nothing else runs in this process.
+    vars(re)["search"] = partial(regex.search, timeout=seconds)
+    schema = _composed(json.loads(source))
+    if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
+        raise ValueError("it must be an object, and $schema must be text")
+    draft = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    patterns = jsonschema.FormatChecker(formats=())
+    patterns.checks("regex", raises=regex.error)(lambda p: not isinstance(p, str) or bool(regex.compile(p)))
+    draft.check_schema(schema, format_checker=patterns)
+    # An empty registry retrieves nothing, where the default one would download.
+    registry: Any = referencing.Registry()
+    root = referencing.jsonschema.specification_with(draft.META_SCHEMA["$schema"]).create_resource(schema)
+    _check_references(root, registry.resolver_with_root(root))
+    validator = draft(schema, registry=registry)
+
+    def apply(text: str) -> object:
+        error = jsonschema.exceptions.best_match(validator.iter_errors(_composed(json.loads(text))))
+        if error is None:
+            return None
+        value = repr(error.instance)
+        problem = error.message.replace(value, "the value") if len(value) > _QUOTED_LENGTH else error.message
+        return [list(error.absolute_path), problem[:_PROBLEM_LENGTH]]
+
+    return apply
+
+
+def _check_references(resource: Any, resolver: Any) -> None:
+    from referencing.exceptions import Unresolvable
+
+    for keyword in ("$ref", "$dynamicRef"):
+        if isinstance(resource.contents, dict) and keyword in resource.contents:
+            target = resource.contents[keyword]
+            try:
+                resolver.lookup(target)
+            except Unresolvable:
+                raise ValueError(f"{keyword} must point inside the schema, and {target} does not") from None
+    for part in resource.subresources():
+        _check_references(part, resolver.in_subresource(part))
+
+
+def _composed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_composed(key): _composed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_composed(item) for item in value]
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def _tell(result: object) -> None:

@@ -8,13 +8,16 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from evalcore.records import Score
+from evalcore.rules.composed import in_original, nfc
 from evalcore.rules.rule import BadArgument, Case, Entry, Rule, highlight, pass_fail
+from evalcore.rules.text import shortened
 
 MAX_PATTERN_LENGTH = 2_000
 MAX_MEMORY = 300 * 2**20
@@ -29,25 +32,40 @@ _SEARCHER = Path(__file__).with_name("pattern_process.py")
 def matches_regex(name: str, argument: str | None) -> Rule:
     if not argument:
         raise BadArgument("it needs a pattern after a colon")
-    pattern = argument
+    pattern = nfc(argument)
     _validate(pattern)
 
     def check(cases: list[Case]) -> list[Score]:
-        results = _search(pattern, [case.text for case in cases])[1:] if cases else []
-        scores = [_score(result) for result in results]
+        texts = [nfc(case.text) for case in cases]
+        results = run_watched("pattern", pattern, texts, EXTRA_SECONDS_PER_ANSWER)[1:] if cases else []
+        scores = [in_original(_score(result), case.text) for result, case in zip(results, cases, strict=False)]
         reason = "the pattern used up the time or memory allowed for all answers; simplify it"
         return scores + [Score(value=None, reason=reason) for _ in cases[len(scores) :]]
 
-    shown = pattern if len(pattern) <= 30 else f"{pattern[:29]}…"
     about = f"The share of answers with a match for the regular expression {pattern}"
-    return Rule(pass_fail(name, f"Matches {shown}", about), check)
+    return Rule(pass_fail(name, f"Matches {shortened(pattern)}", about), check)
+
+
+def extractor(pattern: str | None) -> Callable[[list[str]], list[str | None]]:
+    """Finds in each text the first group that took part, else the whole match; None for no match."""
+    if not pattern:
+        raise BadArgument("it needs a pattern after a colon")
+    _validate(pattern)
+
+    def extract(texts: list[str]) -> list[str | None]:
+        found = _search(pattern, texts)[1:] if texts else []
+        if len(found) < len(texts) or any(isinstance(result, str) for result in found):
+            raise BadArgument("the pattern takes too much time or memory on these answers, so simplify it")
+        return [text[at[2] : at[3]].strip() if at else None for text, at in zip(texts, found, strict=True)]
+
+    return extract
 
 
 @lru_cache(maxsize=256)
 def _validate(pattern: str) -> None:
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise BadArgument(f"the pattern is over {MAX_PATTERN_LENGTH:,} characters long, so shorten it")
-    results = _search(pattern, [])
+    results = run_watched("pattern", pattern, [], 0)
     if not results:
         raise BadArgument("the pattern takes too much time or memory to compile, so repeat less in it")
     if results[0] is not None:
@@ -62,16 +80,16 @@ def _score(result: Any) -> Score:
     return Score(value=1.0, reason="matches", evidence=highlight([(result[0], result[1])]))
 
 
-def _search(pattern: str, texts: list[str]) -> list[Any]:
+def run_watched(kind: Literal["pattern", "schema"], source: str, texts: list[str], extra_seconds: float) -> list[Any]:
     """The lines that `pattern_process` wrote before it finished or was stopped."""
     # Files and not pipes, so that neither side can block on the other.
     with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as told:
-        asked.write(json.dumps([sys.path, pattern, ANSWER_SECONDS], default=str).encode() + b"\n")
+        asked.write(json.dumps([sys.path, kind, source, ANSWER_SECONDS], default=str).encode() + b"\n")
         asked.writelines(json.dumps(text).encode() + b"\n" for text in texts)
         asked.seek(0)
         command = [sys.executable, "-I", "-S", str(_SEARCHER)]
         with subprocess.Popen(command, stdin=asked, stdout=told, stderr=subprocess.DEVNULL) as child:
-            _watch(child, BATCH_SECONDS + EXTRA_SECONDS_PER_ANSWER * len(texts))
+            _watch(child, BATCH_SECONDS + extra_seconds * len(texts))
         told.seek(0)
         return [json.loads(line) for line in told if line.endswith(b"\n")]
 
