@@ -3,14 +3,28 @@
 from difflib import get_close_matches
 
 from evalcore.errors import InputError
-from evalcore.rules import formality, formats, lengths, patterns, references
+from evalcore.rules import (
+    formality,
+    formats,
+    ifeval,
+    language_match,
+    lengths,
+    patterns,
+    phrases,
+    references,
+    schemas,
+)
 from evalcore.rules.rule import BadArgument, Rule
 
 CATALOGUE = (
     *formality.ENTRIES,
     *formats.ENTRIES,
+    *schemas.ENTRIES,
+    *phrases.ENTRIES,
     *patterns.ENTRIES,
     *lengths.ENTRIES,
+    *language_match.ENTRIES,
+    *ifeval.ENTRIES,
     *references.ENTRIES,
 )
 _BY_NAME = {entry.name: entry for entry in CATALOGUE}

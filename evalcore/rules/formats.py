@@ -10,10 +10,10 @@ from evalcore.rules.rule import Case, Entry, Rule, each, highlight, no_argument,
 def valid_json(name: str, argument: str | None) -> Rule:
     no_argument(argument)
     about = "The share of answers that a program could read as JSON just as they are."
-    return Rule(pass_fail(name, "Valid JSON", about), each(_check_json))
+    return Rule(pass_fail(name, "Valid JSON", about), each(check_json))
 
 
-def _check_json(case: Case) -> Score:
+def check_json(case: Case) -> Score:
     try:
         # Python refuses to convert very long integers, which JSON allows.
         json.loads(case.text, parse_int=str, parse_constant=_refuse_constant)

@@ -5,9 +5,33 @@ from typing import Any
 
 import regex
 
+from evalcore.rules.composed import nfc
 from evalcore.rules.text import BLANK
 
-NAMES = {"en": "English", "ko": "Korean", "ja": "Japanese"}
+NAMES = {
+    "af": "Afrikaans", "am": "Amharic", "ar": "Arabic", "as": "Assamese", "az": "Azerbaijani",
+    "be": "Belarusian", "bg": "Bulgarian", "bn": "Bengali", "bs": "Bosnian", "ca": "Catalan", "cs": "Czech",
+    "cy": "Welsh", "da": "Danish", "de": "German", "el": "Greek", "en": "English", "eo": "Esperanto",
+    "es": "Spanish", "et": "Estonian", "eu": "Basque", "fa": "Persian", "fi": "Finnish", "fr": "French",
+    "ga": "Irish", "gl": "Galician", "gu": "Gujarati", "ha": "Hausa", "he": "Hebrew", "hi": "Hindi",
+    "hr": "Croatian", "hu": "Hungarian", "hy": "Armenian", "id": "Indonesian", "ig": "Igbo",
+    "is": "Icelandic", "it": "Italian", "ja": "Japanese", "jv": "Javanese", "ka": "Georgian",
+    "kk": "Kazakh", "km": "Khmer", "kn": "Kannada", "ko": "Korean", "ku": "Kurdish", "ky": "Kyrgyz",
+    "la": "Latin", "lo": "Lao", "lt": "Lithuanian", "lv": "Latvian", "mk": "Macedonian", "ml": "Malayalam",
+    "mn": "Mongolian", "mr": "Marathi", "ms": "Malay", "mt": "Maltese", "my": "Burmese", "ne": "Nepali",
+    "nl": "Dutch", "no": "Norwegian", "or": "Odia", "pa": "Punjabi", "pl": "Polish", "ps": "Pashto",
+    "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sa": "Sanskrit", "si": "Sinhala",
+    "sk": "Slovak", "sl": "Slovenian", "so": "Somali", "sq": "Albanian", "sr": "Serbian", "sv": "Swedish",
+    "sw": "Swahili", "ta": "Tamil", "te": "Telugu", "tg": "Tajik", "th": "Thai", "tl": "Tagalog",
+    "tr": "Turkish", "ug": "Uyghur", "uk": "Ukrainian", "ur": "Urdu", "uz": "Uzbek", "vi": "Vietnamese",
+    "xh": "Xhosa", "yo": "Yoruba", "zh": "Chinese", "zu": "Zulu",
+}  # fmt: skip
+_CODES = {key: code for code, name in NAMES.items() for key in (code, name.lower())}
+# Varieties and near twins that py3langid cannot tell apart in a short answer, each with its stand-in.
+_TWINS = {
+    "ms": "id", "bs": "hr", "sr": "hr", "nn": "no", "ary": "ar", "arz": "ar", "hbo": "he", "grc": "el",
+    "pcm": "en", "wuu": "zh", "yue": "zh", "uzs": "uz",
+}  # fmt: skip
 
 _HANGUL_WORD = regex.compile(r"\p{Hangul}+")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -29,7 +53,7 @@ _MIN_CHANCE_IF_ASCII = 0.2
 
 def language_of(text: str) -> str | None:
     """The text's ISO 639 code, or None if it has no letters."""
-    text = " ".join(text.replace(BLANK, " ").split())[:_SAMPLE]
+    text = " ".join(nfc(text).replace(BLANK, " ").split())[:_SAMPLE]
     latin = _LATIN_WORD.findall(text.lower())
     other = 0
     if not text.isascii():
@@ -54,6 +78,15 @@ def language_of(text: str) -> str | None:
 
 def language_name(code: str) -> str:
     return NAMES.get(code, f"another language ({code})")
+
+
+def language_code(typed: str) -> str | None:
+    """The code for a code or English name in any case, or None if it is not one of `NAMES`."""
+    return _CODES.get(typed.strip().lower())
+
+
+def same_language(first: str, second: str) -> bool:
+    return _TWINS.get(first, first) == _TWINS.get(second, second)
 
 
 @cache

@@ -38,7 +38,9 @@ def matches_regex(name: str, argument: str | None) -> Rule:
     def check(cases: list[Case]) -> list[Score]:
         texts = [nfc(case.text) for case in cases]
         results = run_watched("pattern", pattern, texts, EXTRA_SECONDS_PER_ANSWER)[1:] if cases else []
-        scores = [in_original(_score(result), case.text) for result, case in zip(results, cases, strict=False)]
+        scores = [
+            in_original(_score(result), case.text) for result, case in zip(results, cases, strict=False)
+        ]
         reason = "the pattern used up the time or memory allowed for all answers; simplify it"
         return scores + [Score(value=None, reason=reason) for _ in cases[len(scores) :]]
 
@@ -80,7 +82,9 @@ def _score(result: Any) -> Score:
     return Score(value=1.0, reason="matches", evidence=highlight([(result[0], result[1])]))
 
 
-def run_watched(kind: Literal["pattern", "schema"], source: str, texts: list[str], extra_seconds: float) -> list[Any]:
+def run_watched(
+    kind: Literal["pattern", "schema"], source: str, texts: list[str], extra_seconds: float
+) -> list[Any]:
     """The lines that `pattern_process` wrote before it finished or was stopped."""
     # Files and not pipes, so that neither side can block on the other.
     with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as told:

@@ -41,5 +41,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def shortened(text: str, length: int = 30) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def _blank(match: "regex.Match[str]") -> str:
     return BLANK * len(match[0])
