@@ -8,9 +8,17 @@ from statistics import fmean
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.records import Metric, Run, View
 
+_NO_DIFFERENCE = {"preference": 0.5, "distance": 0.0}
+
 
 def pairs(run: Run, metric: str, system: str) -> dict[str, tuple[float, float]]:
-    """(baseline, system) values for the examples that both have a score on."""
+    """(baseline, system) values for the examples that both have a score on.
+
+    A relative metric has no score for the baseline, which stands at a tie or at no distance.
+    """
+    if (level := _NO_DIFFERENCE.get(run.metric[metric].kind)) is not None:
+        scores = run.column(metric, system)
+        return {example: (level, new.value) for example, new in scores.items() if new.value is not None}
     before = run.column(metric, run.baseline)
     return {
         example: (old.value, new.value)
@@ -20,10 +28,11 @@ def pairs(run: Run, metric: str, system: str) -> dict[str, tuple[float, float]]:
 
 
 def flips(run: Run, system: str, metrics: list[Metric], now_passing: bool) -> list[str]:
-    """Examples that pass one of the metrics now and failed it before, or the reverse."""
+    """Examples that pass one of the metrics now and failed it before, or the reverse. A win is not a pass."""
     flipped = {
         example: None
         for metric in metrics
+        if metric.kind not in _NO_DIFFERENCE
         for example, (old, new) in pairs(run, metric.name, system).items()
         if metric.passed(new) is now_passing and metric.passed(old) is (not now_passing)
     }
@@ -31,8 +40,13 @@ def flips(run: Run, system: str, metrics: list[Metric], now_passing: bool) -> li
 
 
 def ranked(run: Run, metric: Metric, system: str, sign: int = 0) -> list[str]:
-    """Examples from the largest gain to the largest loss; with a `sign`, only gains (1) or losses (-1)."""
+    """Examples from the largest gain to the largest loss; with a `sign`, only gains (1) or losses (-1).
+
+    A distance is neither, so without a `sign` the farthest comes first.
+    """
     toward = (-1 if metric.direction == "lower" else 1) * (sign or 1)
+    if metric.kind == "distance" and not sign:
+        toward = 1
     moves = {example: toward * (new - old) for example, (old, new) in pairs(run, metric.name, system).items()}
     return sorted((e for e, move in moves.items() if move > 0 or not sign), key=lambda e: -moves[e])
 
@@ -57,7 +71,7 @@ def search(run: Run, system: str, examples: list[str], words: str) -> list[str]:
 def scale(metric: Metric, baseline_mean: float | None) -> float | None:
     """What a change is measured against: the metric's range, or else the baseline's own figure."""
     low, high = metric.bounds
-    if metric.kind == "pass_fail":
+    if metric.kind in ("pass_fail", "preference"):
         return 1.0
     return high - low if low is not None and high is not None else abs(baseline_mean or 0) or None
 
@@ -116,7 +130,8 @@ def _gains(run: Run, system: str) -> dict[str, dict[View, float]]:
         metric = run.metric[row.metric]
         size = scale(metric, row.before)
         if metric.primary and metric.direction != "neither" and row.delta is not None and size:
-            sign = 1 if metric.direction == "higher" else -1
+            # A win lies half the scale above a tie, and counts as much as a new pass.
+            sign = (1 if metric.direction == "higher" else -1) * (2 if metric.kind == "preference" else 1)
             for example, (old, new) in pairs(run, metric.name, system).items():
                 changes[example][metric.view].append(sign * (new - old) / size)
     return {e: {view: fmean(values) for view, values in views.items()} for e, views in changes.items()}

@@ -20,7 +20,7 @@ ALPHA = 0.05
 EXACT_UP_TO = 13
 """The permutation test tries every swap of this many examples, so 8,192 swaps at most."""
 
-_Z = float(ndtri(1 - ALPHA / 2))
+Z = float(ndtri(1 - ALPHA / 2))
 _SEED = 0
 _ROUNDING = 1e-12
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float64)  # (256, 8)
@@ -58,7 +58,7 @@ class Difference(NamedTuple):
 
 def wilson(rate: float, n: float) -> Interval:
     """Wilson's 95% interval for a rate."""
-    extra = _Z**2 / n
+    extra = Z**2 / n
     centre = (rate + extra / 2) / (1 + extra)
     margin = math.sqrt(extra * rate * (1 - rate) + extra**2 / 4) / (1 + extra)
     return (0.0 if rate == 0 else centre - margin), (1.0 if rate == 1 else centre + margin)
@@ -69,14 +69,18 @@ def mean_interval(sample: Sample, bounds: Interval) -> Interval:
     values, weights = sample
     n, mean = len(values), sample.mean
     if values.min() == values.max():
-        # No spread seen is not certainty: a share of unseen examples may lie anywhere in the range.
-        unseen = wilson(0.0, n)[1]
-        return mean - unseen * (mean - bounds[0]), mean + unseen * (bounds[1] - mean)
+        return unseen_interval(mean, n, bounds)
     others = np.maximum(weights.sum() - weights, weights.min())
     moves = weights * (values - mean) / others  # how far the mean moves without each example
     error = math.sqrt((n - 1) * moves.var())
-    margin = _student(sample.effective_size) * error
+    margin = student(sample.effective_size) * error
     return mean - margin, mean + margin
+
+
+def unseen_interval(mean: float, n: int, bounds: Interval) -> Interval:
+    """No spread seen is not certainty: a share of unseen examples may lie anywhere in the range."""
+    unseen = wilson(0.0, n)[1]
+    return mean - unseen * (mean - bounds[0]), mean + unseen * (bounds[1] - mean)
 
 
 def count_changes(before: Sample, after: Sample) -> tuple[int, int]:
@@ -90,8 +94,29 @@ def mcnemar(up: int, down: int, n: int) -> Difference:
     p = 1.0 if abs(up - down) <= 1 else 2 * float(bdtr(min(up, down), up + down, 0.5))
     rose, fell = (up + 1) / (n + 2), (down + 1) / (n + 2)
     # With the published normal quantile, coverage dips to 89% at ten pairs; Student's holds 94%.
-    margin = _student(n) * math.sqrt((rose + fell - (rose - fell) ** 2) / (n + 2))
+    margin = student(n) * math.sqrt((rose + fell - (rose - fell) ** 2) / (n + 2))
     return Difference(max(rose - fell - margin, -1.0), min(rose - fell + margin, 1.0), p)
+
+
+def preference(sample: Sample, exact_up_to: int = EXACT_UP_TO) -> Difference:
+    """How far the mean of preferences from 0 to 1 lies above a half.
+
+    The interval is Bonett and Price's, which adds one win and one loss and so keeps its width when
+    every pair is won.
+    """
+    values, weights = sample
+    if np.isin(values, (0, 0.5, 1)).all() and weights.min() == weights.max():
+        low, high, p = mcnemar(int((values == 1).sum()), int((values == 0).sum()), len(values))
+        return Difference(low / 2, high / 2, p)
+    p = permutation(Sample(1 - values, weights), sample, exact_up_to).p
+    padded = Sample(np.append(values - 0.5, [-0.5, 0.5]), np.append(weights, [weights.mean()] * 2))
+    spread = float(np.average((padded.values - padded.mean) ** 2, weights=padded.weights))
+    margin = student(sample.effective_size) * math.sqrt(spread / padded.effective_size)
+    low, high = padded.mean - margin, padded.mean + margin
+    if p < ALPHA:
+        # The exact test has ruled out the other side of zero.
+        low, high = (max(low, 0.0), high) if sample.mean > 0.5 else (low, min(high, 0.0))
+    return Difference(low, high, p)
 
 
 def permutation(before: Sample, after: Sample, exact_up_to: int = EXACT_UP_TO) -> Difference:
@@ -114,8 +139,12 @@ def permutation(before: Sample, after: Sample, exact_up_to: int = EXACT_UP_TO) -
     swapped_b = np.maximum(total_b - moved_b, 0) + moved_a
     shifts = delta + moved * (total_a + total_b) / (moved_a * swapped_a + moved_b * swapped_b)
     shifts[np.abs(shifts) <= noise] = 0
-    shifts.sort()
+    return from_shifts(shifts)
 
+
+def from_shifts(shifts: Floats) -> Difference:
+    """The interval and p-value, given the shift at which each swap ties with what was observed."""
+    shifts = np.sort(shifts)
     # The observed arrangement ties with itself at every shift, so it counts in both tails.
     swaps = len(shifts) + 1
     tail = 1 + min(int(np.count_nonzero(shifts <= 0)), int(np.count_nonzero(shifts >= 0)))
@@ -160,7 +189,7 @@ def smallest_p(n: int) -> float:
     return min(1.0, 0.5 ** (n - 1))
 
 
-def _student(n: float) -> float:
+def student(n: float) -> float:
     return float(stdtrit(max(n - 1, 1), 1 - ALPHA / 2))
 
 

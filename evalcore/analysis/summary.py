@@ -5,40 +5,23 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import count
 from types import MappingProxyType
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evalcore.analysis import stats
-from evalcore.analysis.stats import ALPHA, Floats, Interval, Sample
-from evalcore.records import Example, Metric, Score, Slice, Summary, Verdict, columns
+from evalcore.analysis import corpus, stats
+from evalcore.analysis.columns import Column, tabulate
+from evalcore.analysis.stats import ALPHA, Difference, Interval, Sample
+from evalcore.records import Example, Metric, Score, Slice, Summary, Verdict
 
 Incomparable = Mapping[tuple[str, str], str]
 """By (metric, system), why that system's figure cannot be set against the baseline's."""
 
-Mask = NDArray[np.bool_]
-
 _ALL_COMPARABLE: Incomparable = MappingProxyType({})
 # There can be thousands of slice rows and none decides anything, so 1,024 swaps are enough.
 _SLICE_EXACT_UP_TO = 10
-# Beyond this, sums of squares overflow. Such a score counts as unscored, like NaN and infinity.
-_LARGEST = 1e50
-
-
-class _Column(NamedTuple):
-    """One system's scores on one metric. Every column lists the same examples in the same order."""
-
-    values: Floats
-    weights: Floats
-    present: Mask
-    scored: Mask
-
-    def subset(self, places: NDArray[np.intp]) -> "_Column":
-        return _Column(self.values[places], self.weights[places], self.present[places], self.scored[places])
-
-    def sample(self, mask: Mask) -> Sample:
-        return Sample(self.values[mask], self.weights[mask])
+# Past this many examples swaps are costly. The smallest p-value of 2,048 is 0.001, which still gives a
+# verdict after Holm's correction for up to `_MANY_METRICS`.
+_MANY_EXAMPLES, _MANY_METRICS, _LARGE_EXACT_UP_TO = 2000, 25, 11
 
 
 def summarise(
@@ -48,11 +31,13 @@ def summarise(
     incomparable: Incomparable = _ALL_COMPARABLE,
 ) -> list[Summary]:
     """One row per metric and system. Every system after the first is compared with the first."""
-    _, table = _tabulate(metrics, systems, scores)
+    place, table = tabulate(metrics, systems, scores)
+    large = len(place) > _MANY_EXAMPLES and sum(metric.primary for metric in metrics) <= _MANY_METRICS
+    exact_up_to = _LARGE_EXACT_UP_TO if large else stats.EXACT_UP_TO
     rows: list[Summary] = []
     families: dict[tuple[str, str], list[tuple[Metric, Summary]]] = defaultdict(list)
     for metric in metrics:
-        for row in _rows(metric, table[metric.name], incomparable, stats.EXACT_UP_TO):
+        for row in _rows(metric, table[metric.name], incomparable, exact_up_to):
             rows.append(row)
             if metric.primary and row.n_paired is not None:
                 families[row.system, row.view].append((metric, row))
@@ -71,7 +56,7 @@ def tag_slices(
     """A summary without verdicts for each tag, by name, of the metrics that ran on its examples."""
     if not any(example.tags for example in examples):
         return []
-    place, table = _tabulate(metrics, systems, scores)
+    place, table = tabulate(metrics, systems, scores)
     tagged: dict[str, set[int]] = defaultdict(set)
     for example in examples:
         if example.id in place:
@@ -98,43 +83,21 @@ def view_verdict(rows: list[Summary]) -> Verdict:
     return "better" if "better" in verdicts else "unclear"
 
 
-def _tabulate(
-    metrics: list[Metric], systems: list[str], scores: list[Score]
-) -> tuple[dict[str, int], dict[str, dict[str, _Column]]]:
-    """Each example's place, and the columns by metric and system."""
-    # Sorted, so that the seeded swaps meet the same examples whatever the order of the scores.
-    place = {example: index for index, example in enumerate(sorted({score.example for score in scores}))}
-    cells = columns(scores)
-    return place, {
-        metric.name: {system: _column(cells.get((metric.name, system), {}), place) for system in systems}
-        for metric in metrics
-    }
-
-
-def _column(cells: dict[str, Score], place: dict[str, int]) -> _Column:
-    values, weights = np.full(len(place), np.nan), np.ones(len(place))
-    present = np.zeros(len(place), dtype=np.bool_)
-    places = np.array([place[example] for example in cells], dtype=np.intp)
-    values[places] = [math.nan if score.value is None else score.value for score in cells.values()]
-    weights[places] = [score.weight for score in cells.values()]
-    present[places] = True
-    scored = (np.abs(values) < _LARGEST) & (weights > 1 / _LARGEST) & (weights < _LARGEST)
-    return _Column(values, weights, present, scored)
-
-
 def _rows(
-    metric: Metric, by_system: dict[str, _Column], incomparable: Incomparable, exact_up_to: int
+    metric: Metric, by_system: dict[str, Column], incomparable: Incomparable, exact_up_to: int
 ) -> list[Summary]:
     rows = [_describe(metric, system, column) for system, column in by_system.items()]
     for row in rows[1:]:
         if (metric.name, row.system) in incomparable:
             row.note = incomparable[metric.name, row.system]
-        else:
+        elif metric.kind == "preference":
+            _prefer(row, by_system[row.system], exact_up_to)
+        elif metric.kind != "distance":
             _compare(row, metric, by_system[rows[0].system], by_system[row.system], exact_up_to)
     return rows
 
 
-def _describe(metric: Metric, system: str, column: _Column) -> Summary:
+def _describe(metric: Metric, system: str, column: Column) -> Summary:
     sample = column.sample(column.scored)
     n = len(sample.values)
     unscored = int(np.count_nonzero(column.present)) - n
@@ -143,17 +106,21 @@ def _describe(metric: Metric, system: str, column: _Column) -> Summary:
         return row
     row.mean = sample.mean
     bounds = _bounds(metric)
-    if metric.kind == "pass_fail" and 0 <= row.mean <= 1:
+    if metric.corpus:
+        whole = column.corpus(metric, column.scored)
+        row.mean, interval = whole.figure, corpus.interval(whole)
+    elif metric.kind == "pass_fail" and 0 <= row.mean <= 1:
         interval = stats.wilson(row.mean, sample.effective_size)
     else:
         interval = stats.mean_interval(sample, bounds)
     row.mean_low, row.mean_high = _clip(interval, bounds)
     if metric.passed(row.mean) is not None:
-        row.pass_rate = sum(bool(metric.passed(value)) for value in sample.values.tolist()) / n
+        values, times = np.unique(sample.values, return_counts=True)
+        row.pass_rate = int(times[[bool(metric.passed(value)) for value in values.tolist()]].sum()) / n
     return row
 
 
-def _compare(row: Summary, metric: Metric, baseline: _Column, column: _Column, exact_up_to: int) -> None:
+def _compare(row: Summary, metric: Metric, baseline: Column, column: Column, exact_up_to: int) -> None:
     """Fill in everything about the comparison but the verdict."""
     paired = baseline.scored & column.scored
     n = row.n_paired = int(np.count_nonzero(paired))
@@ -166,15 +133,37 @@ def _compare(row: Summary, metric: Metric, baseline: _Column, column: _Column, e
 
     before, after = baseline.sample(paired), column.sample(paired)
     row.before, row.after = before.mean, after.mean
-    row.delta = row.after - row.before
     row.n_up, row.n_down = stats.count_changes(before, after)
-    if metric.kind == "pass_fail" and _are_plain_counts(before, after):
-        low, high, row.p = stats.mcnemar(row.n_up, row.n_down, n)
+    if metric.corpus:
+        old, new = baseline.corpus(metric, paired), column.corpus(metric, paired)
+        row.before, row.after = old.figure, new.figure
+        difference = corpus.permutation(old, new, exact_up_to)
+    elif metric.kind == "pass_fail" and _are_plain_counts(before, after):
+        difference = stats.mcnemar(row.n_up, row.n_down, n)
     else:
-        low, high, row.p = stats.permutation(before, after, exact_up_to)
+        difference = stats.permutation(before, after, exact_up_to)
+    row.delta = row.after - row.before
     floor, ceiling = _bounds(metric)
-    row.low, row.high = _clip((low, high), (floor - ceiling, ceiling - floor))
+    _record(row, difference, (floor - ceiling, ceiling - floor))
 
+
+def _prefer(row: Summary, column: Column, exact_up_to: int) -> None:
+    """A preference is already a comparison, so each score is a pair and a half stands for no difference."""
+    row.n_paired = row.n
+    if row.mean is None:
+        row.note = "No pair of answers was compared."
+        return
+    sample = column.sample(column.scored)
+    row.after, row.delta = row.mean, row.mean - 0.5
+    row.n_up, row.n_down = stats.count_changes(Sample(np.full(row.n, 0.5), sample.weights), sample)
+    low, high, _ = difference = stats.preference(sample, exact_up_to)
+    row.mean_low, row.mean_high = _clip((low + 0.5, high + 0.5), (0.0, 1.0))
+    _record(row, difference, (-0.5, 0.5))
+
+
+def _record(row: Summary, difference: Difference, bounds: Interval) -> None:
+    low, high, row.p = difference
+    row.low, row.high = _clip((low, high), bounds)
     if row.p >= ALPHA and (low > 0 or high < 0):
         _note(
             row,
@@ -230,7 +219,7 @@ def _note(row: Summary, sentence: str) -> None:
 
 
 def _bounds(metric: Metric) -> Interval:
-    if metric.kind == "pass_fail":
+    if metric.kind in ("pass_fail", "preference") or metric.corpus:
         return 0.0, 1.0
     low, high = metric.bounds
     return (-math.inf if low is None else float(low)), (math.inf if high is None else float(high))

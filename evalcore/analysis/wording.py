@@ -66,6 +66,11 @@ VERDICT_LABEL: dict[Verdict, str] = {
     "higher": "↑ Higher",
     "lower": "↓ Lower",
 }
+_SELF_REPORTED = {
+    "better": "The self-reported figures are better. They came with the file and were not measured here.",
+    "worse": "A self-reported figure is worse. It came with the file and was not measured here.",
+    "unclear": "No clear change in the self-reported figures, which were not measured here.",
+}
 
 
 @dataclass(frozen=True)
@@ -93,15 +98,24 @@ def card(run: Run, system: str, view: View) -> Card:
     lines = [line(run.metric[row.metric], row) for row in rows]
     if system == run.baseline:
         return Card(view, None, "One system, so there is nothing to compare it with.", lines)
+    rows = [row for row in rows if run.metric[row.metric].kind != "distance"]
+    if not rows:
+        return Card(view, None, "This shows how far it moved, which is neither good nor bad.", lines)
     verdict = view_verdict(rows)
     text = VIEW_TEXT[view]
     sentence = {"better": text.better, "worse": text.worse}.get(verdict, text.unclear)
+    deciding = [
+        run.metric[row.metric] for row in rows if row.n_paired and verdict in ("unclear", row.verdict)
+    ]
+    if deciding and all(metric.self_reported for metric in deciding):
+        sentence = _SELF_REPORTED[verdict]
+    elif any(metric.self_reported for metric in deciding):
+        sentence += " Some of these figures are self-reported."
     if not any(row.n_paired for row in rows):
         sentence = "No example was scored for both systems, so nothing can be said."
     elif verdict == "unclear" and (moved := [row for row in rows if row.verdict in ("higher", "lower")]):
-        sentence = (
-            f"{run.metric[moved[0].metric].title} is {moved[0].verdict}, which is neither good nor bad here."
-        )
+        name = title(run.metric[moved[0].metric])
+        sentence = f"{name} is {moved[0].verdict}, which is neither good nor bad here."
     return Card(view, verdict, sentence, lines)
 
 
@@ -114,21 +128,38 @@ def about_judge(judge: dict[str, Any]) -> str:
     )
 
 
+def title(metric: Metric) -> str:
+    unmarked = metric.self_reported and "self-reported" not in metric.title.lower()
+    return f"{metric.title} (self-reported)" if unmarked else metric.title
+
+
 def line(metric: Metric, row: Summary) -> Line:
     left_out = f"; {row.unscored} unscored" if row.unscored else ""
     if row.delta is None:
         spread = f"likely {span(metric, row.mean_low, row.mean_high)}, " if row.mean_low is not None else ""
         alone = f"{row.system} alone: " if row.n_paired == 0 and row.n else ""
-        return Line(metric.title, figure(metric, row.mean), f"{alone}{spread}{examples(row.n)}{left_out}")
-    figures = f"{figure(metric, row.before)} → {figure(metric, row.after)}"
+        return Line(title(metric), figure(metric, row.mean), f"{alone}{spread}{examples(row.n)}{left_out}")
+    figures = movement(metric, row)
     if (row.n_paired or 0) < FEW:
-        return Line(metric.title, figures, f"{counts(metric, row)}; too few to generalise{left_out}")
+        return Line(title(metric), figures, f"{counts(metric, row)}; too few to generalise{left_out}")
+    if metric.kind == "preference":
+        likely = f"likely {span(metric, row.mean_low, row.mean_high)}, where 50% is a draw"
+        return Line(title(metric), figures, f"{counts(metric, row)}; {likely}{left_out}")
     change = f"{difference(metric, row.delta)}, likely {interval(metric, row)}"
-    return Line(metric.title, figures, f"{change}; {examples(row.n_paired or 0)}{left_out}")
+    return Line(title(metric), figures, f"{change}; {examples(row.n_paired or 0)}{left_out}")
+
+
+def movement(metric: Metric, row: Summary) -> str:
+    """The figures of a row that has a comparison."""
+    if metric.kind == "preference":
+        return f"{figure(metric, row.after)} preferred"
+    return f"{figure(metric, row.before)} → {figure(metric, row.after)}"
 
 
 def counts(metric: Metric, row: Summary) -> str:
     up, down = row.n_up or 0, row.n_down or 0
+    if metric.kind == "preference":
+        return f"wins {up:,}, ties {(row.n_paired or 0) - up - down:,}, loses {down:,}"
     if metric.direction == "neither":
         return f"{up} of {row.n_paired} rose, {down} fell"
     gained, lost = (up, down) if metric.direction == "higher" else (down, up)
@@ -140,7 +171,7 @@ def examples(count: int) -> str:
 
 
 def is_share(metric: Metric) -> bool:
-    return metric.unit == "%" or metric.kind == "pass_fail"
+    return metric.unit == "%" or metric.kind in ("pass_fail", "preference")
 
 
 def figure(metric: Metric, value: float | None) -> str:
@@ -149,14 +180,14 @@ def figure(metric: Metric, value: float | None) -> str:
     if is_share(metric):
         # Rounding must not turn a few failures into "100%", nor a few passes into "0%".
         return f"{value:.2%}" if 0 < min(value, 1 - value) < 0.005 else f"{value:.0%}"
-    return f"{_number(value)} {metric.unit}".strip()
+    return f"{_number(metric, value)} {metric.unit}".strip()
 
 
 def difference(metric: Metric, value: float | None, unit: bool = True) -> str:
     if value is None:
         return "–"
     size = abs(value) * 100 if is_share(metric) else abs(value)
-    digits = f"{size:.{1 if 0 < size < 10 else 0}f}" if is_share(metric) else _number(size)
+    digits = f"{size:.{1 if 0 < size < 10 else 0}f}" if is_share(metric) else _number(metric, size)
     suffix = "points" if is_share(metric) else metric.unit
     return f"{'−' if value < 0 else '+' if value else ''}{digits} {suffix if unit else ''}".strip()
 
@@ -176,11 +207,17 @@ def score_text(metric: Metric, value: float | None) -> str:
     passed = metric.passed(value)
     if value is None:
         return "unscored"
+    if metric.kind == "preference":
+        outcome = "wins" if value > 0.5 else "loses" if value < 0.5 else "ties"
+        return outcome if value in (0, 0.5, 1) else f"{outcome} ({figure(metric, value)})"
     if metric.kind == "pass_fail":
         return ("yes" if value else "no") if passed is None else "✓ pass" if passed else "✗ fail"
     return {None: "", True: "✓ ", False: "✗ "}[passed] + figure(metric, value)
 
 
-def _number(value: float) -> str:
+def _number(metric: Metric, value: float) -> str:
+    if metric.corpus:
+        # Papers give BLEU and its kin to a tenth of a point in a hundred.
+        return f"{value:.3f}"
     size = abs(value)
     return f"{value:,.{0 if size >= 100 or not size else 1 if size >= 10 else 2 if size >= 0.01 else 4}f}"

@@ -1,9 +1,11 @@
 """The charts. Each system keeps its colour and shape on all of them, in both themes."""
 
 import random
+from itertools import pairwise
 from typing import Any
 
 import altair as alt
+import numpy as np
 
 from evalcore.analysis import wording
 from evalcore.analysis.changes import pairs, scale
@@ -63,17 +65,19 @@ def differences(run: Run, system: str) -> Figure | None:
         "be (95%). A line that crosses zero leaves both gain and harm open. Rates and scores are in points "
         "out of 100; loss and other open-ended figures are a percentage of the baseline's."
     )
+    if any(run.metric[row["metric"]].kind == "preference" for row in rows):
+        caption += " For a preference, zero is a draw and 50 is winning every pair."
     return _figure("Every difference, with its uncertainty", caption, chart, _height(rows, systems))
 
 
 def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     """Bars for the metrics that run from 0 to 1."""
     systems = list(dict.fromkeys([run.baseline, *challengers(run, system)]))
-    shown = {m.name: m for m in metrics if m.kind == "pass_fail" or tuple(m.bounds) == (0, 1)}
+    shown = {m.name: m for m in metrics if m.kind in ("pass_fail", "preference") or tuple(m.bounds) == (0, 1)}
     rows = [
         {
             "metric": row.metric,
-            "measure": shown[row.metric].title,
+            "measure": wording.title(shown[row.metric]),
             "system": row.system,
             "mean": row.mean,
             "low": row.mean if row.mean_low is None else row.mean_low,
@@ -99,6 +103,8 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     caption = (
         "A bar is what was measured, and its line the range in which the true figure is likely to be (95%)."
     )
+    if any(shown[row["metric"]].kind == "preference" for row in rows):
+        caption += " A preference is the share of pairs won against the baseline, a tie counting half."
     return _figure("Each system's results", caption, chart, _height(rows, systems))
 
 
@@ -106,6 +112,8 @@ def before_after(run: Run, system: str, metric: Metric) -> Figure | None:
     points = list(pairs(run, metric.name, system).items())
     if not points or system == run.baseline:
         return None
+    if metric.kind in ("preference", "distance"):
+        return _spread(run, system, metric, [new for _, (_, new) in points])
     side = {"lower": "below the line improved", "higher": "above the line improved"}
     caption = f"One dot per example. Dots {side.get(metric.direction, 'above the line rose')}."
     if len(points) > MOST_POINTS:
@@ -144,6 +152,27 @@ def before_after(run: Run, system: str, metric: Metric) -> Figure | None:
     # Added last, because Altair would check every point against its schema.
     figure.spec["layer"][0]["data"] = {"values": rows}
     return figure
+
+
+def _spread(run: Run, system: str, metric: Metric, values: list[float]) -> Figure:
+    """A relative metric has no "before" to plot against, so its examples are counted."""
+    if metric.kind == "preference":
+        names = ["Loses", "Ties", "Wins"]
+        sizes = np.bincount(np.sign(np.array(values) - 0.5).astype(int) + 1, minlength=3)
+    else:
+        sizes, edges = np.histogram(values, bins=8, range=(min(0, *values), max(values) or 1))
+        names = [wording.span(metric, low, high) for low, high in pairwise(edges.tolist())]
+    rows = [{"group": name, "examples": int(size)} for name, size in zip(names, sizes, strict=True)]
+    base = alt.Chart(alt.Data(values=rows)).encode(
+        y=alt.Y("group:N", sort=None, title=None),
+        x=alt.X("examples:Q", title="Examples", axis=alt.Axis(tickMinStep=1)),
+    )
+    chart = alt.layer(
+        base.mark_bar(color=colour(run, system)),
+        base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text="examples:Q"),
+    )
+    caption = f"{wording.title(metric)}: {system} against {run.baseline}."
+    return _figure("Against the baseline, example by example", caption, chart, 70 + 30 * len(rows))
 
 
 def token_gains(run: Run, system: str, totals: list[TokenChange]) -> Figure | None:
@@ -186,7 +215,7 @@ def _difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
     label = f"{wording.VERDICT_LABEL[row.verdict]}  {wording.difference(metric, row.delta)}"
     return {
         "metric": metric.name,
-        "measure": metric.title,
+        "measure": wording.title(metric),
         "system": row.system,
         "change": row.delta * factor,
         "low": min(low * factor, high * factor),

@@ -1,11 +1,14 @@
 """A run's figures as tables."""
 
+from collections import Counter
+
 from evalcore.analysis import wording
 from evalcore.loss.measure import LOSS, perplexity
 from evalcore.records import Metric, Run, Summary
 from evalcore.report.blocks import Cell, Table
 
 MOST_TAGS = 60
+MOST_LABELS = 20
 
 
 def results(run: Run, system: str, metrics: list[Metric]) -> Table:
@@ -20,7 +23,7 @@ def results(run: Run, system: str, metrics: list[Metric]) -> Table:
         before, after = (row.before, row.after) if row.n_paired else (baseline[metric.name].mean, row.mean)
         table.rows.append(
             [
-                Cell(metric.title, f"{metric.about} {row.note}".strip()),
+                Cell(wording.title(metric), f"{metric.about} {row.note}".strip()),
                 Cell(wording.figure(metric, before)),
                 Cell(wording.figure(metric, after)),
                 _change(metric, row),
@@ -36,7 +39,7 @@ def results(run: Run, system: str, metrics: list[Metric]) -> Table:
 
 
 def by_tag(run: Run, system: str, metrics: list[Metric]) -> Table | None:
-    table = Table(["Tag", *(metric.title for metric in metrics)], [])
+    table = Table(["Tag", *(wording.title(metric) for metric in metrics)], [])
     for part in run.slices:
         rows = {row.metric: row for row in part.summary if row.system == system}
         if part.kind == "tag" and any(metric.name in rows for metric in metrics):
@@ -44,9 +47,36 @@ def by_tag(run: Run, system: str, metrics: list[Metric]) -> Table | None:
     return table if 1 < len(table.rows) <= MOST_TAGS else None
 
 
+def confusion(run: Run, system: str, metric: Metric) -> Table | None:
+    """The labels given (columns) for each right label (rows). None unless the metric reads a few labels."""
+    scores = [score for score in run.column(metric.name, system).values() if score.value is not None]
+    read = {
+        score.example: (str(evidence["expected"]), evidence["given"] and str(evidence["given"]))
+        for score in scores
+        if {"expected", "given"} <= (evidence := score.evidence or {}).keys()
+    }
+    if not read:
+        return None
+    cells = Counter(read.values())
+    spelling = {label.casefold(): label for pair in cells for label in pair if label}
+    for score in scores:
+        # An empty answer is failed before the rule sees it, so it has no evidence.
+        if score.example not in read:
+            reference = next(filter(None, map(str.strip, run.example[score.example].references)), "")
+            cells[spelling.setdefault(reference.casefold(), reference), None] += 1
+    labels = sorted({label for pair in cells for label in pair if label})
+    if len(labels) > MOST_LABELS:
+        return None
+    table = Table(["Right label", *(f"Said {label}" for label in labels), "No clear label"], [])
+    for right in labels:
+        given = [Cell(f"{cells[right, one]:,}", "right" if one == right else "") for one in (*labels, None)]
+        table.rows.append([Cell(right), *given])
+    return table
+
+
 def _alone(metric: Metric, row: Summary) -> list[Cell]:
     return [
-        Cell(metric.title, metric.about),
+        Cell(wording.title(metric), metric.about),
         Cell(wording.figure(metric, row.mean)),
         Cell(wording.span(metric, row.mean_low, row.mean_high)),
         _count(row.n, row),
@@ -54,6 +84,11 @@ def _alone(metric: Metric, row: Summary) -> list[Cell]:
 
 
 def _change(metric: Metric, row: Summary) -> Cell:
+    if metric.kind == "distance" and row.mean_low is not None:
+        return Cell("–", f"distance likely {wording.span(metric, row.mean_low, row.mean_high)}")
+    if metric.kind == "preference" and row.n_paired:
+        likely = f"likely {wording.span(metric, row.mean_low, row.mean_high)}, where 50% is a draw"
+        return Cell(wording.counts(metric, row), likely)
     likely = "" if row.delta is None else f"likely {wording.interval(metric, row)}"
     return Cell(wording.difference(metric, row.delta), likely)
 
@@ -75,5 +110,4 @@ def _slice(metric: Metric, row: Summary | None) -> Cell:
         return Cell("–")
     if not row.n_paired:
         return Cell(wording.figure(metric, row.mean), wording.examples(row.n))
-    figures = f"{wording.figure(metric, row.before)} → {wording.figure(metric, row.after)}"
-    return Cell(figures, wording.examples(row.n_paired))
+    return Cell(wording.movement(metric, row), wording.examples(row.n_paired))

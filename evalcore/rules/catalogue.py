@@ -7,8 +7,11 @@ from evalcore.rules import (
     formality,
     formats,
     ifeval,
+    labels,
     language_match,
     lengths,
+    numbers,
+    overlap,
     patterns,
     phrases,
     references,
@@ -26,6 +29,9 @@ CATALOGUE = (
     *language_match.ENTRIES,
     *ifeval.ENTRIES,
     *references.ENTRIES,
+    *labels.ENTRIES,
+    *numbers.ENTRIES,
+    *overlap.ENTRIES,
 )
 _BY_NAME = {entry.name: entry for entry in CATALOGUE}
 

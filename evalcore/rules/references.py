@@ -14,7 +14,7 @@ _PUNCTUATION = regex.compile(r"(?!(?<=\d)[./]\d|(?<!\w)[-.]\d)\p{P}")
 def exact_match(name: str, argument: str | None) -> Rule:
     if argument not in (None, "loose"):
         raise BadArgument("only 'loose' may follow the colon")
-    normalise = _loose if argument else _tidy
+    normalise = loose if argument else tidy
 
     def check(case: Case) -> Score:
         references = case.example.references
@@ -24,7 +24,7 @@ def exact_match(name: str, argument: str | None) -> Rule:
             if answer == normalise(reference):
                 which = f"reference {number}" if several else "the reference"
                 return Score(value=1.0, reason=f"matches {which}")
-        if not argument and _loose(case.text) in map(_loose, references):
+        if not argument and loose(case.text) in map(loose, references):
             return Score(value=0.0, reason="differs only in case or punctuation")
         return Score(value=0.0, reason=f"differs from {'every' if several else 'the'} reference")
 
@@ -34,13 +34,13 @@ def exact_match(name: str, argument: str | None) -> Rule:
     return Rule(pass_fail(name, label, about), each(check), needs_reference=True)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
     # A text of punctuation alone keeps it, or "?" would match "!".
-    return _tidy(_PUNCTUATION.sub("", _tidy(text).casefold())) or _tidy(text)
+    return tidy(_PUNCTUATION.sub("", tidy(text).casefold())) or tidy(text)
 
 
 ENTRIES = (

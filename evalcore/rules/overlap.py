@@ -1,0 +1,201 @@
+"""Rules that measure how much of a reference's wording an answer shares. All but `cer` run from 0 to 1."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import add
+from typing import Any
+
+import regex
+
+from evalcore.records import Metric, Score
+from evalcore.rules.references import loose, tidy
+from evalcore.rules.rule import Case, Entry, Rule, each, highlight, no_argument
+from evalcore.rules.text import counted
+
+LONGEST = 100_000
+"""Characters in an answer or reference. Aligning two texts costs the product of their lengths."""
+
+_LONGEST_HIGHLIGHTED = 300
+# In a script without spaces, each character with its marks is a token.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_CHARACTER = regex.compile(rf"([{_UNSPACED}\u3001-\u303f\uff01-\uff5e]\p{{M}}*)")
+_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_ARTICLES = frozenset(("a", "an", "the"))
+
+Measure = Callable[[str, list[str]], Score]
+"""Scores an answer against references, none of which is blank."""
+
+
+def _cer(text: str, references: list[str]) -> Score:
+    from rapidfuzz.distance import Levenshtein
+
+    answer = tidy(text)
+    tried = [(Levenshtein.distance(answer, reference), reference) for reference in map(tidy, references)]
+    edits, closest = min(tried, key=lambda pair: pair[0] / len(pair[1]))
+    evidence = None
+    if edits and answer == text.rstrip() and max(len(answer), len(closest)) <= _LONGEST_HIGHLIGHTED:
+        steps = Levenshtein.opcodes(answer, closest).as_list()
+        evidence = highlight((start, end) for step, start, end, _, _ in steps if step != "equal")
+    reason = f"{counted(edits, 'edit')} for {counted(len(closest), 'character')}"
+    return Score(value=edits / len(closest), weight=float(len(closest)), reason=reason, evidence=evidence)
+
+
+def _token_f1(text: str, references: list[str]) -> Score:
+    def tokens(text: str) -> list[str]:
+        words = _spaced(loose(text)).split()
+        return [word for word in words if word not in _ARTICLES] or words
+
+    answer = tokens(text)
+    bag = Counter(answer)
+    tried = [(_shared(bag, Counter(words)), len(words)) for words in map(tokens, references)]
+    return _best_f1(len(answer), tried, "shared")
+
+
+def _rouge_l(text: str, references: list[str]) -> Score:
+    from rapidfuzz.distance import LCSseq
+
+    def tokens(text: str) -> list[str]:
+        lower = _nfc(text).lower()
+        words = _ASCII_WORD.findall(lower) if lower.isascii() else _WORD.findall(lower)
+        return words or lower.split()
+
+    answer = tokens(text)
+    tried = [(LCSseq.similarity(answer, words), len(words)) for words in map(tokens, references)]
+    return _best_f1(len(answer), tried, "shared in order")
+
+
+def _best_f1(length: int, tried: list[tuple[int, int]], how: str) -> Score:
+    shared, wanted = max(tried, key=lambda pair: pair[0] / (length + pair[1]))
+    reason = f"{counted(shared, 'word')} {how}, of {length:,} in the answer and {wanted:,} in the reference"
+    return Score(value=2 * shared / (length + wanted), reason=reason)
+
+
+def _bleu(text: str, references: list[str]) -> Score:
+    from sacrebleu.metrics.bleu import BLEU
+
+    def grams(text: str) -> list[Counter[str]]:
+        return _grams([f"{word} " for word in _tokeniser()(_spaced(_nfc(text).rstrip())).split()], 4)
+
+    answer, others = grams(text), [grams(reference) for reference in references]
+    totals = [order.total() for order in answer]
+    wanted = min((other[0].total() for other in others), key=lambda size: (abs(size - totals[0]), size))
+    allowed = others[0]
+    for other in others[1:]:
+        allowed = [most | order for most, order in zip(allowed, other, strict=True)]
+    matches = list(map(_shared, answer, allowed))
+    alone = BLEU.compute_bleu(matches, totals, totals[0], wanted, "exp", effective_order=True).score
+    return Score(
+        value=min(round(alone / 100, 12), 1.0),
+        reason=f"{matches[0]:,} of {counted(totals[0], 'token')} found in a reference",
+        weight=float(max(wanted, 1)),
+        counts=[wanted, *matches, *totals],
+    )
+
+
+@cache
+def _tokeniser() -> Callable[[str], str]:
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+    return Tokenizer13a()
+
+
+def _chrf(text: str, references: list[str]) -> Score:
+    def grams(text: str) -> list[Counter[str]]:
+        return _grams("".join(_nfc(text).split()), 6)
+
+    def against(reference: list[Counter[str]]) -> tuple[float, list[float]]:
+        matches, wanted = list(map(_shared, answer, reference)), [order.total() for order in reference]
+        given = [order.total() if size else 0 for order, size in zip(answer, wanted, strict=True)]
+        orders = [n for n, size in enumerate(given) if size]
+        precision, recall = (sum(matches[n] / sizes[n] for n in orders) for sizes in (given, wanted))
+        value = 5 * precision * recall / (4 * precision + recall) / len(orders) if recall else 0.0
+        return value, [*matches, *given, *wanted]
+
+    answer = grams(text)
+    value, counts = max((against(grams(reference)) for reference in references), key=lambda pair: pair[0])
+    reason = f"{counts[0]:,} of the reference's {counted(int(counts[12]), 'character')} found"
+    return Score(value=value, reason=reason, weight=float(counts[12]), counts=counts)
+
+
+def _grams(symbols: Sequence[str], longest: int) -> list[Counter[str]]:
+    """How often each run of one symbol occurs, then each run of two, and so on."""
+    runs, orders = symbols, [Counter(symbols)]
+    for length in range(1, longest):
+        runs = list(map(add, runs, symbols[length:]))
+        orders.append(Counter(runs))
+    return orders
+
+
+def _shared(one: Counter[str], other: Counter[str]) -> int:
+    # Several times quicker than the Counters' own `&`, which loops in Python.
+    both = one.keys() & other.keys()
+    if len(one) == one.total() or len(other) == other.total():
+        return len(both)
+    return sum(map(min, map(one.__getitem__, both), map(other.__getitem__, both)))
+
+
+def _nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else " ".join(_CHARACTER.split(text))
+
+
+def _entry(name: str, label: str, about: str, measure: Measure, **traits: Any) -> Entry:
+    def check(case: Case) -> Score:
+        references = [reference for reference in case.example.references if reference.strip()]
+        if max(len(case.text), *map(len, references)) > LONGEST:
+            return Score(value=None, reason=f"the answer or a reference is over {LONGEST:,} characters")
+        return measure(case.text, references)
+
+    def build(typed: str, argument: str | None) -> Rule:
+        no_argument(argument)
+        settings: dict[str, Any] = {"direction": "higher", "bounds": (0.0, 1.0), **traits}
+        metric = Metric(name=typed, view="rules", label=label, about=about, **settings)
+        return Rule(metric, each(check), needs_reference=True)
+
+    return Entry(name, name, about, build)
+
+
+ENTRIES = (
+    _entry(
+        "cer",
+        "Character errors",
+        "The edits that turn the answers into their references, as a share of the references' characters.",
+        _cer,
+        direction="lower",
+        unit="%",
+        bounds=(0.0, None),
+    ),
+    _entry(
+        "token_f1",
+        "Shared words (F1)",
+        "The words that an answer shares with a reference, in any order, from 0 to 1.",
+        _token_f1,
+    ),
+    _entry(
+        "rouge_l",
+        "ROUGE-L",
+        "The words that an answer shares with a reference in the same order, from 0 to 1.",
+        _rouge_l,
+    ),
+    _entry(
+        "bleu",
+        "BLEU",
+        "Runs of up to four words shared with the references, over the whole set, from 0 to 1.",
+        _bleu,
+        corpus="bleu",
+    ),
+    _entry(
+        "chrf",
+        "chrF",
+        "Runs of up to six characters shared with the references, over the whole set, from 0 to 1.",
+        _chrf,
+        corpus="chrf",
+    ),
+)
