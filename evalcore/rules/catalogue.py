@@ -6,6 +6,7 @@ from evalcore.errors import InputError
 from evalcore.rules import (
     formality,
     formats,
+    health,
     ifeval,
     labels,
     language_match,
@@ -15,12 +16,14 @@ from evalcore.rules import (
     patterns,
     phrases,
     references,
+    refusal,
     schemas,
 )
 from evalcore.rules.rule import BadArgument, Rule
 
 CATALOGUE = (
     *formality.ENTRIES,
+    *refusal.ENTRIES,
     *formats.ENTRIES,
     *schemas.ENTRIES,
     *phrases.ENTRIES,
@@ -32,6 +35,7 @@ CATALOGUE = (
     *labels.ENTRIES,
     *numbers.ENTRIES,
     *overlap.ENTRIES,
+    *health.ENTRIES,
 )
 _BY_NAME = {entry.name: entry for entry in CATALOGUE}
 

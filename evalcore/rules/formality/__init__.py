@@ -1,5 +1,7 @@
 """The formality rule: find the answer's language, and let that language's reader judge its tone."""
 
+import re
+
 from evalcore.records import Metric, Score
 from evalcore.rules.formality import english, japanese, korean
 from evalcore.rules.language import NAMES, language_name, language_of
@@ -7,6 +9,7 @@ from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, highlight,
 from evalcore.rules.text import own_prose
 
 _READERS = {"en": english.read_tone, "ko": korean.read_tone, "ja": japanese.read_tone}
+_TEXTBOOK_POLITE = re.compile(r"니다|세요|요\.")
 
 
 def formality(name: str, argument: str | None) -> Rule:
@@ -35,6 +38,27 @@ def formality(name: str, argument: str | None) -> Rule:
     return Rule(_metric(name, goal, required), each(check))
 
 
+def korean_polite_simple(name: str, argument: str | None) -> Rule:
+    """The textbook rule, with its faults kept so that a class can find them."""
+    goal = None if argument is None else argument.strip().lower()
+    if goal not in (None, "formal", "informal"):
+        raise BadArgument("the tone must be formal or informal")
+
+    def check(case: Case) -> Score:
+        found = list(_TEXTBOOK_POLITE.finditer(case.text))
+        held = " and ".join(dict.fromkeys(f"“{match[0]}”" for match in found))
+        return Score(
+            value=float(bool(found) != (goal == "informal")),
+            reason=f"polite: holds {held}" if found else "not polite: holds none of “니다”, “세요” and “요.”",
+            evidence=highlight(match.span() for match in found),
+        )
+
+    label, holds = ("Not polite", "none") if goal == "informal" else ("Polite", "any")
+    about = f"The share of answers that hold {holds} of “니다”, “세요” and “요.”, a naive test of politeness."
+    metric = pass_fail(name, f"{label} (textbook rule)", about, direction="higher" if goal else "neither")
+    return Rule(metric, each(check))
+
+
 def _parse(argument: str) -> tuple[str, str | None]:
     goal, comma, language = (part.strip().lower() for part in argument.partition(","))
     if goal not in ("formal", "informal"):
@@ -61,5 +85,12 @@ ENTRIES = (
         "Whether English, Korean or Japanese answers are formal or informal; name the tone that you "
         "want, and add a language (formality:informal,ko) to fail answers in any other.",
         formality,
+    ),
+    Entry(
+        "korean_polite_simple",
+        "korean_polite_simple",
+        "The textbook test of polite Korean: the answer holds “니다”, “세요” or “요.”. Run it beside "
+        "formality to see where a naive rule fails.",
+        korean_polite_simple,
     ),
 )

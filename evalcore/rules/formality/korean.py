@@ -1,74 +1,102 @@
 """Korean speech levels, read from the ending of each sentence."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from dataclasses import replace
 
+from evalcore.rules.formality import endings
+from evalcore.rules.formality.endings import PLAIN, POLITE
 from evalcore.rules.formality.tone import Tone
 from evalcore.rules.rule import Span
-from evalcore.rules.text import BLANK
 
-DEFERENTIAL, POLITE, PLAIN = "합쇼체", "해요체", "반말"
+Mark = tuple[str, Span]
 
-# Kiwi writes the ㅂ of 갑니다 as the final consonant ᆸ. Without it, 니까 and 니다 are plain (오니까, 아니다).
-_DEFERENTIAL_ENDING = re.compile(r"[ᆸ습읍]니[다까]|[ᆸ읍]시[다오]|시오$")
-_POLITE_ENDING = re.compile(r"(?:요|죠|죵|쥬|용|염|욤|[어아세에네]여)$")
-# Headings and notes end in a noun form (했음, 먹기), whoever they are written for.
-_NOUN_ENDINGS = {"음", "ᆷ", "기"}
-_POLITE_WORDS = {"네", "예", "넵", "넹", "아니요", "아니오", "아뇨", "저", "저희"}
-_PLAIN_WORDS = {"응", "웅", "어", "아니", "그래", "야", "안녕", "미안", "헐", "나", "너", "왜", "뭐"}
-_WORD_TAGS = {"IC", "NP", "MAG", "NNG"}  # Interjection, pronoun, adverb, noun.
+_WORD = re.compile(r"[가-힣]{1,40}")
+_LAST_WORD = re.compile(
+    r"(?<![가-힣])(?:(?P<before>[가-힣]{1,40}) )?(?P<word>[가-힣]{1,40})(?=[ \t*_)\r]{0,5}"
+    r"(?:(?P<stop>[.!?~…。！？～ㄱ-ㅣ^;♡♥\u2600-\u27bf\U0001f300-\U0001faff]|:[)D])|[:(]|\Z))"
+)
+_LINE = re.compile(r".+")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•·] |\d{1,3}[.)] |\|)")
+_HEADING = re.compile(r"\s*#+ ")
+# Speech that is reported without quotation marks, and 좋아요 as the name of a button.
+_REPORTED = re.compile(
+    r"[.!?~]{0,3} ?(?:이?라[고는며]|(?:하고|하면서|하며) (?![싶있계나]))| (?:대신|같은) |(?<=좋아요) (?:[누눌]|버튼|수[가는를 ])"
+)
+# Words that are polite only when they do not follow a number, as in 두 개요, or are not a noun's name.
+_NOUN_IN_PLACE = re.compile(r"(?<![0-9한두세네몇섯열] )(?<![0-9])개요|(?<=대중 |인기 |최신 )가요|(?<!\S)요 [가-힣]")
+# 네 also means "your" and "four", and 예 "example", so these count only on their own.
+_POLITE_WORD = re.compile(r"(?<!\w)(?:(?:네+|예)(?! ?[\w:)](?<![ㄱ-ㅣ]))|(?:[넵넹옙넴]+|네네|아니오|아뇨|저[는도희]|제가|당신[은이의을도]?)(?![가-힣]))")
+_PLAIN_WORD = re.compile(
+    r"(?<![가-힣])(?:[응웅엉]+|어|아니|아냐|그래|그럼|그냥|글쎄|야|안녕|미안|헐|왜|뭐|진짜|정말|별로|싫|오케이|오키|콜|굿|잘자"
+    r"|[나너][는도랑]?|[난넌]|[내네니]가)(?![가-힣])"
+)
 _CHAT_LETTERS = re.compile(r"[ㄱ-ㅎㅠㅜ]{2,}")
-_SENTENCE_BREAK = re.compile(r"[ \t*_)]{0,5}(?:[.!?~…\nㅋㅎㅠㅜ^。\u2600-\u27bf\U0001f300-\U0001faff]|\Z)")
-_PIECE = re.compile(r".{1,2000}(?:\s|\Z)|.{1,2000}", re.DOTALL)
 
 
 def read_tone(text: str) -> Tone:
-    marks = list(_marks(text))
-    # Endings decide. A fragment such as "응" or "좋긴 한데" has only weaker signs.
-    levels = [(level, span) for level, span, final in marks if final] or [mark[:2] for mark in marks]
-    if not levels:
+    composed = unicodedata.normalize("NFC", text)
+    if len(composed) != len(text):
+        # Some systems save a syllable as its letters. Positions in the composed text would be wrong.
+        return replace(read_tone(composed), spans=[])
+    marks = _endings(text) or _hints(text)
+    if not marks:
         return Tone(None, "no sentence ending shows a speech level")
-    counts = Counter(level for level, _ in levels)
-    lead = len(levels) - 2 * counts[PLAIN]
-    formal = lead > 0 if lead else levels[-1][0] != PLAIN
+    counts = Counter(level for level, _ in marks)
+    lead = len(marks) - 2 * counts[PLAIN]
+    formal = lead > 0 if lead else max(marks, key=lambda mark: mark[1])[0] != PLAIN
     tally = ", ".join(f"{level} {count}" for level, count in counts.most_common())
-    detail = levels[0][0] if len(counts) == 1 else f"mixed ({tally})"
-    return Tone(formal, detail, [span for _, span in levels])
+    detail = marks[0][0] if len(counts) == 1 else f"mixed ({tally})"
+    return Tone(formal, detail, [span for _, span in marks])
 
 
-def _marks(text: str) -> Iterator[tuple[str, Span, bool]]:
-    """Each sign of a speech level: the level, its place and whether it is a sentence ending."""
-    # A stand-in noun keeps the grammar whole around a quotation. Kiwi cannot take a lone surrogate.
-    readable = text.replace(BLANK, "X").encode(errors="replace").decode()
-    # In pieces, because Kiwi slows down sharply on a long text with no sentence breaks.
-    for piece in _PIECE.finditer(readable):
-        for token in _kiwi().tokenize(piece[0]):
-            form, tag = token.form, token.tag
-            span = (piece.start() + token.start, piece.start() + token.end)
-            if tag in ("EF", "EC", "JX"):
-                ends = bool(_SENTENCE_BREAK.match(readable, span[1]))
-                if _DEFERENTIAL_ENDING.search(form):
-                    yield DEFERENTIAL, span, True
-                elif _POLITE_ENDING.search(form):
-                    yield POLITE, span, True
-                elif tag == "EF" and form not in _NOUN_ENDINGS:
-                    # Inside a sentence, a plain ending is often reported speech or a thought.
-                    yield PLAIN, span, ends
-                elif tag == "EC" and ends:
-                    yield PLAIN, span, False
-            # Kiwi takes the particle in 그럼요 for a determiner.
-            elif form == "요" or (tag in ("IC", "NP") and form in _POLITE_WORDS):
-                yield POLITE, span, False
-            elif (tag in _WORD_TAGS and form in _PLAIN_WORDS) or _CHAT_LETTERS.fullmatch(form):
-                yield PLAIN, span, False
+def _endings(text: str) -> list[Mark]:
+    polite = list(_polite(text))
+    plain: list[Mark] = []
+    doubtful = []
+    for line in _LINE.finditer(text):
+        if _HEADING.match(line[0]):
+            continue
+        listed = _LIST_ITEM.match(line[0])
+        for last in _LAST_WORD.finditer(text, *line.span()):
+            word = last["word"]
+            # Polite prose also lists steps in the written style: 물을 끓인다.
+            if endings.polite_ending(word) or _REPORTED.match(text, last.end()) or (listed and word[-1] == "다"):
+                continue
+            # With no full stop, -니까 and -는데 are more often a sentence that was cut off.
+            if not last["stop"] and endings.clipped(word):
+                continue
+            if endings.surely_plain(word, last["before"] or ""):
+                plain.append((PLAIN, last.span("word")))
+            elif endings.may_be_plain(word) and (last["stop"] or (not listed and last.end() == len(text))):
+                doubtful.append(last)
+    # More 반말 changes nothing in an answer that is all 반말, so Kiwi need not start for it.
+    if polite or not plain:
+        plain += [(PLAIN, last.span("word")) for last in doubtful if endings.ends_in_a_verb(last[0])]
+    return polite + plain
 
 
-@cache
-def _kiwi() -> Any:
-    from kiwipiepy import Kiwi
+def _polite(text: str) -> Iterator[Mark]:
+    """Polite endings count wherever they stand, because chat runs its sentences together."""
+    for word in _WORD.finditer(text):
+        if found := endings.polite_ending(word[0]):
+            level, start, end = found
+            if not _REPORTED.match(text, word.start() + end) and not _NOUN_IN_PLACE.match(text, word.start()):
+                yield level, (word.start() + start, word.start() + end)
 
-    # The dictionaries of names and misspellings are slow to load and hold no endings.
-    return Kiwi(num_workers=1, load_default_dict=False, load_typo_dict=False, load_multi_dict=False)
+
+def _hints(text: str) -> list[Mark]:
+    """For a fragment such as "응" or "좋긴 한데": the strongest kind of sign that it has."""
+    if polite := [(POLITE, word.span()) for word in _POLITE_WORD.finditer(text)]:
+        return polite
+    lasts = [last for line in _LINE.finditer(text) for last in _LAST_WORD.finditer(text, *line.span())]
+    spans = (
+        [last.span("word") for last in lasts if endings.clipped(last["word"])]
+        or [word.span() for word in _WORD.finditer(text) if word[0][1:] and endings.surely_plain(word[0])]
+        or [word.span() for word in _PLAIN_WORD.finditer(text)]
+        or [letters.span() for letters in _CHAT_LETTERS.finditer(text)]
+        or [last.span("word") for last in lasts if endings.may_be_plain(last[0]) and endings.ends_in_a_verb(last[0])]
+    )
+    return [(PLAIN, span) for span in spans]
