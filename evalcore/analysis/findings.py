@@ -3,16 +3,15 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from evalcore.records import Answer, Finding, Scored
+from evalcore.records import Finding, Scored
+
+RECOMPUTED = ("mismatch", "unscored")
+"""The codes that `find` raises, which a child run therefore need not inherit."""
 
 
 def find(systems: dict[str, dict[str, Any]], scored: Scored, task_ids: set[str]) -> list[Finding]:
     """`systems` holds each one's provenance, the baseline's first."""
-    answers: dict[str, list[Answer]] = defaultdict(list)
-    for answer in scored.answers:
-        if answer.example in task_ids:
-            answers[answer.system].append(answer)
-    return [*_mismatches(systems), *_cut_off(answers), *_unscored(scored)]
+    return [*_mismatches(systems), *_unscored(scored)]
 
 
 def _mismatches(systems: dict[str, dict[str, Any]]) -> list[Finding]:
@@ -20,7 +19,8 @@ def _mismatches(systems: dict[str, dict[str, Any]]) -> list[Finding]:
     findings = []
     for name, system in systems.items():
         for key, what in (("template", "prompt template"), ("quantisation", "quantisation")):
-            if system.get(key) != baseline.get(key):
+            # Uploaded answers do not say how they were made, and unknown is not different.
+            if key in system and key in baseline and system[key] != baseline[key]:
                 message = f"Its {what} differs from the baseline's, so not every change comes from tuning."
                 findings.append(Finding(code="mismatch", system=name, message=message))
         trained_on = (system.get("adapter") or {}).get("trained_on")
@@ -29,18 +29,6 @@ def _mismatches(systems: dict[str, dict[str, Any]]) -> list[Finding]:
                 f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
             )
             findings.append(Finding(code="mismatch", system=name, message=message))
-    return findings
-
-
-def _cut_off(answers: dict[str, list[Answer]]) -> list[Finding]:
-    findings = []
-    for system, given in answers.items():
-        if cut := [answer.example for answer in given if answer.stop == "length"]:
-            message = (
-                f"{len(cut)} of {len(given)} answers reached the length limit and were scored as far as they "
-                "got. Allow more new tokens to see them whole."
-            )
-            findings.append(Finding(code="cut_off", system=system, message=message, examples=cut))
     return findings
 
 

@@ -107,7 +107,8 @@ def cleaning_notes(prepared: list[Answer], steps: list[str]) -> list[str]:
         what = f"these answers: {tally(changed)}" if any(changed) else "no answer"
         note = f"The clean-up step {_quote(typed)} changed {what}."
         if None in results:
-            note += f" It found no match in these, which stay as they were: {tally([r is None for r in results])}."
+            missed = tally([result is None for result in results])
+            note += f" It found no match in these, which stay as they were: {missed}."
         notes.append(note)
     return notes
 

@@ -2,7 +2,8 @@
 
 In: [import path, "pattern" or "schema", its source, seconds per search], then one text a line.
 Out: the compilation error or null; then for each text why it has no result, or the result. For a pattern
-that is a span, or null for no match. For a schema it is [path, problem], or null for a text that fits.
+that is the start and end of the match and of its first group, or null for no match. For a schema it is
+[path, problem], or null for a text that fits.
 """
 
 import json
@@ -49,7 +50,12 @@ def _load_pattern(source: str, seconds: float) -> Callable[[str], object]:
     import regex
 
     compiled = regex.compile(source)
-    return lambda text: match.span() if (match := compiled.search(text, timeout=seconds)) else None
+
+    def search(text: str) -> object:
+        match = compiled.search(text, timeout=seconds)
+        return match and [*match.span(), *next((at for at in match.regs[1:] if at[0] >= 0), match.span())]
+
+    return search
 
 
 def _load_schema(source: str, seconds: float) -> Callable[[str], object]:

@@ -52,10 +52,12 @@ def extractor(pattern: str | None) -> Callable[[list[str]], list[str | None]]:
     """Finds in each text the first group that took part, else the whole match; None for no match."""
     if not pattern:
         raise BadArgument("it needs a pattern after a colon")
+    pattern = nfc(pattern)
     _validate(pattern)
 
     def extract(texts: list[str]) -> list[str | None]:
-        found = _search(pattern, texts)[1:] if texts else []
+        texts = [nfc(text) for text in texts]
+        found = run_watched("pattern", pattern, texts, EXTRA_SECONDS_PER_ANSWER)[1:] if texts else []
         if len(found) < len(texts) or any(isinstance(result, str) for result in found):
             raise BadArgument("the pattern takes too much time or memory on these answers, so simplify it")
         return [text[at[2] : at[3]].strip() if at else None for text, at in zip(texts, found, strict=True)]

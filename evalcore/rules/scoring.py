@@ -2,9 +2,11 @@
 
 from evalcore.records import Answer, Example, Score, Scored
 from evalcore.rules.catalogue import parse_rule
+from evalcore.rules.format_only import format_only, unwrapped
+from evalcore.rules.health import CHECKS, Reply, health_findings
 from evalcore.rules.rule import Case, Rule
 
-ALWAYS = ("length",)
+ALWAYS = ("length", *CHECKS)
 
 
 def default_rules(examples: list[Example]) -> list[str]:
@@ -13,22 +15,29 @@ def default_rules(examples: list[Example]) -> list[str]:
 
 
 def score_rules(typed: list[str] | None, examples: list[Example], answers: list[Answer]) -> Scored:
-    """One score per answer and rule. Every answer's example must be in `examples`."""
+    """One score per answer and rule or health check, and what they show about the comparison.
+
+    Every answer's example must be in `examples`. The first answer's system is the baseline.
+    """
     chosen = default_rules(examples) if typed is None else typed
     named = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
     rules = [part for rule in named for part in (rule, *rule.companions)]
     by_id = {example.id: example for example in examples}
     rows = [(by_id[answer.example], answer) for answer in answers]
-    return Scored(
-        metrics=[rule.metric for rule in rules],
-        scores=[score for rule in rules for score in _apply(rule, rows)],
-    )
+    bare = unwrapped(rows)
+    scored = Scored(metrics=[rule.metric for rule in rules])
+    for rule in rules:
+        scores = _apply(rule, rows)
+        scored.scores += scores
+        scored.findings += format_only(rule, scores, bare, _apply)
+    scored.findings += health_findings(scored.scores)
+    return scored
 
 
 def _apply(rule: Rule, rows: list[tuple[Example, Answer]]) -> list[Score]:
     settled = [_settle(rule, example, answer) for example, answer in rows]
-    cases = [
-        Case(example, answer.text or "")
+    cases: list[Case] = [
+        Reply(example, answer.text or "", answer)
         for (example, answer), score in zip(rows, settled, strict=True)
         if score is None
     ]
@@ -48,6 +57,9 @@ def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
     if rule.unusable and (reason := rule.unusable(example)):
         return Score(value=None, reason=reason)
     metric = rule.metric
+    # An empty answer has a health check of its own, and must not pass for a loop or a cut as well.
+    if metric.name in CHECKS:
+        return None
     if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
         return Score(value=float(metric.direction == "lower"), reason="empty answer")
     return None

@@ -1,0 +1,84 @@
+"""Which answers were cut off. A model says so itself; for uploaded answers the texts have to show it."""
+
+import re
+from collections import defaultdict
+from operator import eq
+
+from evalcore.records import Answer, Score
+
+LIMIT = "reached the length limit"
+FIXED = "ends at the same length as others"
+MID_SENTENCE = "breaks off mid-sentence"
+
+_MIN_FIXED_LENGTH = 50
+# Spaces at the cut are often trimmed afterwards.
+_SLACK = 1
+_DANGLING = re.compile(r"(?:[a-z] (?:the|an|and|or|but|of|because|your|their|such as)|\w[,，、])\Z")
+_FULL_STOP = re.compile(r"[^\W\d]{2}[.।](?:\s|\Z)|。")
+_SENTENCE_END = re.compile(r"[.!?।]\s|[。！？]")
+_NOT_PROSE = re.compile(r"\s*(?:[-*•#>|]|\d+[.)]|P\.)")
+# Korean and Japanese show the end of a sentence in its last syllable, with or without a full stop.
+_FINAL_SYLLABLES = frozenset(
+    "다요까죠네어아야지자래라게해돼봐줘워냐니군걸함음임됨ㅋㅎㅠㅜすたねよかだんいうるw"
+)
+
+
+def cut_off(answers: list[Answer]) -> list[Score]:
+    """1 for each answer that was cut off, with the sign of it as the reason."""
+    # What a clean-up step cut was cut on purpose, so the replies are read as they were given.
+    replies = [(answer.text or "") if answer.raw is None else answer.raw for answer in answers]
+    unknown: dict[str, list[int]] = defaultdict(list)
+    for index, answer in enumerate(answers):
+        if answer.stop is None:
+            unknown[answer.system].append(index)
+    # One system may have been cut alone, and a small file may show the length only in all of them together.
+    groups = [*unknown.values(), [index for group in unknown.values() for index in group]]
+    fixed = {index for group in groups for index in _at_fixed_length({i: replies[i] for i in group})}
+    scores = []
+    for index, (answer, reply) in enumerate(zip(answers, replies, strict=True)):
+        if answer.stop is not None:
+            sign = LIMIT if answer.stop == "length" else ""
+        elif index in fixed:
+            sign = f"{FIXED}, {len(reply):,} characters"
+        else:
+            never_answered = answer.thinking and not answer.text
+            sign = MID_SENTENCE if never_answered or _breaks_off(reply.rstrip()) else ""
+        scores.append(Score(value=float(bool(sign)), reason=sign or "no sign of a cut"))
+    return scores
+
+
+def _at_fixed_length(replies: dict[int, str]) -> list[int]:
+    """The replies that pile up, unfinished, at the greatest length."""
+    longest = max(map(len, replies.values()), default=0)
+    if longest < _MIN_FIXED_LENGTH:
+        return []
+    top = {i: text for i, text in replies.items() if len(text) >= longest - _SLACK}
+    unfinished = {text for text in top.values() if text.endswith(("...", "…")) or _open_ended(text.rstrip())}
+    just_below = {text for text in replies.values() if longest - 10 <= len(text) < longest - _SLACK}
+    if len(unfinished) < max(3, len(set(top.values())) / 2, 2 * len(just_below)):
+        return []
+    # Hashes and filled-in templates have one length too, but are not prose that differs throughout.
+    first, *others = sorted(unfinished)
+    prose = all(" " in text or not text.isascii() for text in unfinished)
+    differ = any(2 * sum(map(eq, first, other)) < longest for other in others)
+    return list(top) if prose and differ else []
+
+
+def _open_ended(text: str) -> bool:
+    return text[-1:].isalnum() or text.endswith((",", "，", "、", "-", "(", ":", ";"))
+
+
+def _breaks_off(text: str) -> bool:
+    if len(text) < 40 or not _open_ended(text) or text[-1] in _FINAL_SYLLABLES:
+        return False
+    if _DANGLING.search(text[-12:]) or text.count("```") % 2:
+        return True
+    # A missing full stop means something only from a writer who uses them, and not in a list or signature.
+    line = text.rpartition("\n")[2]
+    if not _SENTENCE_END.search(line) and (len(line) < 30 or _NOT_PROSE.match(line)):
+        return False
+    last = _SENTENCE_END.split(line[-200:])[-1]
+    labelled = ":" in last[:-1] and len(last) < 40
+    stops = len(_FULL_STOP.findall(text[-600:]))
+    long = len(text.encode(errors="replace")) >= 150
+    return long and stops > 0 and not labelled and "#" not in last and "://" not in last
