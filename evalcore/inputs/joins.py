@@ -1,0 +1,191 @@
+"""Rows from several files or stages, matched to one list of examples."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from evalcore.errors import InputError
+from evalcore.inputs.cells import listed
+from evalcore.inputs.rows import Row
+from evalcore.records import Example, Finding
+
+Key = Callable[[Example], Hashable]
+
+
+@dataclass
+class Join:
+    """The examples so far. Ids are settled by `finish`, so until then an example is known by its position."""
+
+    closed: bool = False
+    """Whether the first rows added are all the questions that there are."""
+    examples: list[Example] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    _first: str = ""
+    _flagged: list[tuple[str, str, list[int]]] = field(default_factory=list)
+
+    def add(self, name: str, rows: list[Row]) -> dict[int, Row]:
+        """The rows by the position of their example."""
+        rows = self._without_copies(name, rows)
+        if not self.examples:
+            self._first, self.examples = name, [row.example for row in rows]
+            self._flag_repeats(name, rows)
+            return dict(enumerate(rows))
+        how, places = self._match(name, rows)
+        self.notes.append(f"{name} was paired with {self._first} {how}.")
+        placed = {place: row for place, row in zip(places, rows, strict=True) if place is not None}
+        differing = [place for place, row in placed.items() if _merge(self.examples[place], row.example)]
+        if differing:
+            self._flag(
+                "mismatched",
+                f"{name}: {_rows([placed[place] for place in differing])} paired {how} with a different "
+                f"prompt or reference in {self._first}, which is the one used. Check that they belong together.",
+                differing,
+            )
+        if absent := [place for place in range(len(self.examples)) if place not in placed]:
+            shown = listed([_shown(self.examples[place], place) for place in absent], 5)
+            self._flag(
+                "unmatched", f"{name} has no row for {len(absent):,} of the examples: {shown}.", absent
+            )
+        if extra := [row for place, row in zip(places, rows, strict=True) if place is None]:
+            added = {} if self.closed else dict(enumerate(extra, len(self.examples)))
+            self.examples += [row.example for row in added.values()]
+            placed |= added
+            fate = "not scored" if self.closed else "kept, but cannot be compared with it"
+            self._flag("unmatched", f"{name}: {_rows(extra)} not in {self._first}; {fate}.", list(added))
+        return placed
+
+    def finish(self, limit: int | None) -> list[Finding]:
+        """Give every example an id of its own, and say what did not match."""
+        taken = {example.id for example in self.examples}
+        seen: set[str] = set()
+        copies: Counter[str] = Counter()
+        for position, example in enumerate(self.examples, 1):
+            if not example.id or example.id in seen:
+                stem = example.id = example.id or str(position)
+                while example.id in taken:
+                    copies[stem] += 1
+                    example.id = f"{stem} ({copies[stem] + 1})"
+                taken.add(example.id)
+            seen.add(example.id)
+        end = limit or len(self.examples)
+        return [
+            Finding(code=code, message=message, examples=[self.examples[p].id for p in places if p < end])
+            for code, message, places in self._flagged
+        ]
+
+    def _flag(self, code: str, message: str, places: list[int]) -> None:
+        self._flagged.append((code, message, places))
+        self.notes.append(message)
+
+    def _without_copies(self, name: str, rows: list[Row]) -> list[Row]:
+        kept: dict[Hashable, Row] = {}
+        copies = []
+        for position, row in enumerate(rows):
+            key = (row.example.id, row.example.prompt) if row.example.id else position
+            if kept.setdefault(key, row) is not row:
+                copies.append(row)
+        if copies:
+            ids = {row.example.id for row in copies}
+            examples = self.examples or [row.example for row in kept.values()]
+            self._flag(
+                "duplicates",
+                f"{name}: {_rows(copies)} left out for repeating an earlier id ({listed(sorted(ids))}); "
+                "the first row of each is used.",
+                [place for place, example in enumerate(examples) if example.id in ids],
+            )
+        return list(kept.values())
+
+    def _flag_repeats(self, name: str, rows: list[Row]) -> None:
+        for what, key in (("id", _id), ("question", _whole)):
+            keys = _numbered([row.example for row in rows], key)
+            if places := [place for place, (value, count) in enumerate(keys) if value and count > 1]:
+                self._flag(
+                    "duplicates",
+                    f"{name}: {_rows([rows[place] for place in places])} found to repeat an earlier {what}; "
+                    "each counts as an example of its own.",
+                    places,
+                )
+
+    def _match(self, name: str, rows: list[Row]) -> tuple[str, list[int | None]]:
+        theirs = [row.example for row in rows]
+        enough = min(len(rows), len(self.examples))
+        best: list[int | None] = []
+        how, most = "", 0
+        for way, key in (("id", _id), ("prompt", _whole), ("prompt", _prompt), ("prompt", _instruction)):
+            index = {k: place for place, k in enumerate(_numbered(self.examples, key)) if k[0]}
+            if not index:
+                continue
+            places = [index.get(k) for k in _numbered(theirs, key)]
+            found = len(places) - places.count(None)
+            if found > most:
+                best, how, most = places, way, found
+            if most == enough or (how == "id" and 2 * most >= enough):
+                break
+        if most:
+            return f"by {how}", best
+        if len(rows) != len(self.examples):
+            raise InputError(
+                f"{name} ({len(rows):,} rows) and {self._first} ({len(self.examples):,}) share no id or prompt "
+                "and cannot be paired in order; give both an id or prompt column that agrees."
+            )
+        return "by order, as they share no id or prompt", list(range(len(rows)))
+
+
+def _numbered(examples: list[Example], key: Key) -> list[tuple[Hashable, int]]:
+    """Each key with its count so far, so that the second of two equal prompts meets the second."""
+    counts: dict[Hashable, int] = {}
+    keys = []
+    for value in map(key, examples):
+        counts[value] = counts.get(value, 0) + 1
+        keys.append((value, counts[value]))
+    return keys
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _id(example: Example) -> str:
+    return example.id
+
+
+def _prompt(example: Example) -> str:
+    return _tidy(example.prompt)
+
+
+def _whole(example: Example) -> Hashable:
+    earlier = [message.content for message in example.history if message.role == "user"]
+    prompt = _prompt(example)
+    return prompt and (prompt, *earlier, *example.context)
+
+
+def _instruction(example: Example) -> str:
+    return _tidy(example.prompt.removesuffix(example.extra.get("input", "")))
+
+
+def _merge(kept: Example, other: Example) -> bool:
+    """Fill in what the kept example lacks, and say whether the two contradict each other."""
+    differs = False
+    if kept.prompt and other.prompt and kept.prompt != other.prompt:
+        # One side may hold the other inside a chat template.
+        differs = _prompt(kept) not in _prompt(other) and _prompt(other) not in _prompt(kept)
+    if kept.references and other.references and kept.references != other.references:
+        differs |= not set(map(_tidy, kept.references)) & set(map(_tidy, other.references))
+    for part in ("prompt", "history", "references", "context", "tags"):
+        if not getattr(kept, part):
+            setattr(kept, part, getattr(other, part))
+    if other.extra:
+        kept.extra = {key: value for key, value in other.extra.items() if key != "input"} | kept.extra
+    return differs
+
+
+def _rows(rows: list[Row]) -> str:
+    numbers = listed([str(row.number) for row in rows])
+    return f"1 row (row {numbers}) was" if len(rows) == 1 else f"{len(rows):,} rows (rows {numbers}) were"
+
+
+def _shown(example: Example, place: int) -> str:
+    if example.id:
+        return f"id {example.id}"
+    return repr(_prompt(example)[:40]) if example.prompt else f"number {place + 1}"

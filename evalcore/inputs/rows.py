@@ -1,0 +1,170 @@
+"""A table's rows as examples, each with the cells that its answers and scores are in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from evalcore.errors import InputError
+from evalcore.inputs import cells, names
+from evalcore.inputs.roles import CONVERSATIONS, ROLES, Layout, flags
+from evalcore.records import Example, Message
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_TEMPLATE = re.compile(r"<\|(im_start|start_header_id|user)\|>|\[INST\]|<start_of_turn>")
+
+
+@dataclass(slots=True)
+class Row:
+    number: int
+    example: Example
+    """Its id is empty where the file gives none."""
+    cells: dict[str, Any]
+    training: bool = False
+    unasked: bool = False
+    """A conversation in which no user's message comes before the last answer."""
+
+
+def read_rows(layout: Layout) -> list[Row]:
+    by_role = {role: layout.all(role) for role in ROLES}
+    used = [column for column, role in layout.roles.items() if role != "ignore"]
+    talk = [c for c in by_role["prompt"] if names.plain(c) in CONVERSATIONS]
+    talk += [c for c in by_role["prompt"] or by_role["answer"][:1] if layout.has_conversations(c)]
+    rows: list[Row] = []
+    for position, (number, row) in enumerate(layout.table.rows.items(), 1):
+        place = f"{layout.table.name}, row {number}"
+        if _SURROGATE.search("".join([cells.text(row.get(column)) for column in used])):
+            raise InputError(f"{place} holds half of a character, such as a cut emoji; remove or retype it.")
+        asked = row.get(by_role["prompt"][0]) if by_role["prompt"] else None
+        if isinstance(asked, list) and asked and not talk:
+            rows += _turn_by_turn(Row(number, Example(id=str(position)), row), layout, by_role, place)
+        else:
+            rows.append(_row(number, row, by_role, talk[0] if talk else None, place))
+    if split := layout.one("split"):
+        parts = layout.values(split)
+        training = {part for part in parts if "train" in names.words(part)}
+        for read in rows:
+            part = cells.text(read.cells.get(split)).strip()
+            read.training = part in training
+            if part and not read.training and len(parts) - len(training) > 1:
+                read.example.tags.append(part)
+    return rows
+
+
+def _row(
+    number: int, row: dict[str, Any], by_role: dict[str, list[str]], talk: str | None, place: str
+) -> Row:
+    def one(role: str) -> str:
+        return cells.text(row.get(by_role[role][0])) if by_role[role] else ""
+
+    def many(role: str) -> list[str]:
+        return [text for column in by_role[role] for text in cells.texts(said(row.get(column), place))]
+
+    example = Example(
+        id=one("id").strip(),
+        prompt="" if talk else one("prompt"),
+        references=many("reference"),
+        context=many("context"),
+        tags=many("tag"),
+        extra={column: row[column] for column in by_role["extra"] if row.get(column) is not None},
+    )
+    read = Row(number, example, row)
+    if talk and (value := row.get(talk)):
+        if isinstance(value, str) and names.plain(talk) not in CONVERSATIONS:
+            turns = [Message("user", value)]
+        else:
+            turns = cells.turns(value, place)
+        if turns[-1].role == "assistant":
+            last = cells.texts(turns.pop().content)
+            if talk not in by_role["answer"]:
+                example.references = example.references or last
+        read.unasked = not turns or turns[-1].role != "user"
+        example.prompt, example.history = ("", turns) if read.unasked else (turns[-1].content, turns[:-1])
+    if given := one("input").strip():
+        example.prompt = f"{example.prompt}\n\n{given}" if example.prompt else given
+        example.extra["input"] = given
+    if (instructions := one("system_prompt")) and all(m.role != "system" for m in example.history):
+        example.history.insert(0, Message("system", instructions))
+    return read
+
+
+def said(value: Any, place: str) -> Any:
+    """The assistant's closing message where the cell is a conversation, and otherwise the cell."""
+    if not cells.is_conversation(value):
+        return value
+    last = cells.turns(value, place)[-1]
+    return last.content if last.role == "assistant" else None
+
+
+def _turn_by_turn(whole: Row, layout: Layout, by_role: dict[str, list[str]], place: str) -> Iterator[Row]:
+    """Parallel lists: the nth question goes with the nth item of every other list."""
+    count = len(whole.cells[by_role["prompt"][0]])
+    lists = {
+        column: cell
+        for column, cell in whole.cells.items()
+        if isinstance(cell, list)
+        and (len(cell) == count or layout.roles.get(column) in ("answer", "score", "preference"))
+    }
+    if longer := [column for column, cell in lists.items() if len(cell) > count]:
+        raise InputError(f"{place}: {longer[0]} has more items than the {count} questions; make them agree.")
+    # A file that is one object of lists holds whole columns, not the turns of one conversation.
+    columns = len(layout.table.rows) == 1 and names.plain(by_role["prompt"][0]) != "turns"
+    if count > 200 and not columns:
+        raise InputError(f"{place} has {count:,} turns; split it into conversations of at most 200.")
+    history: list[Message] = []
+    for turn in range(count):
+        row = whole.cells | {
+            column: cell[turn] if turn < len(cell) else None for column, cell in lists.items()
+        }
+        read = _row(whole.number, row, by_role, None, place)
+        example = read.example
+        if columns:
+            read.number = turn + 1
+            if example.id and by_role["id"][0] not in lists:
+                example.id += f".{turn + 1}"
+        elif count > 1:
+            example.extra["conversation"] = example.id or whole.example.id
+            example.id = f"{example.id}.{turn + 1}" if example.id else ""
+            example.tags.append(f"turn {turn + 1}")
+            example.history += history
+            history += [Message("user", example.prompt)]
+            history += [Message("assistant", text) for text in example.references[:1]]
+        yield read
+
+
+def set_aside_training(layout: Layout, rows: list[Row], notes: list[str]) -> tuple[list[Row], list[Example]]:
+    """The rows to score, and the examples that a split column marks as training data."""
+    name, kept = layout.table.name, [row for row in rows if not row.training]
+    if not kept:
+        raise InputError(
+            f"{name} has only training rows; add test rows, or score these with "
+            f"{flags('ignore', layout.all('split'))}."
+        )
+    if len(kept) < len(rows):
+        notes.append(
+            f"{name}: {len(rows) - len(kept):,} of {len(rows):,} rows are training data; "
+            "they are checked for leaks and not scored."
+        )
+    return kept, numbered([row for row in rows if row.training])
+
+
+def numbered(rows: list[Row]) -> list[Example]:
+    for position, row in enumerate(rows, 1):
+        row.example.id = row.example.id or str(position)
+    return [row.example for row in rows]
+
+
+def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
+    name, notes = layout.table.name, list(layout.table.notes)
+    if unused := layout.unused():
+        notes.append(
+            f"{name}: columns that were not used: {cells.listed(unused, 20)}. --map gives one a role."
+        )
+    if any(_TEMPLATE.search(row.example.prompt) for row in rows):
+        notes.append(f"{name}: the prompts already hold a chat template's tokens; they are kept as typed.")
+    if any("conversation" in row.example.extra for row in rows):
+        notes.append(
+            f"{name}: each turn of a conversation counts as an example. Turns of one conversation resemble "
+            "each other, so the intervals are narrower than they should be."
+        )
+    return notes
