@@ -10,9 +10,8 @@ _FENCED = regex.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", regex.DOTALL | r
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _BULLET_MARK = r"(?:[-*+–](?=[ \t])|[•◦▪‣●○■・·])"
 _BULLET = regex.compile(rf"^[ \t]*+({_BULLET_MARK}[^\r\n]*)", regex.MULTILINE)
-_MARKER = regex.compile(
-    rf"[ \t]*+(?:{_BULLET_MARK}|#{{1,6}} |\**\(?(?:\d{{1,3}}|[a-z가나다라마바사]|[ivx]{{2,4}}|[IVX]{{2,4}})[.)]\**\s)"
-)
+_NUMBER_MARK = r"\*{0,2}\(?(?:\d{1,3}|[a-z가나다라마바사]|[ivx]{2,4}|[IVX]{2,4})[.)]\*{0,2}\s"
+_MARKER = regex.compile(rf"[ \t]*+(?:{_BULLET_MARK}|#{{1,6}} |{_NUMBER_MARK})")
 _LINE = regex.compile(r"[^\n]*\n?")
 _WRAPPED = regex.compile(r"[ \t]*\p{Ll}")
 

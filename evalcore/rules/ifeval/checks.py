@@ -18,7 +18,6 @@ _PLACEHOLDER = regex.compile(r"\[[^\[\]\n]+\]")
 _HIGHLIGHT = regex.compile(r"\*\*[^*\n]+\*\*|\*[^*\n]+\*")
 _TITLE = regex.compile(r"<<([^<>\n]+)>>")
 _FENCE = regex.compile(r"\A```(?:json)?|```\Z", regex.IGNORECASE)
-_FIRST_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}-]*")
 _COMMA = regex.compile(r"[,，、،]")
 _OPTION = regex.compile(r"My answer is (?:yes|no|maybe)\.")
 # Scripts in which a word may touch its neighbour or a particle have no word edges to look for.
@@ -106,9 +105,9 @@ def paragraph_opening(text: str, num_paragraphs: int, nth_paragraph: int, first_
     paragraphs = _filled(_BLANK_LINE.split(text))
     if len(paragraphs) != num_paragraphs:
         return _count(len(paragraphs), "paragraph", "exactly", num_paragraphs)
-    word = match[0] if (match := _FIRST_WORD.search(paragraphs[nth_paragraph - 1])) else ""
-    problem = f"paragraph {nth_paragraph} starts with “{shortened(word)}”, not “{shortened(first_word)}”"
-    return Outcome(_plain(word) == _plain(first_word), problem)
+    opening = rf"\A[^\p{{L}}\p{{N}}]*?{regex.escape(first_word)}{_EDGE}"
+    problem = f"paragraph {nth_paragraph} does not start with “{shortened(first_word)}”"
+    return Outcome(bool(_find(opening, paragraphs[nth_paragraph - 1])), problem)
 
 
 def placeholder_count(text: str, num_placeholders: int) -> Outcome:
@@ -148,10 +147,11 @@ def has_title(text: str) -> Outcome:
 
 
 def two_responses(text: str) -> Outcome:
-    responses = _filled(text.split("******"))
-    if len(responses) != 2:
-        return _count(len(responses), "response", "exactly", 2)
-    return Outcome(responses[0] != responses[1], "the two responses are the same")
+    # The divider is for separating the responses and nothing else.
+    dividers = _find(r"\*{6}", text)
+    if len(dividers) != 1:
+        return _tally(dividers, "divider", "exactly", 1)
+    return Outcome(len(set(_filled(text.split("******")))) == 2, "not two different responses")
 
 
 def repeats_prompt(text: str, prompt_to_repeat: str) -> Outcome:
