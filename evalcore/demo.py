@@ -6,7 +6,7 @@ from functools import cache
 from evalcore import settings
 from evalcore.records import Run
 from evalcore.spec import Spec
-from evalcore.store import runs
+from evalcore.store import ratings, runs
 
 FOLDER = settings.DATA / "demo"
 RECORDING = FOLDER / "recorded.json.gz"
@@ -24,6 +24,10 @@ def demo_spec(full: bool) -> Spec:
     return spec.model_copy(update={"name": name, **subset})
 
 
+def korean_spec() -> Spec:
+    return Spec.load(FOLDER / "korean.yaml")
+
+
 @cache
 def recorded() -> Run:
     return Run.model_validate_json(gzip.decompress(RECORDING.read_bytes()))
@@ -38,4 +42,4 @@ def record(run: Run) -> None:
 
 def open_run(run_id: str) -> Run:
     """A stored run or the recording."""
-    return recorded() if run_id == RECORDED_ID else runs.load(run_id)
+    return ratings.attached(recorded()) if run_id == RECORDED_ID else runs.load(run_id)

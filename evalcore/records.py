@@ -176,9 +176,24 @@ class Slice:
 @dataclass(slots=True, kw_only=True)
 class Finding:
     code: str
+    view: View | None = None
+    """The view whose scoring raised it, if one did."""
     system: str | None = None
     message: str
     examples: list[str] = field(default_factory=list)
+    evidence: dict[str, Any] | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Rating:
+    """A person's word on one answer. For a `check` of a rule's verdict, 1 agrees and 0 disagrees."""
+
+    kind: str
+    metric: str
+    example: str
+    system: str
+    rater: str = ""
+    value: float
 
 
 @dataclass(slots=True)
@@ -215,6 +230,7 @@ class Run(BaseModel):
     summary: list[Summary]
     slices: list[Slice] = []
     findings: list[Finding] = []
+    ratings: list[Rating] = []
     notes: list[str] = []
     """How the input was read and what was left out."""
     missing: dict[View, str] = {}
@@ -231,6 +247,7 @@ class Run(BaseModel):
         summaries = [*self.summary, *(row for part in self.slices for row in part.summary)]
         if not (
             all(a.example in ids and a.system in systems for a in self.answers)
+            and all(r.example in ids and r.system in systems for r in self.ratings)
             and all(s.example in ids and s.system in systems and s.metric in names for s in self.scores)
             and all(row.system in systems and row.metric in names for row in summaries)
         ):

@@ -1,109 +1,144 @@
 """The one path from a spec to a stored run."""
 
 import platform
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
 from evalcore.analysis.findings import find
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError, ModelError
-from evalcore.inputs.examples import HeldOut, read_held_out
-from evalcore.judge.panel import Panel
 from evalcore.loss.measure import Measured, measure, score_loss
-from evalcore.models.local import LIBRARIES, local_systems
 from evalcore.models.system import Chat, System
 from evalcore.probes.choices import Probe, load_probes, score_probe
 from evalcore.progress import Steps, Watcher
-from evalcore.records import VIEWS, Answer, Example, Progress, Run, Scored, View, digest
+from evalcore.records import TASK, VIEWS, Answer, Example, Progress, Run, Scored, Slice, View, digest
 from evalcore.rules import parse_rule, score_rules
+from evalcore.rules.cleanup import check_steps, cleaning_notes, prepare
+from evalcore.sources import Source, read_source
 from evalcore.spec import Spec
 from evalcore.store import runs
 from evalcore.version import VERSION
 
+if TYPE_CHECKING:
+    from evalcore.judge.panel import Panel
+
 # Rough relative cost of one example in each step, for the progress bar.
 _COST = {"loss": 1.0, "answers": 8.0, "probe": 1.0, "judge": 8.0}
+_NOT_ASKED = "This view was not asked for. Include it in a new evaluation; finished work is reused."
 
 
 @dataclass
 class Plan:
-    """A spec with everything read and checked that can be without a model."""
+    """A spec with everything read and checked that can be without a model, and what has been made of it."""
 
     spec: Spec
-    data: HeldOut
-    probes: list[Probe]
-    panel: Panel | None
+    source: Source
+    task: list[Example]
     missing: dict[View, str]
+    probes: list[Probe] = field(default_factory=list)
+    panel: "Panel | None" = None
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     def wants(self, *views: View) -> bool:
         return any(view not in self.missing for view in views)
 
 
-@dataclass
-class _Work:
-    scored: Scored = field(default_factory=Scored)
-    systems: dict[str, dict[str, Any]] = field(default_factory=dict)
-    incomparable: dict[tuple[str, str], str] = field(default_factory=dict)
-    judge: dict[str, Any] | None = None
-
-
-def plan(spec: Spec) -> Plan:
-    data = read_held_out(spec)
+def plan(spec: Spec, parent: Run | None = None) -> Plan:
     for rule in spec.rules:
         parse_rule(rule)
-    missing: dict[View, str] = {
-        view: "This view was not asked for. Include it in a new evaluation; finished work is reused."
-        for view in VIEWS
-        if view not in spec.views
-    }
-    if "loss" not in missing and not any(example.references for example in data.examples):
+    check_steps(spec.clean)
+    source = read_source(spec, parent)
+    task = [example for example in source.examples if example.set == TASK]
+    possible = [view for view in spec.views if not spec.ready or view in ("rules", "judge")]
+    missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
+    planned = Plan(spec, source, task, missing)
+    if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
-    panel = None if "judge" in missing else Panel.of(spec)
-    if panel and (lack := panel.lacks(data.examples)):
-        missing["judge"] = lack
+    if planned.wants("judge"):
+        from evalcore.judge.panel import Panel
+
+        planned.panel = Panel.of(spec)
+        if lack := planned.panel.lacks(task):
+            missing["judge"] = lack
     if len(missing) == len(VIEWS):
-        raise InputError(f"{data.name}: {missing[spec.views[0]]}")
-    taken = {example.id for example in data.examples}
-    probes = [] if "probes" in missing else load_probes(spec.probes, spec.probe_limit, taken)
-    return Plan(spec, data, probes, panel, missing)
+        raise InputError(f"{source.name}: {missing[spec.views[0]]}")
+    if planned.wants("probes"):
+        planned.probes = load_probes(spec.probes, spec.probe_limit, {example.id for example in task})
+    return planned
 
 
-def evaluate(spec: Spec, watcher: Watcher | None = None) -> Run:
+def evaluate(spec: Spec, watcher: Watcher | None = None, parent: Run | None = None) -> Run:
     """Compute what the store does not already hold, and save the run."""
-    planned, work, steps = plan(spec), _Work(), Steps(watcher)
-    examples = planned.data.examples
-    _run_models(planned, work, steps)
-    task_ids = {example.id for example in examples}
-    answers = [answer for answer in work.scored.answers if answer.example in task_ids]
-    if planned.wants("rules"):
-        work.scored.add(score_rules(spec.rules or None, examples, answers))
-    if planned.panel and planned.wants("judge"):
-        try:
-            judging = steps.start("Judging the answers", _COST["judge"] * len(answers))
-            work.scored.add(planned.panel.score(examples, answers, judging))
-            work.judge = planned.panel.describe()
-        except ModelError as error:
-            if not planned.wants("loss", "rules", "probes"):
-                raise
-            # The other views are finished, and are worth a run of their own.
-            planned.missing["judge"], work.judge = str(error), {"error": str(error)}
-    steps.start("Comparing the systems")
-    run = _assemble(planned, work)
+    run = compute(plan(spec, parent), watcher)
     runs.save(run)
     return run
 
 
-def _run_models(planned: Plan, work: _Work, steps: Steps) -> None:
-    spec, examples = planned.spec, planned.data.examples
-    size = len(examples)
-    loss = _COST["loss"] * size * planned.wants("loss")
-    writing = _COST["answers"] * size * planned.wants("rules", "judge")
+def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
+    """The run, not yet saved. A plan is used up by this."""
+    spec, source, steps = planned.spec, planned.source, Steps(watcher)
+    count = len(source.systems) or 1 + len(spec.adapters) + len(spec.tuned)
+    judging = _COST["judge"] * count * len(planned.task) * planned.wants("judge")
+    steps.expect(judging)
+    if not spec.ready:
+        _run_models(planned, steps, count)
+    answers = _prepare_answers(planned)
+    if answers:
+        steps.start("Checking the rules")
+        # With the Rules view left out, the health checks still raise their findings.
+        ruled = score_rules((spec.rules or None) if planned.wants("rules") else [], planned.task, answers)
+        if planned.wants("rules"):
+            _add(planned, "rules", ruled)
+        elif not any(metric.view == "rules" and not metric.self_reported for metric in source.scored.metrics):
+            _add(planned, "rules", Scored(findings=ruled.findings))
+    if planned.panel and planned.wants("judge"):
+        try:
+            progress = steps.start("Judging the answers", judging)
+            _add(planned, "judge", planned.panel.score(planned.task, answers, progress))
+            planned.provenance["judge"] = planned.panel.describe()
+        except ModelError as error:
+            if not planned.wants("loss", "rules", "probes"):
+                raise
+            # The other views are finished, and are worth a run of their own.
+            planned.missing["judge"], planned.provenance["judge"] = str(error), {"error": str(error)}
+    if source.training:
+        from evalcore.analysis.leaks import find_leaks, leak_finding
+
+        steps.start("Looking for held-out examples in the training data")
+        if finding := leak_finding(find_leaks(planned.task, source.training), len(planned.task)):
+            source.scored.findings.append(finding)
+        else:
+            source.notes.append(f"No example was found among the {len(source.training):,} training rows.")
+    steps.start("Comparing the systems")
+    return _assemble(planned)
+
+
+def _add(planned: Plan, view: View, scored: Scored) -> None:
+    findings = [replace(finding, view=view) for finding in scored.findings]
+    planned.source.scored.add(replace(scored, findings=findings))
+
+
+def _prepare_answers(planned: Plan) -> list[Answer]:
+    """The task's answers as they are scored, which is also how the run keeps them."""
+    scored, ids = planned.source.scored, {example.id for example in planned.task}
+    answers = prepare([answer for answer in scored.answers if answer.example in ids], planned.spec.clean)
+    scored.answers = answers + [answer for answer in scored.answers if answer.example not in ids]
+    planned.provenance["cleaning"] = cleaning_notes(answers, planned.spec.clean)
+    return answers
+
+
+def _run_models(planned: Plan, steps: Steps, count: int) -> None:
+    from evalcore.models.local import LIBRARIES, local_systems
+
+    spec, source, examples = planned.spec, planned.source, planned.task
+    loss = _COST["loss"] * len(examples) * planned.wants("loss")
+    writing = _COST["answers"] * len(examples) * planned.wants("rules", "judge")
     probing = sum(_COST["probe"] * len(probe.examples) for probe in planned.probes)
-    count = 1 + len(spec.adapters) + len(spec.tuned)
-    steps.expect(count * (loss + writing + probing + _COST["judge"] * size * planned.wants("judge")))
+    steps.expect(count * (loss + writing + probing))
 
     steps.start("Loading the models (the first time includes the download)")
     measured: dict[str, Measured] = {}
@@ -113,20 +148,20 @@ def _run_models(planned: Plan, work: _Work, steps: Steps) -> None:
             if system.adapter:
                 system.describe()
         for system in systems:
-            work.systems[system.name] = system.describe()
+            source.systems[system.name] = system.describe()
             if loss:
                 progress = steps.start(f"Measuring loss: {system.name}", loss)
                 measured[system.name] = measure(system, examples, spec.score_prompt, progress)
             if writing:
-                work.scored.answers += _answer(
-                    system, examples, steps.start(f"Answering: {system.name}", writing)
-                )
+                progress = steps.start(f"Answering: {system.name}", writing)
+                source.scored.answers += _answer(system, examples, progress)
             for probe in planned.probes:
                 progress = steps.start(f"Side effects: {system.name}", _COST["probe"] * len(probe.examples))
-                work.scored.add(score_probe(probe, system, progress))
+                _add(planned, "probes", score_probe(probe, system, progress))
     if measured:
-        scored, work.incomparable = score_loss(examples, measured)
-        work.scored.add(scored)
+        scored, source.incomparable = score_loss(examples, measured)
+        _add(planned, "loss", scored)
+    planned.provenance["versions"] = _versions() | {name: version(name) for name in LIBRARIES}
 
 
 def _answer(system: System, examples: list[Example], progress: Progress) -> list[Answer]:
@@ -137,34 +172,69 @@ def _answer(system: System, examples: list[Example], progress: Progress) -> list
     ]
 
 
-def _assemble(planned: Plan, work: _Work) -> Run:
-    spec, data, scored = planned.spec, planned.data, work.scored
-    systems = list(work.systems)
-    metrics = sorted(scored.metrics, key=lambda metric: VIEWS.index(metric.view))
+def _assemble(planned: Plan) -> Run:
+    spec, source, parent = planned.spec, planned.source, planned.source.parent
+    scored, systems = source.scored, list(source.systems)
+    metrics = sorted(scored.metrics, key=lambda metric: (VIEWS.index(metric.view), metric.self_reported))
     names = [metric.name for metric in metrics]
     if clash := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"Two metrics are named {clash!r}; rename the criterion. Finished work is kept.")
-    examples = [*data.examples, *(example for probe in planned.probes for example in probe.examples)]
-    return Run(
+    examples = [*source.examples, *(example for probe in planned.probes for example in probe.examples)]
+    findings = scored.findings + find(source.systems, scored, {example.id for example in planned.task})
+
+    def slices(of: list[Example]) -> list[Slice]:
+        return tag_slices(metrics, systems, scored.scores, of, source.incomparable)
+
+    leaked = {example for finding in findings if finding.code == "leak" for example in finding.examples}
+    clean = [Example(id=e.id, tags=["without leaks"]) for e in planned.task if leaked and e.id not in leaked]
+    data = {"name": source.name, "sha256": digest(to_jsonable_python(planned.task))}
+    made = {"systems": source.systems, "judge": None, "data": data, "versions": _versions()}
+    shown = {metric.view for metric in metrics}
+    run = Run(
         id=runs.new_id(),
-        name=spec.name or f"{', '.join(systems[1:] or systems)} on {data.name}",
+        name=spec.name or _name(source),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        parent=parent.id if parent else None,
         systems=systems,
         metrics=metrics,
         examples=examples,
         answers=scored.answers,
         scores=scored.scores,
-        summary=summarise(metrics, systems, scored.scores, work.incomparable),
-        slices=tag_slices(metrics, systems, scored.scores, examples, work.incomparable),
-        findings=scored.findings + find(work.systems, scored, {example.id for example in data.examples}),
-        notes=data.notes,
-        missing=planned.missing,
-        spec=spec.portable().model_dump(),
-        provenance={
-            "systems": work.systems,
-            "judge": work.judge,
-            "data": {"name": data.name, "sha256": digest(to_jsonable_python(data.examples))},
-            "versions": {"python": platform.python_version(), "evalcore": VERSION}
-            | {n: version(n) for n in LIBRARIES},
-        },
+        summary=summarise(metrics, systems, scored.scores, source.incomparable),
+        slices=slices(examples) + [replace(part, kind="leaks") for part in slices(clean)],
+        findings=findings,
+        notes=source.notes + planned.provenance["cleaning"],
+        missing={view: need for view, need in planned.missing.items() if view not in shown},
+        spec=_recorded_spec(planned),
+        provenance=made | (parent.provenance if parent else {}) | planned.provenance,
     )
+    if parent is None:
+        return run
+    still_true = [
+        rating
+        for rating in parent.ratings
+        if rating.metric in run.metric and spec.clean == parent.spec.get("clean", [])
+    ]
+    return run.model_copy(update={"ratings": still_true})
+
+
+def _name(source: Source) -> str:
+    if source.parent:
+        return f"{source.parent.name.removesuffix(', scored again')}, scored again"
+    systems = list(source.systems)
+    return f"{', '.join(systems[1:] or systems)} on {source.name}"
+
+
+def _recorded_spec(planned: Plan) -> dict[str, Any]:
+    """The spec that would make this run from the start."""
+    own, parent = planned.spec.portable().model_dump(), planned.source.parent
+    if parent is None or not parent.spec:
+        return own
+    changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
+    changed += [key for key in own if key.startswith(("judge", "criteria")) and "judge" in own["views"]]
+    views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
+    return parent.spec | {key: own[key] for key in changed} | {"views": views}
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), "evalcore": VERSION}

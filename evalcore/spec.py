@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
@@ -26,6 +26,7 @@ class Spec(BaseModel):
     train: str = ""
     split: str | None = None
     map: list[str] = []
+    baseline: str = ""
     encoding: str | None = None
     limit: int | None = Field(default=None, ge=1)
 
@@ -51,6 +52,19 @@ class Spec(BaseModel):
     criteria: list[str] = []
     probes: list[str] = []
     probe_limit: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _judge_ready_answers_only_if_asked(cls, values: Any) -> Any:
+        if isinstance(values, dict) and (values.get("answers") or values.get("parent")):
+            judged = bool(values.get("judge") or values.get("criteria"))
+            return {"views": ["rules", *["judge"] * judged]} | values
+        return values
+
+    @property
+    def ready(self) -> bool:
+        """Whether the answers exist already, so that no model has to give them."""
+        return bool(self.answers or self.parent)
 
     @classmethod
     def of(cls, values: Any, source: str = "The evaluation") -> Self:

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from evalcore.analysis.changes import ranked
+from evalcore.loss.measure import LOSS
 from evalcore.report import sections
 from evalcore.report.blocks import Heading
 from evalcore.report.examples import loss_measure
@@ -9,10 +10,10 @@ from evalcore.ui.selection import built
 from evalcore.ui.views import open_view, paged
 
 run, system = open_view("loss")
-if st.toggle("What if the prompt were scored too?"):
+if LOSS.name in run.metric and st.toggle("What if the prompt were scored too?"):
     draw(*sections.with_prompt(run, system))
 
-if system != run.baseline:
+if system != run.baseline and LOSS.name in run.metric:
     draw(Heading("What tuning did to each token"))
     examples = ranked(run, loss_measure(run), system)
     orders = {"Largest gain first": examples, "Smallest gain first": examples[::-1]}

@@ -1,5 +1,3 @@
-from functools import partial
-
 import streamlit as st
 
 from evalcore import demo
@@ -7,6 +5,7 @@ from evalcore.report import sections
 from evalcore.report.blocks import Text
 from evalcore.report.formats import file_name, render
 from evalcore.report.method import method
+from evalcore.store import ratings
 from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.selection import built
@@ -16,7 +15,7 @@ run, system = open_page()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button(
         "Download report",
-        partial(render, run, ".html"),
+        lambda: render(ratings.attached(run), ".html"),
         file_name(run.name, ".html"),
         "text/html",
         icon=":material/download:",

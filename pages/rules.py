@@ -1,8 +1,14 @@
 from evalcore.report import sections
 from evalcore.ui.draw import draw
+from evalcore.ui.rule_editor import edited
 from evalcore.ui.selection import built
-from evalcore.ui.views import browse, open_view
+from evalcore.ui.spot_check import spot_check
+from evalcore.ui.views import browse, introduce, show_results
 
-run, system = open_view("rules")
+stored, system = introduce("rules")
+run = edited(stored)
+show_results(run, system, "rules")
 browse(run, system, "rules")
+if run is stored:
+    spot_check(run, system)
 draw(*built(sections.tags, run, system, "rules"))

@@ -20,12 +20,14 @@ Text = str | None
 Texts = list[str] | None
 
 Map = Annotated[
-    Texts, option("ROLE=COLUMN", "The column for id, prompt, reference, context or tag. Repeatable.", "--map")
+    Texts, option("ROLE=COLUMN", "A column's role, such as prompt=Question. Repeatable.", "--map")
 ]
 Encoding = Annotated[Text, option("NAME", "The file's text encoding, such as cp949. By default, detected.")]
 Limit = Annotated[int | None, option("N", "Use only the first N examples.")]
 Rules = Annotated[Texts, option("NAME[:ARG]", "A rule, in place of the default ones. Repeatable.", "--rule")]
-Judge = Annotated[Text, option("MODEL", "builtin (the default; needs no key) or openai:NAME.")]
+Clean = Annotated[Texts, option("STEP", "unwrap, stop:TEXT or extract:REGEX, before scoring. Repeatable.")]
+Train = Annotated[Text, option("FILE", "The training data, to look for held-out examples in it.")]
+Judge = Annotated[Text, option("MODEL", "builtin (needs no key) or openai:NAME.")]
 Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
 Name = Annotated[Text, option("TEXT", "What to call the run.")]
 Report = Annotated[Path | None, option("FILE", "Also write a report; the format follows the suffix.")]

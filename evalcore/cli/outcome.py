@@ -17,13 +17,13 @@ from evalcore.spec import Spec
 GATE_FAILED = 1
 
 
-def compute(spec: Spec) -> Run:
+def compute(spec: Spec, parent: Run | None = None) -> Run:
     from evalcore.runner import evaluate
 
     try:
         # A library that prints must not get into the JSON.
         with redirect_stdout(sys.stderr), watching() as watcher:
-            return evaluate(spec, watcher)
+            return evaluate(spec, watcher, parent)
     except KeyboardInterrupt:
         note("Stopped. Finished results are kept, and the same command goes on from them.")
         raise

@@ -13,7 +13,7 @@ def run(
     spec: Annotated[
         Path | None, Argument(metavar="SPEC.yaml", help="Settings in a file; options override them.")
     ] = None,
-    data: Annotated[Text, option("FILE", "Held-out examples: CSV, JSON, JSONL, or a hub data set.")] = None,
+    data: Annotated[Text, option("FILE", "Held-out examples: a file or a hub data set.")] = None,
     split: Annotated[Text, option("NAME", "The hub data set's split. Default: test.")] = None,
     columns: options.Map = None,
     encoding: options.Encoding = None,
@@ -45,6 +45,8 @@ def run(
     score_prompt: Annotated[
         bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
     ] = False,
+    train: options.Train = None,
+    clean: options.Clean = None,
     rules: options.Rules = None,
     judge: options.Judge = None,
     criteria: options.Criteria = None,
@@ -81,6 +83,8 @@ def run(
         "seed": seed,
         "views": None if views is None else views.replace(",", " ").split(),
         "score_prompt": score_prompt or None,
+        "train": train,
+        "clean": clean,
         "rules": rules,
         "judge": judge,
         "criteria": criteria,

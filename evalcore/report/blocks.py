@@ -49,6 +49,8 @@ class Cell:
 class Table:
     columns: list[str]
     rows: list[list[Cell]]
+    prose: bool = False
+    """Whether the cells hold running text, and not figures."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Side:
     """The answer in pieces, each with whether it is highlighted."""
     note: str
     marks: list[Mark]
+    folded: list[tuple[str, str]] = field(default_factory=list)
+    """Labelled text that was set aside before scoring."""
 
 
 @dataclass(frozen=True)

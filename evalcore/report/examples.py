@@ -26,11 +26,17 @@ HEATMAP_KEY = (
 
 
 def comparison(
-    run: Run, system: str, example_id: str, why: str = "", metric: Metric | None = None, reasons: bool = False
+    run: Run,
+    system: str,
+    example_id: str,
+    why: str = "",
+    metric: Metric | None = None,
+    reasons: bool = False,
+    alone: bool = False,
 ) -> Comparison:
     """Highlights the words that differ, or a `metric`'s evidence, and then shows only that score."""
     example = run.example[example_id]
-    systems = list(dict.fromkeys([run.baseline, system]))
+    systems = [system] if alone else list(dict.fromkeys([run.baseline, system]))
     answers = [run.answer.get((example_id, name)) for name in systems]
     texts = [(answer and answer.text) or "" for answer in answers]
     if metric:
@@ -44,7 +50,13 @@ def comparison(
             colour(run, name),
             _split(text, spans),
             _note(answer),
-            [_mark(m, score) for m in metrics if (score := run.column(m.name, name).get(example_id))],
+            [
+                _mark(m, score)
+                for m in metrics
+                if (score := run.column(m.name, name).get(example_id))
+                and (metric or _worth_showing(m, score))
+            ],
+            _set_aside(answer),
         )
         for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True)
     ]
@@ -122,6 +134,20 @@ def _note(answer: Answer | None) -> str:
     if not answer.text.strip():
         return "The answer is empty."
     return "Cut off at the length limit." if answer.stop == "length" else ""
+
+
+def _set_aside(answer: Answer | None) -> list[tuple[str, str]]:
+    parts = (
+        [("Its thinking, which is not scored", answer.thinking), ("As it was given", answer.raw)]
+        if answer
+        else []
+    )
+    return [(label, text) for label, text in parts if text]
+
+
+def _worth_showing(metric: Metric, score: Score) -> bool:
+    """A health check is news only when it fails."""
+    return metric.primary or metric.kind != "pass_fail" or metric.passed(score.value) is False
 
 
 def _mark(metric: Metric, score: Score) -> Mark:

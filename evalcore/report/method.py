@@ -45,6 +45,8 @@ def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _system(system: dict[str, Any]) -> str:
+    if "source" in system:
+        return f"ready answers from {system['source']}"
     parts = [f"{system['model']} (revision {system['revision'][:10]})"]
     if adapter := system.get("adapter"):
         rank = f", rank {adapter['rank']}" if adapter.get("rank") else ""

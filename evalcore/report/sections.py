@@ -1,6 +1,6 @@
 """What the overview and each view show. The pages draw these blocks, and a report is all of them in order."""
 
-from evalcore.analysis import wording
+from evalcore.analysis import checks, wording
 from evalcore.analysis.changes import highlights, ranked
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
@@ -9,6 +9,7 @@ from evalcore.records import TASK, VIEWS, Metric, Run, View
 from evalcore.report import charts, tables
 from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
 from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
+from evalcore.report.habits import what_changed
 from evalcore.report.method import method
 
 MOST_ANSWERS = 1000
@@ -31,7 +32,8 @@ def overview(run: Run, system: str) -> list[Block]:
     figure = charts.differences(run, system) or charts.rates(
         run, system, [m for m in run.metrics if m.primary]
     )
-    blocks = [*verdicts(run, system), *_some(figure), *findings(run, system), Heading("Examples to read")]
+    blocks = [*verdicts(run, system), *_some(figure), *findings(run, system), *what_changed(run, system)]
+    blocks.append(Heading("Examples to read"))
     return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
 
 
@@ -68,7 +70,17 @@ def results(run: Run, system: str, view: View) -> list[Block]:
         figure = charts.before_after(run, system, primary[0]) if primary else None
     else:
         figure = charts.rates(run, system, primary)
-    return [Cards([wording.card(run, system, view)]), *_some(figure), tables.results(run, system, metrics)]
+    blocks = [Cards([wording.card(run, system, view)]), *_some(figure), tables.results(run, system, metrics)]
+    for metric in primary:
+        for name in dict.fromkeys([run.baseline, system]):
+            if table := tables.confusion(run, name, metric):
+                blocks += [Heading(f"Which labels {name} confuses"), table]
+    return blocks
+
+
+def spot_checks(run: Run, system: str) -> list[Block]:
+    checked = [(metric, checks.checked(run, metric, system)) for metric in metrics_of(run, "rules")]
+    return [Text(checks.sentence(metric, ratings)) for metric, ratings in checked if ratings]
 
 
 def tags(run: Run, system: str, view: View) -> list[Block]:
@@ -138,6 +150,8 @@ def all_answers(run: Run) -> list[Section]:
 
 def _view(run: Run, system: str, view: View) -> list[Block]:
     blocks = results(run, system, view)
+    if view == "rules":
+        blocks += spot_checks(run, system) + what_changed(run, system) + tags(run, system, view)
     if system == run.baseline:
         return blocks
     if view == "loss":

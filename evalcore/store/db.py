@@ -23,6 +23,13 @@ MIGRATIONS = [
         run TEXT, error TEXT NOT NULL DEFAULT ''
     );
     """,
+    """
+    CREATE TABLE ratings (
+        run TEXT NOT NULL, kind TEXT NOT NULL, metric TEXT NOT NULL, example TEXT NOT NULL,
+        system TEXT NOT NULL, rater TEXT NOT NULL, value REAL NOT NULL,
+        UNIQUE (run, kind, metric, example, system, rater)
+    );
+    """,
 ]
 
 

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from evalcore.errors import InputError
 from evalcore.records import FORMAT_VERSION, TASK, Run
+from evalcore.store import ratings
 from evalcore.store.db import transaction
 
 
@@ -42,12 +43,13 @@ def new_id() -> str:
 
 
 def save(run: Run) -> None:
-    body = zlib.compress(run.model_dump_json().encode(), level=1)
+    body = zlib.compress(run.model_dump_json(exclude={"ratings"}).encode(), level=1)
     with transaction() as db:
         db.execute(
             "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
             (run.id, run.name, run.created, json.dumps(_listing(run)), body),
         )
+    ratings.add(run.id, run.ratings)
 
 
 def load(run_id: str) -> Run:
@@ -55,7 +57,8 @@ def load(run_id: str) -> Run:
         row = db.execute("SELECT name, body FROM runs WHERE id = ?", (run_id,)).fetchone()
     if row is None:
         raise InputError(f"There is no run or file named {run_id!r}; 'evalcore runs' lists the stored runs.")
-    return Run.model_validate_json(zlib.decompress(row["body"])).model_copy(update={"name": row["name"]})
+    run = Run.model_validate_json(zlib.decompress(row["body"]))
+    return ratings.attached(run.model_copy(update={"name": row["name"]}))
 
 
 def listings() -> list[Listing]:
@@ -75,6 +78,7 @@ def rename(run_id: str, name: str) -> None:
 def delete(run_id: str) -> None:
     with transaction() as db:
         db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+        db.execute("DELETE FROM ratings WHERE run = ?", (run_id,))
 
 
 def parse(content: bytes, source: str) -> Run:

@@ -21,6 +21,7 @@ _MENU = {
         ("answers", "Answers", "compare"),
     ],
     "Evaluate": [
+        ("upload_answers", "Upload answers", "upload_file"),
         ("new_evaluation", "New evaluation", "play_circle"),
         ("runs", "Runs", "folder_open"),
     ],

@@ -83,9 +83,9 @@ def selected_system(run: Run) -> str:
     return system
 
 
-def open_run(run_id: str) -> NoReturn:
+def open_run(run_id: str, at: str = "overview") -> NoReturn:
     queue.dismiss_finished(run_id)
-    st.switch_page(page("overview"), query_params={"run": run_id})
+    st.switch_page(page(at), query_params={"run": run_id})
 
 
 def forget(run_id: str) -> None:

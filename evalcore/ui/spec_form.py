@@ -153,7 +153,7 @@ def _more() -> None:
 
 
 def _fill(spec: Spec) -> None:
-    values = spec.model_dump(exclude={"answers", "parent"})
+    values = spec.model_dump(exclude={"answers", "parent", "baseline"})
     values |= {key: "\n".join(values[key]) for key in _LINES}
     values |= {key: values[key] or "" for key in ("split", "encoding")}
     values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy

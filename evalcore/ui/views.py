@@ -26,14 +26,24 @@ def open_page(title: str | None = None) -> tuple[Run, str]:
 
 
 def open_view(view: View) -> tuple[Run, str]:
-    """Say what the view measures and show its results, or stop at what it needs."""
+    run, system = introduce(view)
+    show_results(run, system, view)
+    return run, system
+
+
+def introduce(view: View) -> tuple[Run, str]:
+    """Say what the view measures and misses, and what it needs if it was not computed."""
     text = VIEW_TEXT[view]
     run, system = open_page(f"{text.title}: {text.asks[0].lower()}{text.asks[1:]}")
     draw(*sections.introduction(run, view))
+    return run, system
+
+
+def show_results(run: Run, system: str, view: View) -> None:
+    """The page ends here if there are none."""
     if not sections.metrics_of(run, view):
         st.stop()
     draw(*built(sections.results, run, system, view))
-    return run, system
 
 
 def browse(run: Run, system: str, view: View) -> None:

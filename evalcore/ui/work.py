@@ -7,12 +7,14 @@ import streamlit as st
 from evalcore import jobs
 from evalcore.progress import time_left
 from evalcore.report.blocks import Text
-from evalcore.runner import plan
+from evalcore.runner import evaluate, plan
 from evalcore.spec import Spec, shown_name
 from evalcore.store import queue
 from evalcore.store.queue import Job
 from evalcore.ui import selection
 from evalcore.ui.draw import draw
+
+_MOST_IN_THE_PAGE = 5000
 
 
 def start(spec: Spec) -> NoReturn:
@@ -21,6 +23,15 @@ def start(spec: Spec) -> NoReturn:
     st.session_state["job"] = jobs.submit(spec)
     st.session_state["queued"] = True
     st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
+
+
+def start_soon(spec: Spec, answers: int) -> NoReturn:
+    """For rules on ready answers: a class's worth is scored before a worker could even start."""
+    if answers > _MOST_IN_THE_PAGE:
+        start(spec)
+    with st.spinner("Scoring the answers"):
+        run = evaluate(spec)
+    selection.open_run(run.id)
 
 
 def show_in_full() -> bool:
@@ -65,7 +76,12 @@ def show_briefly() -> None:
 
 
 def _job(job: Job) -> None:
-    draw(Text(job.spec.name or f"Evaluation on {shown_name(job.spec.data)}"))
+    draw(
+        Text(
+            job.spec.name
+            or f"Evaluation on {shown_name(job.spec.data or next(iter(job.spec.answers), 'stored answers'))}"
+        )
+    )
     if job.run:
         if st.button("Open the result", key=f"open_{job.id}", type="primary"):
             selection.open_run(job.run)
@@ -83,7 +99,7 @@ def _job(job: Job) -> None:
             queue.dismiss(job.id)
             st.session_state["job"] = jobs.submit(job.spec)
             st.rerun()
-        if st.button("Change its settings", key=f"edit_{job.id}"):
+        if not job.spec.ready and st.button("Change its settings", key=f"edit_{job.id}"):
             queue.dismiss(job.id)
             st.session_state["edit"] = job.spec
             st.rerun()

@@ -1,0 +1,55 @@
+"""`evalcore compare`."""
+
+from typing import Annotated, Any
+
+from typer import Argument
+
+from evalcore.cli import options
+from evalcore.cli.options import Text, option
+
+
+def compare(
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Files of answers, the baseline's first; or one RUN.")
+    ],
+    data: Annotated[Text, option("FILE", "Questions and references, if they are in another file.")] = None,
+    columns: options.Map = None,
+    baseline: Annotated[Text, option("SYSTEM", "The system that the others are set against.")] = None,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    train: options.Train = None,
+    clean: options.Clean = None,
+    rules: options.Rules = None,
+    judge: options.Judge = None,
+    criteria: options.Criteria = None,
+    name: options.Name = None,
+    report: options.Report = None,
+    fail_on: options.FailOn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare ready answers, or score a run's answers again. No model answers anything."""
+    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.sources import find_run, names_a_run
+    from evalcore.spec import Spec
+
+    typed = {
+        "name": name,
+        "data": data,
+        "map": columns,
+        "baseline": baseline,
+        "encoding": encoding,
+        "limit": limit,
+        "train": train,
+        "clean": clean,
+        "rules": rules,
+        "judge": judge,
+        "criteria": criteria,
+    }
+    start: dict[str, Any] = {"answers": files}
+    parent = find_run(files[0]) if len(files) == 1 and names_a_run(files[0]) else None
+    if parent:
+        start = {"parent": files[0]} | {key: parent.spec.get(key, []) for key in ("rules", "clean")}
+    wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
+    if report:
+        check_report(report)
+    deliver(compute(wanted, parent), as_json, report, gated=fail_on is not None)

@@ -1,0 +1,115 @@
+"""What a spec starts from: questions for models to answer, files of ready answers, or a stored run."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalcore.demo import open_run
+from evalcore.errors import InputError
+from evalcore.inputs.answer_sets import read_answers
+from evalcore.inputs.examples import read_held_out, read_training
+from evalcore.records import TASK, Example, Run, Scored, View
+from evalcore.spec import Spec, local_path, shown_name
+from evalcore.store import runs
+
+_RECOMPUTED = {"mismatch", "unscored"}
+"""Findings that every run works out afresh from its systems and scores."""
+_NO_MODEL: dict[View, str] = {
+    "loss": "Loss needs the model itself, not only its answers. Start a new evaluation with the adapter.",
+    "judge": "No judge was asked for. Add one on the Judge page, or with --judge.",
+    "probes": "Side effects need the model's answers to other questions. Start a new evaluation.",
+}
+
+
+@dataclass
+class Source:
+    name: str
+    examples: list[Example]
+    """The task's examples, and a stored run's probe questions after them."""
+    notes: list[str]
+    training: list[Example] = field(default_factory=list)
+    systems: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each one's provenance, the baseline's first."""
+    scored: Scored = field(default_factory=Scored)
+    incomparable: dict[tuple[str, str], str] = field(default_factory=dict)
+    missing: dict[View, str] = field(default_factory=dict)
+    """What each view needs that the source does not hold, where no model can be run."""
+    parent: Run | None = None
+
+
+def read_source(spec: Spec, parent: Run | None = None) -> Source:
+    """`parent` is the run that the spec names, where the caller has it open already."""
+    if spec.ready and (spec.base or spec.adapters or spec.tuned or (spec.answers and spec.parent)):
+        raise InputError("Models, files of answers and a stored run cannot be mixed; give one of them.")
+    if spec.parent:
+        source = _from_run(parent or find_run(spec.parent), spec)
+    elif spec.answers:
+        read = read_answers(spec)
+        files = {"source": ", ".join(map(shown_name, spec.answers))}
+        scored = Scored(read.reported.metrics, read.reported.scores, read.findings, read.answers)
+        systems = dict.fromkeys(read.systems, files)
+        source = Source(read.name, read.examples, read.notes, read.training, systems, scored, {}, _NO_MODEL)
+    else:
+        data = read_held_out(spec)
+        source = Source(data.name, data.examples, data.notes, data.training)
+    if spec.train:
+        source.training += read_training(spec.train, spec.encoding)
+    return source
+
+
+def names_a_run(name: str) -> bool:
+    """Whether an argument that may be a file of answers stands for a stored or exported run instead."""
+    path = local_path(name)
+    if path is None:
+        return name.isalnum() and any(name == known for known in ("demo", *(r.id for r in runs.listings())))
+    try:
+        content = path.read_bytes() if path.suffix.lower() == ".json" and path.stat().st_size < 1e9 else b""
+    except OSError:
+        return False
+    return '"format_version"' in content.decode(json.detect_encoding(content), "replace")
+
+
+def find_run(name: str) -> Run:
+    """The run that a RUN argument stands for: an id, or an exported file."""
+    path = local_path(name)
+    if path is None or not path.is_file():
+        return open_run(name)
+    try:
+        return runs.parse(path.read_bytes(), path.name)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read ({error.strerror}); check its permissions.") from None
+
+
+def _from_run(run: Run, spec: Spec) -> Source:
+    """Everything of the run that scoring its answers again leaves true."""
+    if spec.data or spec.map or spec.limit or spec.baseline:
+        raise InputError(
+            "A stored run is scored again as it is; leave out --data, --map, --limit, --baseline."
+        )
+    answers = [answer for answer in run.answers if run.example[answer.example].set == TASK]
+    if not answers:
+        raise InputError(f"{run.name} holds no answers to score; run it again with the Rules view.")
+    stale: set[View] = {view for view in spec.views if view in ("rules", "judge")}
+    missing = _NO_MODEL | run.missing
+    if spec.clean != run.spec.get("clean", []):
+        stale |= {"rules", "judge"}
+        missing["judge"] = "The clean-up steps changed the answers, so ask for the judge again."
+    metrics = [metric for metric in run.metrics if metric.self_reported or metric.view not in stale]
+    kept = {metric.name for metric in metrics}
+    dropped = _RECOMPUTED | ({"leak"} if spec.train else set())
+    scored = Scored(
+        metrics,
+        [score for score in run.scores if score.metric in kept],
+        [finding for finding in run.findings if finding.view not in stale and finding.code not in dropped],
+        list(run.answers),
+    )
+    incomparable = {
+        (row.metric, row.system): row.note
+        for row in run.summary
+        if row.metric in kept and row.system != run.baseline and row.n_paired is None and row.note
+    }
+    known = run.provenance.get("systems", {})
+    systems = {name: known.get(name) or {"source": run.name} for name in run.systems}
+    name = run.provenance.get("data", {}).get("name", run.name)
+    notes = [note for note in run.notes if note not in run.provenance.get("cleaning", [])]
+    return Source(name, list(run.examples), notes, [], systems, scored, incomparable, missing, run)

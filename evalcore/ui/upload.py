@@ -1,0 +1,110 @@
+"""From uploaded files to the part of a spec that says how to read them."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore.errors import InputError
+from evalcore.inputs.answer_sets import ROLES, AnswerSet, Preview, preview, read_answers
+from evalcore.records import digest
+from evalcore.report.blocks import Cell, Table, Text
+from evalcore.spec import Spec, shown_name
+from evalcore.store import uploads
+from evalcore.ui.draw import draw, literal
+
+_ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "cp949": "Korean",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+}
+_CELL = 70
+
+
+def chosen_files() -> dict[str, Any]:
+    """The uploads as spec values. They are remembered for the visit, which Streamlit's own widget is not."""
+    st.file_uploader(
+        "Your answers: one file with every system's, or a file for each",
+        accept_multiple_files=True,
+        key="upload_answers",
+        on_change=_keep,
+        args=("answers",),
+    )
+    kept = st.session_state.setdefault("uploaded", {})
+    if not kept.get("answers"):
+        return {}
+    if not st.session_state["upload_answers"]:
+        draw(Text(f"Still here from before: {', '.join(map(shown_name, kept['answers']))}", "small"))
+    with st.expander("Questions in another file, training data, or garbled text"):
+        questions, training, text = st.columns(3)
+        questions.file_uploader(
+            "Questions and references", key="upload_data", on_change=_keep, args=("data",)
+        )
+        training.file_uploader(
+            "Training data, to check for leaks", key="upload_train", on_change=_keep, args=("train",)
+        )
+        encoding = text.selectbox(
+            "The file's encoding", list(_ENCODINGS), None, _ENCODINGS.__getitem__, placeholder="Detected"
+        )
+    return {**kept, "encoding": encoding}
+
+
+def corrected_roles(files: dict[str, Any]) -> list[str]:
+    """Show the first rows with a role for each column. Returns the map, if the user changed a guess."""
+    previews = _previews(files)
+    guessed = {column: role for table in previews for column, role in table.roles.items() if column}
+    question = next((table.question for table in previews if table.question), "")
+    # Files saved by one script look alike, so a table's columns are shown once.
+    for table in {tuple(table.columns): table for table in reversed(previews)}.values():
+        _first_rows(table)
+    keys = {column: f"role {digest(files, column)}" for column in guessed}
+    with st.expander("What each column holds", expanded=bool(question)), st.container(horizontal=True):
+        roles = {
+            column: st.selectbox(
+                literal(column),
+                list(ROLES),
+                list(ROLES).index(role),
+                ROLES.__getitem__,
+                key=keys[column],
+                width=215,
+                persist_state="session",
+            )
+            for column, role in guessed.items()
+        }
+    if roles != guessed:
+        return [f"{role}={column}" for column, role in roles.items()]
+    if question:
+        raise InputError(f"{question} Choose under “What each column holds”.")
+    return []
+
+
+@st.cache_resource(max_entries=4, show_spinner="Reading the answers")
+def answers_of(values: dict[str, Any]) -> AnswerSet:
+    return read_answers(Spec.of(values))
+
+
+@st.cache_data(max_entries=4, show_spinner="Reading the file")
+def _previews(files: dict[str, Any]) -> list[Preview]:
+    return preview(Spec.of(files))
+
+
+def _first_rows(table: Preview) -> None:
+    rows = [[Cell(text if len(text) <= _CELL else f"{text[:_CELL]}…") for text in row] for row in table.rows]
+    draw(Text(f"{table.name}: {table.count:,} rows", "small"), Table(table.columns, rows[:3], prose=True))
+
+
+def _keep(role: str) -> None:
+    given = st.session_state[f"upload_{role}"]
+    files = given if isinstance(given, list) else [given] if given else []
+    paths = [str(uploads.keep(file.name, file.getvalue())) for file in files]
+    kept = st.session_state.setdefault("uploaded", {})
+    if role != "answers":
+        kept[role] = "".join(paths)
+        return
+    # A companion file that is no longer on screen belonged to the earlier answers.
+    shown = {key: kept[key] for key in ("data", "train") if st.session_state.get(f"upload_{key}")}
+    st.session_state["uploaded"] = shown | {"answers": paths}
