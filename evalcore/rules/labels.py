@@ -40,8 +40,11 @@ _ANNOUNCED = re.compile(
 )
 _LISTED = re.compile(r"[\s*\"']*(?:,|/|,? ?or|또는|或|か)[\s*\"']*", re.IGNORECASE)
 _CLAUSE_ENDS = re.compile(r"[*_\"'”’]*(?:[.,:;!)。，、\n]| [-–—(]| because\b|입니다)")
-# The article and the pronoun that look like choices, and the top of a rating's scale.
-_NOT_A_LABEL = re.compile(r"(?<![a-z,:] )[AI] (?!is\b|or\b|because\b)[a-z]|(?<=\d/)\d|(?<=out of )\d")
+# "A", "I" and "no" as ordinary words of a sentence, and the top of a rating's scale.
+_NOT_A_LABEL = re.compile(
+    r"(?:(?<![a-z,:] )[AI]|[Nn]o) (?!(?:is|or|because|since|as|it|the|this|that)\b)[a-z]"
+    r"|(?<=\d/)\d|(?<=out of )\d"
+)
 
 
 class _Reading(NamedTuple):
@@ -84,7 +87,8 @@ def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
             reading = _Reading(whole, (len(text) - len(text.lstrip()), len(text.rstrip())))
         else:
             found = [(ordered[(match.lastindex or 1) - 1], match.span()) for match in finder.finditer(text)]
-            reading = _choose(text, [one for one in found if not _NOT_A_LABEL.match(text, one[1][0])], known)
+            found = [one for one in found if len(one[0]) > 2 or not _NOT_A_LABEL.match(text, one[1][0])]
+            reading = _choose(text, found, known)
         return reading if text == given else reading._replace(span=None)
 
     return read
