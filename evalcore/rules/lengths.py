@@ -7,7 +7,7 @@ from evalcore.records import Metric, Score
 from evalcore.rules.composed import each_text
 from evalcore.rules.rule import BadArgument, Entry, Rule, Span, highlight, no_argument, pass_fail
 from evalcore.rules.sentences import bullet_spans, sentence_spans
-from evalcore.rules.text import counted, word_spans
+from evalcore.rules.text import counted, word_count, word_spans
 
 Measure = Callable[[str, int], tuple[int, Span | None]]
 """Takes a text and a limit, and gives the count and the stretch that lies past the limit."""
@@ -17,7 +17,7 @@ def length(name: str, argument: str | None) -> Rule:
     no_argument(argument)
 
     def check(text: str) -> Score:
-        count = len(word_spans(text))
+        count = word_count(text)
         return Score(value=float(count), reason=counted(count, "word"))
 
     metric = Metric(

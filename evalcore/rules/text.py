@@ -7,6 +7,7 @@ from evalcore.rules.rule import Span
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _TOKEN = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
+_ASCII_MARKS = bytes(code for code in range(128) if not (bytes([code]).isalnum() or bytes([code]).isspace()))
 _LETTER = regex.compile(r"\p{L}")
 
 # A fence that is never closed was cut off, and runs to the end. The other lengths are bounded so that
@@ -28,6 +29,13 @@ BLANK = "\ufffc"
 def word_spans(text: str) -> list[Span]:
     """Runs between spaces that hold a letter or digit. Each Chinese or Japanese character is one word."""
     return [m.span() for m in _TOKEN.finditer(text) if m[0].isalnum() or _WORDLIKE.search(m[0])]
+
+
+def word_count(text: str) -> int:
+    """`len(word_spans(text))`, several times faster."""
+    if text.isascii():
+        return len(text.encode().translate(None, _ASCII_MARKS).split())
+    return sum(token.isalnum() or bool(_WORDLIKE.search(token)) for token in _TOKEN.findall(text))
 
 
 def own_prose(text: str) -> str:
