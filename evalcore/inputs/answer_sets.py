@@ -10,7 +10,8 @@ from evalcore.inputs import cells, names, reported
 from evalcore.inputs.examples import first
 from evalcore.inputs.formats import read_plain
 from evalcore.inputs.joins import Join
-from evalcore.inputs.roles import ROLES, Kind, Layout, flags, lay_out
+from evalcore.inputs.layout import ROLES, Kind, Layout, flags
+from evalcore.inputs.roles import lay_out
 from evalcore.inputs.rows import Row, read_rows, reading_notes, said, set_aside_training
 from evalcore.records import Answer, Example, Finding, Score, Scored
 from evalcore.spec import Spec
@@ -69,7 +70,7 @@ def preview(spec: Spec) -> list[Preview]:
     previews = []
     for layout in _layouts(spec):
         table = layout.table
-        columns = list(dict.fromkeys(table.columns))
+        columns = table.columns
         rows = [
             [cells.text(row.get(column)).encode(errors="replace").decode() for column in columns]
             for row in islice(table.rows.values(), 5)
@@ -225,11 +226,9 @@ def _baseline_first(systems: list[str], spec: Spec, notes: list[str]) -> list[st
 
 def _answers(sheet: _Sheet, column: str, examples: list[Example]) -> list[Answer]:
     system, answers = sheet.systems[column], []
-    # A spreadsheet cannot tell an empty cell from an absent one; JSON's null says that there was no answer.
-    blank = "" if sheet.layout.table.name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx")) else None
     for place, example in enumerate(examples):
         row = sheet.placed.get(place)
-        cell = said(row.cells.get(column, blank), sheet.name) if row else None
+        cell = said(row.cells.get(column), sheet.name) if row else None
         if isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], str):
             [cell] = cell
         if cell is None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from evalcore.errors import InputError
 from evalcore.inputs import cells
 from evalcore.inputs.formats import read_plain
-from evalcore.inputs.roles import Layout, lay_out
+from evalcore.inputs.layout import Layout
+from evalcore.inputs.roles import lay_out
 from evalcore.inputs.rows import numbered, read_rows, reading_notes, set_aside_training
 from evalcore.records import Example
 from evalcore.spec import Spec, local_path

@@ -19,7 +19,10 @@ _LIST_COLUMNS = names.vocabulary(
 def read_plain(source: str, split: str | None, encoding: str | None) -> Table:
     table = read_table(source, split, encoding)
     columns = set(table.columns)
-    if "log_history" in columns or {"learning_rate", "loss", "step", "grad_norm"} <= columns:
+    logged = {"learning_rate", "step"} <= columns and all(
+        cells.is_numeric(table, column) or not cells.sample(table, column) for column in columns
+    )
+    if logged or "log_history" in columns:
         raise InputError(
             f"{table.name} is a training log and holds no questions or answers; "
             "give the file with the model's answers or examples."

@@ -39,15 +39,20 @@ class Join:
             self._flag(
                 "mismatched",
                 f"{name}: {_rows([placed[place] for place in differing])} paired {how} with a different "
-                f"prompt or reference in {self._first}, which is the one used. Check that they belong together.",
+                f"prompt or reference in {self._first}, whose text is used; check that they belong together.",
                 differing,
             )
         if absent := [place for place in range(len(self.examples)) if place not in placed]:
             shown = listed([_shown(self.examples[place], place) for place in absent], 5)
             self._flag(
-                "unmatched", f"{name} has no row for {len(absent):,} of the examples: {shown}.", absent
+                "unmatched",
+                f"{name} has no row for {len(absent):,} of the examples (unmatched: {shown}).",
+                absent,
             )
-        if extra := [row for place, row in zip(places, rows, strict=True) if place is None]:
+        extra = [row for place, row in zip(places, rows, strict=True) if place is None]
+        if extra and how == "by prompt":
+            extra = self._without_second_answers(name, extra, placed)
+        if extra:
             added = {} if self.closed else dict(enumerate(extra, len(self.examples)))
             self.examples += [row.example for row in added.values()]
             placed |= added
@@ -90,11 +95,21 @@ class Join:
             examples = self.examples or [row.example for row in kept.values()]
             self._flag(
                 "duplicates",
-                f"{name}: {_rows(copies)} left out for repeating an earlier id ({listed(sorted(ids))}); "
+                f"{name}: {_rows(copies)} left out as duplicates of an earlier id ({listed(sorted(ids))}); "
                 "the first row of each is used.",
                 [place for place, example in enumerate(examples) if example.id in ids],
             )
         return list(kept.values())
+
+    def _without_second_answers(self, name: str, extra: list[Row], placed: dict[int, Row]) -> list[Row]:
+        answered = {_whole(row.example): place for place, row in placed.items()}
+        if again := [row for row in extra if _whole(row.example) in answered]:
+            self._flag(
+                "duplicates",
+                f"{name}: {_rows(again)} left out as duplicates of an earlier prompt; the first is used.",
+                sorted({answered[_whole(row.example)] for row in again}),
+            )
+        return [row for row in extra if _whole(row.example) not in answered]
 
     def _flag_repeats(self, name: str, rows: list[Row]) -> None:
         for what, key in (("id", _id), ("question", _whole)):
@@ -102,7 +117,7 @@ class Join:
             if places := [place for place, (value, count) in enumerate(keys) if value and count > 1]:
                 self._flag(
                     "duplicates",
-                    f"{name}: {_rows([rows[place] for place in places])} found to repeat an earlier {what}; "
+                    f"{name}: {_rows([rows[place] for place in places])} found to duplicate an earlier {what}; "
                     "each counts as an example of its own.",
                     places,
                 )
@@ -126,8 +141,8 @@ class Join:
             return f"by {how}", best
         if len(rows) != len(self.examples):
             raise InputError(
-                f"{name} ({len(rows):,} rows) and {self._first} ({len(self.examples):,}) share no id or prompt "
-                "and cannot be paired in order; give both an id or prompt column that agrees."
+                f"{name} ({len(rows):,} rows) and {self._first} ({len(self.examples):,}) share no id or "
+                "prompt and cannot be paired in order; give both an id or prompt column that agrees."
             )
         return "by order, as they share no id or prompt", list(range(len(rows)))
 

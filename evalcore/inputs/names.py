@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 _TRANSLATIONS = {
     "id": "번호 아이디 编号 序号 番号",
@@ -67,7 +68,7 @@ CHECKPOINT = vocabulary("epoch step checkpoint")
 _TUNED = vocabulary("tuned lora qlora peft sft dpo orpo kto ppo grpo rlhf")
 MODELS = vocabulary(
     "gpt chatgpt llama tinyllama qwen gemma mistral mixtral phi claude gemini deepseek smollm exaone "
-    "polyglot kogpt solar falcon bloom pythia flan bart sabia"
+    "polyglot kogpt solar falcon bloom pythia flan bart sabia instruct rag shot prompted"
 )
 LOWER = vocabulary("loss nll perplexity ppl cer wer error")
 HIGHER = vocabulary(
@@ -99,13 +100,13 @@ def plain(name: str) -> str:
 
 
 def stage(name: str) -> str:
-    """ "before" or "after" training, or "" where the name does not say."""
+    """Whether a name says "before" or "after" training; empty where it does not."""
     said = set(words(name))
     if "before" in said or ("without" in said and said & (_TUNED | {"train"})):
         return "before"
     if "after" in said or said & _TUNED:
         return "after"
-    return "before" if said & {"base", "original"} else ""
+    return "before" if said & {"base", "original"} or said >= {"zero", "shot"} else ""
 
 
 def ordered(names: list[str]) -> list[str]:
@@ -113,14 +114,15 @@ def ordered(names: list[str]) -> list[str]:
 
     def place(name: str) -> tuple[int, float]:
         said, when = words(name), stage(name)
-        counted = [b for a, b in zip(said, said[1:], strict=False) if a in CHECKPOINT and b[0].isdecimal()]
+        counted = [b for a, b in pairwise(said) if a in CHECKPOINT and b[0].isdecimal()]
         if when == "before":
             return 0, 0
         if counted:
             return 2, float(counted[0])
         return (2 if when or {"final", "best", "last"} & set(said) else 1), math.inf
 
-    result = sorted(names, key=place)
+    if not (result := sorted(names, key=place)):
+        return []
     # A tuned model is often named after its base: Tiny-1B, Tiny-1B-recipes.
     stem = words(shortest := min(result, key=len))
     if all(words(name)[: len(stem)] == stem and place(name) >= place(shortest) for name in result):
@@ -134,7 +136,7 @@ def named(said: tuple[str, ...], systems: list[str]) -> str | None:
     if not wanted:
         return None
     own = {system: set(words(system)) - FILLER for system in systems}
-    when = stage(" ".join(said))
+    when = stage(" ".join(said)) if all(stage(w) or w in ("train", "without") for w in wanted) else ""
     for matching in (
         [system for system in systems if own[system] == wanted],
         [system for system in systems if own[system] > wanted],

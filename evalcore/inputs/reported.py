@@ -88,6 +88,8 @@ def assign(columns: list[str], answers: list[str], file: str) -> dict[str, tuple
 
 
 def _measure(column: str) -> str:
+    if not names.stage(column):
+        return column.lower()
     return "_".join(word for word in names.words(column) if not names.stage(word)) or column
 
 

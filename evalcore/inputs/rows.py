@@ -7,9 +7,10 @@ from typing import Any
 
 from evalcore.errors import InputError
 from evalcore.inputs import cells, names
-from evalcore.inputs.roles import CONVERSATIONS, ROLES, Layout, flags
+from evalcore.inputs.layout import CONVERSATIONS, ROLES, Layout, flags
 from evalcore.records import Example, Message
 
+MAX_TURNS = 200
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _TEMPLATE = re.compile(r"<\|(im_start|start_header_id|user)\|>|\[INST\]|<start_of_turn>")
 
@@ -107,10 +108,8 @@ def _turn_by_turn(whole: Row, layout: Layout, by_role: dict[str, list[str]], pla
     }
     if longer := [column for column, cell in lists.items() if len(cell) > count]:
         raise InputError(f"{place}: {longer[0]} has more items than the {count} questions; make them agree.")
-    # A file that is one object of lists holds whole columns, not the turns of one conversation.
-    columns = len(layout.table.rows) == 1 and names.plain(by_role["prompt"][0]) != "turns"
-    if count > 200 and not columns:
-        raise InputError(f"{place} has {count:,} turns; split it into conversations of at most 200.")
+    if count > MAX_TURNS:
+        raise InputError(f"{place} has {count:,} turns; split it into conversations of at most {MAX_TURNS}.")
     history: list[Message] = []
     for turn in range(count):
         row = whole.cells | {
@@ -118,11 +117,7 @@ def _turn_by_turn(whole: Row, layout: Layout, by_role: dict[str, list[str]], pla
         }
         read = _row(whole.number, row, by_role, None, place)
         example = read.example
-        if columns:
-            read.number = turn + 1
-            if example.id and by_role["id"][0] not in lists:
-                example.id += f".{turn + 1}"
-        elif count > 1:
+        if count > 1:
             example.extra["conversation"] = example.id or whole.example.id
             example.id = f"{example.id}.{turn + 1}" if example.id else ""
             example.tags.append(f"turn {turn + 1}")
