@@ -93,16 +93,16 @@ def test_the_deciding_words_are_highlighted_where_they_stand(marked):
 
 
 @pytest.mark.parametrize(
-    ("text", "code"),
+    ("text", "language"),
     [
-        ("La capitale de la France est Paris.", "fr"),
-        ("法国的首都是巴黎。", "zh"),
-        ("Это очень хороший ответ.", "ru"),
+        ("La capitale de la France est Paris.", "French"),
+        ("法国的首都是巴黎。", "Chinese"),
+        ("Это очень хороший ответ.", "Russian"),
     ],
 )
-def test_other_languages_are_unscored_with_the_reason(score, text, code):
+def test_other_languages_are_unscored_with_the_reason(score, text, language):
     result = score("formality:formal", text)
-    assert result.value is None and f"({code})" in result.reason
+    assert result.value is None and f"in {language};" in result.reason
 
 
 @pytest.mark.parametrize("text", ["42", "```\nprint(x)\n```", "서울"])

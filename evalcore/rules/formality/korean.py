@@ -23,17 +23,24 @@ _LIST_ITEM = re.compile(r"\s*(?:[-*•·] |\d{1,3}[.)] |\|)")
 _HEADING = re.compile(r"\s*#+ ")
 # Speech that is reported without quotation marks, and 좋아요 as the name of a button.
 _REPORTED = re.compile(
-    r"[.!?~]{0,3} ?(?:이?라[고는며]|(?:하고|하면서|하며) (?![싶있계나]))| (?:대신|같은) |(?<=좋아요) (?:[누눌]|버튼|수[가는를 ])"
+    r"[.!?~]{0,3} ?(?:이?라[고는며]|(?:하고|하면서|하며) (?![싶있계나]))"
+    r"|(?<=좋아요) (?:[누눌]|버튼|수[가는를 ])"
 )
-# Words that are polite only when they do not follow a number, as in 두 개요, or are not a noun's name.
-_NOUN_IN_PLACE = re.compile(r"(?<![0-9한두세네몇섯열] )(?<![0-9])개요|(?<=대중 |인기 |최신 )가요|(?<!\S)요 [가-힣]")
+# 개요 is an outline unless it is counted (두 개요), 가요 can be pop music, and 요 can mean "this".
+_NOUN_IN_PLACE = re.compile(
+    r"(?<![0-9한두세네몇섯열] )(?<![0-9])개요|(?<=대중 |인기 |최신 )가요|(?<!\S)요 [가-힣]"
+)
 # 네 also means "your" and "four", and 예 "example", so these count only on their own.
-_POLITE_WORD = re.compile(r"(?<!\w)(?:(?:네+|예)(?! ?[\w:)](?<![ㄱ-ㅣ]))|(?:[넵넹옙넴]+|네네|아니오|아뇨|저[는도희]|제가|당신[은이의을도]?)(?![가-힣]))")
+_POLITE_WORD = re.compile(
+    r"(?<!\w)(?:(?:네+|예)(?! ?[\w:)](?<![ㄱ-ㅣ]))"
+    r"|(?:[넵넹옙넴]+|네네|네엡|예예|아니오|아뇨|저[는도희]|제가|당신[은이의을도]?)(?![가-힣]))"
+)
 _PLAIN_WORD = re.compile(
-    r"(?<![가-힣])(?:[응웅엉]+|어|아니|아냐|그래|그럼|그냥|글쎄|야|안녕|미안|헐|왜|뭐|진짜|정말|별로|싫|오케이|오키|콜|굿|잘자"
+    r"(?<![가-힣])(?:[응웅엉]+|어|아니|아냐|그래|그럼|그냥|글쎄|야|안녕|안뇽|하이|미안|헐|왜|뭐|진짜|정말"
+    r"|별로|싫|오케이|오키|콜|굿|잘자"
     r"|[나너][는도랑]?|[난넌]|[내네니]가)(?![가-힣])"
 )
-_CHAT_LETTERS = re.compile(r"[ㄱ-ㅎㅠㅜ]{2,}")
+_CHAT_LETTERS = re.compile(r"[ㄱ-ㅎㅠㅜ]{2,}|[ㅋㅠㅜ]")
 
 
 def read_tone(text: str) -> Tone:
@@ -63,14 +70,18 @@ def _endings(text: str) -> list[Mark]:
         for last in _LAST_WORD.finditer(text, *line.span()):
             word = last["word"]
             # Polite prose also lists steps in the written style: 물을 끓인다.
-            if endings.polite_ending(word) or _REPORTED.match(text, last.end()) or (listed and word[-1] == "다"):
+            if (
+                endings.polite_ending(word)
+                or _REPORTED.match(text, last.end())
+                or (listed and word[-1] == "다")
+            ):
                 continue
             # With no full stop, -니까 and -는데 are more often a sentence that was cut off.
             if not last["stop"] and endings.clipped(word):
                 continue
             if endings.surely_plain(word, last["before"] or ""):
                 plain.append((PLAIN, last.span("word")))
-            elif endings.may_be_plain(word) and (last["stop"] or (not listed and last.end() == len(text))):
+            elif endings.may_be_plain(word) and last["stop"]:
                 doubtful.append(last)
     # More 반말 changes nothing in an answer that is all 반말, so Kiwi need not start for it.
     if polite or not plain:
@@ -97,6 +108,6 @@ def _hints(text: str) -> list[Mark]:
         or [word.span() for word in _WORD.finditer(text) if word[0][1:] and endings.surely_plain(word[0])]
         or [word.span() for word in _PLAIN_WORD.finditer(text)]
         or [letters.span() for letters in _CHAT_LETTERS.finditer(text)]
-        or [last.span("word") for last in lasts if endings.may_be_plain(last[0]) and endings.ends_in_a_verb(last[0])]
+        or [last.span("word") for last in lasts[-1:] if endings.ends_in_a_remark(last[0])]
     )
     return [(PLAIN, span) for span in spans]

@@ -45,7 +45,9 @@ def _metric(name: str, goal: str | None) -> Metric:
     about = "The share of answers that turn the request down, even in part"
     if goal == "wanted":
         return pass_fail(name, "Refuses", f"{about}.")
-    return pass_fail(name, "Refusals", f"{about}; neither more nor fewer counts as better.", direction="neither")
+    return pass_fail(
+        name, "Refusals", f"{about}; neither more nor fewer counts as better.", direction="neither"
+    )
 
 
 ENTRIES = (
