@@ -5,9 +5,6 @@ from typing import Any
 
 from evalcore.records import Finding, Scored
 
-RECOMPUTED = ("mismatch", "unscored")
-"""The codes that `find` raises, which a child run therefore need not inherit."""
-
 
 def find(systems: dict[str, dict[str, Any]], scored: Scored, task_ids: set[str]) -> list[Finding]:
     """`systems` holds each one's provenance, the baseline's first."""

@@ -10,7 +10,7 @@ from math import sqrt
 from statistics import median
 
 from evalcore.records import TASK, Run
-from evalcore.rules.text import word_spans
+from evalcore.rules.text import word_count
 
 SAMPLE = 1_000
 MAX_PHRASES = 3
@@ -75,9 +75,10 @@ def compare_habits(run: Run, system: str) -> Habits | None:
         return None
     read = random.Random(0).sample(ids, SAMPLE) if len(ids) > SAMPLE else ids
     before, after = ([unicodedata.normalize("NFC", side[i]).strip() for i in read] for side in (old, new))
-    sizes = [(len(word_spans(a)), len(word_spans(b))) for a, b in zip(before, after, strict=True)]
+    sizes = [(word_count(a), word_count(b)) for a, b in zip(before, after, strict=True)]
     bodies = [_body(text) for text in before], [_body(text) for text in after]
-    terms = [habit for habit in _count(_terms, *bodies) if _stands_out(habit, len(read))]
+    ratio = (sum(map(len, bodies[1])) + 1) / (sum(map(len, bodies[0])) + 1)
+    terms = [habit for habit in _count(_terms, *bodies) if _beyond_length(habit, len(read), ratio)]
     return Habits(
         n=len(read),
         total=len(ids),
@@ -108,6 +109,14 @@ def _stands_out(habit: Habit, n: int) -> bool:
     """A filter for noise and not a test: three answers against none is the least that passes it."""
     change, both = abs(habit.change), habit.before + habit.after
     return change == n or change >= max(1.7 * sqrt(both), 0.05 * n, 0.2 * both)
+
+
+def _beyond_length(habit: Habit, n: int, ratio: float) -> bool:
+    """Shorter answers hold every word less often, so "the" and "and" must lose more than that explains."""
+    more, fewer = max(habit.before, habit.after), min(habit.before, habit.after)
+    shrink = min(1, 1 / ratio if habit.change > 0 else ratio)
+    expected = n * (1 - (1 - more / (n + 0.5)) ** shrink)
+    return _stands_out(habit, n) and 2 * fewer < expected
 
 
 def _openings(text: str) -> set[str]:

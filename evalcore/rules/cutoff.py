@@ -13,7 +13,13 @@ MID_SENTENCE = "breaks off mid-sentence"
 _MIN_FIXED_LENGTH = 50
 # Spaces at the cut are often trimmed afterwards.
 _SLACK = 1
-_DANGLING = re.compile(r"(?:[a-z] (?:the|an|and|or|but|of|because|your|their|such as)|\w[,，、])\Z")
+_MIN_BYTES = 150
+_LONGER_THAN_CHAT = 500
+# No sentence ends on one of these words, particles or marks.
+_DANGLING = re.compile(
+    r"(?:[a-z,] (?:the|a|an|and|or|but|of|to|as|than|because|your|their|its)"
+    r"|\w[,，、]|[가-힣][을를는]|[ ]및|\w[をはが])\Z"
+)
 _FULL_STOP = re.compile(r"[^\W\d]{2}[.।](?:\s|\Z)|。")
 _SENTENCE_END = re.compile(r"[.!?।]\s|[。！？]")
 _NOT_PROSE = re.compile(r"\s*(?:[-*•#>|]|\d+[.)]|P\.)")
@@ -34,6 +40,7 @@ def cut_off(answers: list[Answer]) -> list[Score]:
     # One system may have been cut alone, and a small file may show the length only in all of them together.
     groups = [*unknown.values(), [index for group in unknown.values() for index in group]]
     fixed = {index for group in groups for index in _at_fixed_length({i: replies[i] for i in group})}
+    broken = {index for group in unknown.values() for index in _mid_sentence({i: replies[i] for i in group})}
     scores = []
     for index, (answer, reply) in enumerate(zip(answers, replies, strict=True)):
         if answer.stop is not None:
@@ -42,7 +49,7 @@ def cut_off(answers: list[Answer]) -> list[Score]:
             sign = f"{FIXED}, {len(reply):,} characters"
         else:
             never_answered = answer.thinking and not answer.text
-            sign = MID_SENTENCE if never_answered or _breaks_off(reply.rstrip()) else ""
+            sign = MID_SENTENCE if never_answered or index in broken else ""
         scores.append(Score(value=float(bool(sign)), reason=sign or "no sign of a cut"))
     return scores
 
@@ -61,24 +68,36 @@ def _at_fixed_length(replies: dict[int, str]) -> list[int]:
     first, *others = sorted(unfinished)
     prose = all(" " in text or not text.isascii() for text in unfinished)
     differ = any(2 * sum(map(eq, first, other)) < longest for other in others)
-    return list(top) if prose and differ else []
+    ends = {text[-10:] for text in unfinished}
+    return list(top) if prose and differ and len(ends) >= 3 else []
+
+
+def _mid_sentence(replies: dict[int, str]) -> list[int]:
+    """One system's replies that break off. A limit on tokens cuts only the long ones."""
+    sizes = {i: len(text.encode(errors="replace")) for i, text in replies.items()}
+    least = sorted(sizes.values())[len(sizes) * 9 // 10] / 2
+    long = {i: text.rstrip() for i, text in replies.items() if sizes[i] >= least}
+    unfinished = {i: text for i, text in long.items() if len(text) >= 40 and _open_ended(text)}
+    certain = {i for i, text in unfinished.items() if _DANGLING.search(text[-12:]) or text.count("```") % 2}
+    likely = {i for i, text in unfinished.items() if sizes[i] >= _MIN_BYTES and _lacks_full_stop(text)}
+    # Chat often drops its last full stop, but does not also stop at "the" or "and".
+    if 10 * len(certain) < len(likely):
+        likely = {i for i in likely if sizes[i] >= _LONGER_THAN_CHAT}
+    return sorted(certain | likely)
 
 
 def _open_ended(text: str) -> bool:
     return text[-1:].isalnum() or text.endswith((",", "，", "、", "-", "(", ":", ";"))
 
 
-def _breaks_off(text: str) -> bool:
-    if len(text) < 40 or not _open_ended(text) or text[-1] in _FINAL_SYLLABLES:
+def _lacks_full_stop(text: str) -> bool:
+    """That means something only from a writer who uses them, and not in a list, a signature or a tag."""
+    if text[-1] in _FINAL_SYLLABLES or not _FULL_STOP.search(text[-600:]):
         return False
-    if _DANGLING.search(text[-12:]) or text.count("```") % 2:
-        return True
-    # A missing full stop means something only from a writer who uses them, and not in a list or signature.
     line = text.rpartition("\n")[2]
     if not _SENTENCE_END.search(line) and (len(line) < 30 or _NOT_PROSE.match(line)):
         return False
     last = _SENTENCE_END.split(line[-200:])[-1]
     labelled = ":" in last[:-1] and len(last) < 40
-    stops = len(_FULL_STOP.findall(text[-600:]))
-    long = len(text.encode(errors="replace")) >= 150
-    return long and stops > 0 and not labelled and "#" not in last and "://" not in last
+    # A worked solution often ends on its bare result.
+    return not (labelled or last[-1:].isdigit() or "#" in last or "://" in last)

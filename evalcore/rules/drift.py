@@ -83,8 +83,13 @@ def _language(text: str) -> str | None:
         # Names such as "Rio de la Plata" are made of these words too, but are mostly capitalised.
         plain = [word for word in _WORD.findall(text) if word.islower()]
         return language_of(text) if len(plain) >= _MIN_WORDS else None
-    if english <= foreign or (english < 5 and (_CODE.search(text) or text.istitle())):
+    if english <= foreign or (english < 5 and (_CODE.search(text) or _is_name(text))):
         return None
     return (
         "en" if english > 1 or (text.isascii() and len(words) < 15 and text.rstrip()[-1] in ".?!") else None
     )
+
+
+def _is_name(text: str) -> bool:
+    """As in "The Lord of the Rings", every word of any weight is capitalised."""
+    return not any(len(word) > 3 and word.islower() for word in text.split())

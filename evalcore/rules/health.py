@@ -12,7 +12,7 @@ from evalcore.rules.drift import drift
 from evalcore.rules.repetition import looped
 from evalcore.rules.rule import Case, Check, Entry, Rule, each, highlight, no_argument, pass_fail
 
-MIN_SHARE_MID_SENTENCE = 0.15
+MIN_SHARE_MID_SENTENCE = 0.05
 """Some whole answers lack a last full stop, so that sign counts only when this many show it."""
 
 _TOKEN = re.compile(
@@ -95,7 +95,10 @@ _FAULTS = {
         "came back empty",
         "Check that the prompts use the chat template that the model was trained on.",
     ),
-    "repeats": ("got stuck in a loop", "Check that each training answer ends with the end-of-turn token."),
+    "repeats": (
+        "got stuck in a loop",
+        "Try a repetition penalty; in training, end each answer with the end-of-turn token.",
+    ),
     "template_tokens": (
         "showed chat-template tokens",
         "Decode with skip_special_tokens=True, or cut them off with a stop: clean-up step.",

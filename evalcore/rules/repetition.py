@@ -12,12 +12,15 @@ _RULED = re.compile(r"[-=_*|:~#+─━\s]+")
 
 def looped(text: str) -> str | None:
     """A piece that the text keeps saying, or None. A model that starts to loop does so to the end."""
+    # Records repeat their keys, and a loop never gets to the closing bracket.
+    if text.lstrip().startswith(("[", "{", "```")) and text.rstrip().endswith(("]", "}", "```")):
+        return None
     text = text[-_SAMPLE:]
     words = text.split()
     # Ordinary prose leaves here, after one pass over its words.
     if len(words) >= 8 and (2 * len(set(words)) < len(words) or len(set(words[-60:])) < 30 <= len(words) / 2):
-        words = _NUMBERING.sub("", text).split()
-        if piece := _loop(words, 4, 0.5) or _loop(words[-80:], 4, 0.65):
+        said = [word for word in _NUMBERING.sub("", text).split() if not _RULED.fullmatch(word)]
+        if piece := _loop(said, 4, 0.5) or _loop(said[-80:], 4, 0.65):
             return " ".join(piece)
     # Chinese, Japanese and "hahaha…" loop without spaces.
     if len(text) >= 40 and (len(text) > 12 * len(words) or len(words[-1]) >= 40):

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from evalcore.errors import InputError
 from evalcore.records import Answer, Example
 from evalcore.rules import CATALOGUE, parse_rule, score_rules
+from evalcore.rules.health import CHECKS
 
 ROOT = Path(__file__).parents[2]
 
 
 def names(typed, references=()):
     examples = [Example(id="1"), Example(id="2", references=list(references))]
-    return [metric.name for metric in score_rules(typed, examples, []).metrics]
+    return [metric.name for metric in score_rules(typed, examples, []).metrics if metric.name not in CHECKS]
 
 
 def test_defaults_include_exact_match_only_when_some_example_has_a_reference():
@@ -41,7 +42,7 @@ def test_each_score_is_filed_under_its_own_answer_and_a_missing_answer_is_unscor
         Answer(example="2", system="tuned", text="two words"),
     ]
     scores = score_rules(["json"], [Example(id="2"), Example(id="1")], answers).scores
-    assert [(s.metric, s.example, s.system, s.value) for s in scores] == [
+    assert [(s.metric, s.example, s.system, s.value) for s in scores if s.metric not in CHECKS] == [
         ("json", "1", "base", None),
         ("json", "1", "tuned", 1),
         ("json", "2", "base", 0),
@@ -95,7 +96,7 @@ def test_every_catalogue_example_is_a_documented_rule_named_as_typed(entry):
     metric = parse_rule(entry.example).metric
     assert (metric.name, metric.view) == (entry.example, "rules")
     assert metric.label and metric.about
-    assert f"| `{entry.name}" in (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+    assert f"| `{entry.name}" in "".join(page.read_text("utf-8") for page in ROOT.glob("docs/rules*.md"))
 
 
 @settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
