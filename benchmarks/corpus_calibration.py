@@ -10,9 +10,9 @@ from evalcore.records import Example
 from evalcore.rules.catalogue import parse_rule
 from evalcore.rules.rule import Case
 
-TRIALS, POPULATION, SIZES = 1000, 3000, (10, 50, 200)
+TRIALS, POPULATION, SIZES = 2000, 3000, (10, 50, 200)
 # Trials are random, so a figure may miss its target by about two standard errors.
-MOST_FALSE, LEAST_COVERED = 0.065, 0.92
+MOST_FALSE, LEAST_COVERED = 0.06, 0.92
 _WORDS = ["".join(random.Random(seed).choices("abcdefghijklmnop", k=2 + seed % 6)) for seed in range(300)]
 
 
@@ -43,7 +43,11 @@ def corpus_rates(systems: list[corpus.Corpus], n: int, trials: int = TRIALS) -> 
         base, equal, better = (corpus.Corpus(s.name, s.counts[rows], s.weights[rows]) for s in systems)
         low, high, _ = corpus.permutation(base, better, 10)
         floor, ceiling = corpus.interval(base)
-        differs = corpus.permutation(base, equal, 10).p < stats.ALPHA
+        # In a finite population the two are only nearly equal, so a coin decides whose answer is whose.
+        toss = rng.random((n, 1)) < 0.5
+        one = base._replace(counts=np.where(toss, base.counts, equal.counts))
+        other = base._replace(counts=np.where(toss, equal.counts, base.counts))
+        differs = corpus.permutation(one, other, 10).p < stats.ALPHA
         hits.append([differs, low <= gap <= high, floor <= truth <= ceiling])
     return list(np.mean(hits, axis=0))
 

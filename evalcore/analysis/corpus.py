@@ -65,7 +65,9 @@ def interval(corpus: Corpus) -> Interval:
     if error < _ROUNDING or not 0 < figure < 1:
         return stats.unseen_interval(figure, n, (0.0, 1.0))
     widened = error * stats.student(n) / stats.Z
-    return stats.wilson(figure, figure * (1 - figure) / widened**2)
+    worth = figure * (1 - figure) / widened**2
+    # A label is only right or wrong, so n of them never tell more than n passes and fails.
+    return stats.wilson(figure, min(worth, n) if corpus.name == "macro_f1" else worth)
 
 
 def permutation(before: Corpus, after: Corpus, exact_up_to: int) -> Difference:
@@ -77,11 +79,18 @@ def permutation(before: Corpus, after: Corpus, exact_up_to: int) -> Difference:
     figure, change = FIGURES[before.name], after.counts - before.counts
     sizes = before.weights + after.weights
     terms = np.column_stack([change, sizes / sizes.sum()])
-    sums = stats.swapped_sums(terms[np.argsort(~change.any(axis=1), kind="stable")], exact_up_to)[1:]
+    changed = change.any(axis=1)
+    sums = stats.swapped_sums(terms[np.argsort(~changed, kind="stable")], exact_up_to)[1:]
     moved, share = sums[:, :-1], sums[:, -1]
     swapped = figure(after.counts.sum(axis=0) - moved) - figure(before.counts.sum(axis=0) + moved)
-    lost = after.figure - before.figure - swapped
-    return stats.from_shifts(np.where(np.abs(lost) > _ROUNDING, lost, 0) / (2 * share))
+    delta = after.figure - before.figure
+    lost = delta - swapped
+    low, high, p = stats.from_shifts(np.where(np.abs(lost) > _ROUNDING, lost, 0) / (2 * share))
+    if p >= stats.ALPHA and stats.smallest_p(int(changed.sum())) >= stats.ALPHA:
+        # So few changes say little about the changes that other examples would show.
+        floor, ceiling = stats.unseen_interval(delta, len(change), (-1.0, 1.0))
+        low, high = min(low, floor), max(high, ceiling)
+    return Difference(low, high, p)
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

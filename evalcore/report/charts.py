@@ -103,7 +103,7 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     caption = (
         "A bar is what was measured, and its line the range in which the true figure is likely to be (95%)."
     )
-    if any(shown[row["metric"]].kind == "preference" for row in rows):
+    if any(metric.kind == "preference" for metric in shown.values()):
         caption += " A preference is the share of pairs won against the baseline, a tie counting half."
     return _figure("Each system's results", caption, chart, _height(rows, systems))
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import regex
 
-from evalcore.records import Metric, Score
+from evalcore.records import Example, Metric, Score
 from evalcore.rules.references import tidy
 from evalcore.rules.rule import BadArgument, Case, Check, Entry, Rule, Span, pass_fail
 
 MOST_LABELS = 100
 LONGEST_LABEL = 100
 
+_NOT_LISTED = "the reference is not one of the labels"
 _NEARBY = 40
 _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -131,10 +132,17 @@ def label(name: str, argument: str | None) -> Rule:
     if argument is not None and not (len(named) > 1 and _fit(named)):
         raise BadArgument(f"list 2 to {MOST_LABELS} short labels with commas between them")
     reader = cache(_reader)
+    # Kept between checks, so that scoring a few rows again still knows every label.
+    references: dict[str, None] = {}
+
+    def unusable(example: Example) -> str | None:
+        if named and not any(reader(named)(reference).label for reference in example.references):
+            return _NOT_LISTED
+        return None
 
     def checking(score: Callable[[Score, tuple[str, ...]], Score]) -> Check:
         def check(cases: list[Case]) -> list[Score]:
-            references = (reference for case in cases for reference in case.example.references)
+            references.update((text, None) for case in cases for text in case.example.references)
             labels = named or tuple(sorted(_spellings(references).values()))
             if not _fit(labels):
                 why = "the references are too many or too long to be labels; name them, as in label:yes,no"
@@ -163,9 +171,10 @@ def label(name: str, argument: str | None) -> Rule:
         pass_fail(name, "Right label", "The share of answers that give the reference's label (accuracy)."),
         checking(lambda mark, _: mark),
         needs_reference=True,
+        unusable=unusable,
         companions=(
-            Rule(macro_f1, checking(_with_counts), needs_reference=True),
-            Rule(unparsable, checking(_unparsable), needs_reference=True),
+            Rule(macro_f1, checking(_with_counts), needs_reference=True, unusable=unusable),
+            Rule(unparsable, checking(_unparsable), needs_reference=True, unusable=unusable),
         ),
     )
 
@@ -177,7 +186,7 @@ def _fit(labels: tuple[str, ...]) -> bool:
 def _mark(case: Case, read: Callable[[str], _Reading]) -> Score:
     right = [label for reference in case.example.references if (label := read(reference).label)]
     if not right:
-        return Score(value=None, reason="the reference is not one of the labels")
+        return Score(value=None, reason=_NOT_LISTED)
     given, span, why_not = read(case.text)
     expected = given if given in right else right[0]
     evidence = {"expected": expected, "given": given, **({"spans": [list(span)]} if span else {})}

@@ -3,9 +3,10 @@
 import re
 from collections import deque
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
-from evalcore.records import Score
+from evalcore.records import Example, Score
 from evalcore.rules.rule import BadArgument, Case, Entry, Rule, Span, each, highlight, pass_fail
 
 _LONGEST = 200
@@ -35,11 +36,16 @@ def number(name: str, argument: str | None) -> Rule:
         raise BadArgument("only a tolerance, such as 0.01 or 1%, may follow the colon")
     tolerance, relative = Decimal(allowed[1]), bool(allowed[2])
 
+    in_reference = cache(_final)
+
+    def expected(example: Example) -> list[_Found]:
+        return [found for reference in example.references if (found := in_reference(reference))]
+
+    def unusable(example: Example) -> str | None:
+        return None if expected(example) else "the reference holds no number"
+
     def check(case: Case) -> Score:
-        wanted = [found for reference in case.example.references if (found := _final(reference))]
-        if not wanted:
-            return Score(value=None, reason="the reference holds no number")
-        given = _final(case.text)
+        wanted, given = expected(case.example), _final(case.text)
         if not given:
             return Score(value=0.0, reason=f"no number in the answer; expected {wanted[0].text}")
         evidence = highlight([given.span])
@@ -50,7 +56,8 @@ def number(name: str, argument: str | None) -> Rule:
 
     within = f", within {allowed[0]}" if tolerance else ""
     about = f"The share of answers whose final number equals a reference's{within}."
-    return Rule(pass_fail(name, f"Right number{within}", about), each(check), needs_reference=True)
+    metric = pass_fail(name, f"Right number{within}", about)
+    return Rule(metric, each(check), needs_reference=True, unusable=unusable)
 
 
 def _final(text: str) -> _Found | None:

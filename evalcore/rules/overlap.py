@@ -1,6 +1,7 @@
 """Rules that measure how much of a reference's wording an answer shares. All but `cer` run from 0 to 1."""
 
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from functools import cache
 from operator import add
 from typing import Any
 
+import numpy as np
 import regex
 
 from evalcore.records import Metric, Score
@@ -78,7 +80,7 @@ def _bleu(text: str, references: list[str]) -> Score:
     from sacrebleu.metrics.bleu import BLEU
 
     def grams(text: str) -> list[Counter[str]]:
-        return _grams([f"{word} " for word in _tokeniser()(_spaced(_nfc(text).rstrip())).split()], 4)
+        return _grams([f"{token} " for token in _bleu_tokens(text)], 4)
 
     answer, others = grams(text), [grams(reference) for reference in references]
     totals = [order.total() for order in answer]
@@ -96,6 +98,14 @@ def _bleu(text: str, references: list[str]) -> Score:
     )
 
 
+def _bleu_tokens(text: str) -> list[str]:
+    # The tokeniser is slow and keeps a cache, so it is given single words, and only those it may split.
+    split, tokens = _tokeniser(), []
+    for word in _spaced(_nfc(text).rstrip().replace("-\n", "")).split():
+        tokens += [word] if word.isalnum() else split(word).split()
+    return tokens
+
+
 @cache
 def _tokeniser() -> Callable[[str], str]:
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -104,21 +114,32 @@ def _tokeniser() -> Callable[[str], str]:
 
 
 def _chrf(text: str, references: list[str]) -> Score:
-    def grams(text: str) -> list[Counter[str]]:
-        return _grams("".join(_nfc(text).split()), 6)
-
-    def against(reference: list[Counter[str]]) -> tuple[float, list[float]]:
-        matches, wanted = list(map(_shared, answer, reference)), [order.total() for order in reference]
-        given = [order.total() if size else 0 for order, size in zip(answer, wanted, strict=True)]
+    def against(reference: str) -> tuple[float, list[float]]:
+        matches = _shared_runs(answer, reference, 6)
+        wanted = [max(len(reference) - n, 0) for n in range(6)]
+        given = [max(len(answer) - n, 0) if size else 0 for n, size in enumerate(wanted)]
         orders = [n for n, size in enumerate(given) if size]
         precision, recall = (sum(matches[n] / sizes[n] for n in orders) for sizes in (given, wanted))
         value = 5 * precision * recall / (4 * precision + recall) / len(orders) if recall else 0.0
         return value, [*matches, *given, *wanted]
 
-    answer = grams(text)
-    value, counts = max((against(grams(reference)) for reference in references), key=lambda pair: pair[0])
+    answer, *others = ("".join(_nfc(one).split()) for one in (text, *references))
+    value, counts = max(map(against, others), key=lambda pair: pair[0])
     reason = f"{counts[0]:,} of the reference's {counted(int(counts[12]), 'character')} found"
     return Score(value=value, reason=reason, weight=float(counts[12]), counts=counts)
+
+
+def _shared_runs(one: str, other: str, longest: int) -> list[int]:
+    """How many runs of one character the texts share, then of two, and so on. Quicker than `_grams`."""
+    codes = np.frombuffer((one + other).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+    runs, shared = np.zeros(len(codes), np.int64), [0] * longest
+    for n in range(min(longest, len(one), len(other))):
+        # A run is numbered by its rank, which is made from the shorter run's and the next character.
+        keys = runs[: len(codes) - n] * (sys.maxunicode + 1) + codes[n:]
+        runs = np.sort(keys).searchsorted(keys)
+        parts = runs[: len(one) - n], runs[len(one) :]
+        shared[n] = int(np.minimum(*(np.bincount(part, minlength=len(runs)) for part in parts)).sum())
+    return shared
 
 
 def _grams(symbols: Sequence[str], longest: int) -> list[Counter[str]]:

@@ -28,6 +28,7 @@ from evalcore.errors import InputError
         ("9" * 5000, "9", 0),
         ("no idea", "4", 0),
         ("4", "four", None),
+        ("", "four", None),
     ],
     ids=lambda value: str(value)[:30],
 )
