@@ -1,52 +1,50 @@
 """Files and hub data sets as tables. Every cell stays what was typed: nothing becomes a number or NaN."""
 
-import csv
-import io
-import json
+import math
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from charset_normalizer import from_bytes
 
-from evalcore.errors import InputError, first_line
+from evalcore.errors import InputError
+from evalcore.inputs.arrow_tables import read_data_set, read_parquet
+from evalcore.inputs.delimited import read_delimited
+from evalcore.inputs.grid import MAX_BYTES, Table
+from evalcore.inputs.json_tables import Number, read_json
+from evalcore.inputs.workbooks import read_workbook
 from evalcore.spec import local_path
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+__all__ = ["SUFFIXES", "Number", "Table", "read_table"]
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parquet")
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<subset>.+))?", re.ASCII)
-_NOT_SPACE = re.compile(r"\S")
-csv.field_size_limit(2**30)
+_WEB_PAGE = re.compile(r"\s*<(!doctype html|html)\b", re.IGNORECASE)
+# Text copied from a chat window brings its code fence along.
+_FENCE = re.compile(r"```\w*\r?\n")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+# What Excel and Notepad save. Of the Latin code pages only the Western one is here: given a choice among
+# them, the detector misreads a third of small English, French and Spanish files.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp949", "cp932", "gb18030", "cp950"]
+_ENCODINGS += ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256"]
+_GARBLED = 0.2
 
 
-@dataclass
-class Table:
-    name: str
-    columns: list[str]
-    rows: dict[int, dict[str, Any]]
-    """By the row's number as the user would count it in the file."""
-    notes: list[str] = field(default_factory=list)
+def read_table(
+    source: str, split: str | None = None, encoding: str | None = None, *, header: bool = True
+) -> Table:
+    """A file, or else a data set in a folder or on the hub.
 
-
-class Number(float):
-    """A JSON number that remembers how it was typed: an answer of 1.10 is not 1.1."""
-
-    def __init__(self, typed: str) -> None:
-        self.typed = typed
-
-
-def read_table(source: str, split: str | None = None, encoding: str | None = None) -> Table:
-    """A file, or else a data set in a folder or on the hub."""
+    The columns of a CSV file with no `header` are named "column 1", "column 2" and so on.
+    """
     path = local_path(source)
     if path and path.is_dir():
-        table = _from_data_set(path.name, str(path), None, split)
+        table = read_data_set(path.name, str(path), None, split)
     elif path:
         if split:
             raise InputError(f"{path.name} is a single file and has no split {split!r}; leave out --split.")
-        table = _from_file(path, encoding)
+        table = _from_file(path, encoding, header)
     elif (named := _HUB_NAME.fullmatch(source)) and not source.lower().endswith(SUFFIXES):
-        table = _from_data_set(source, named["repository"], named["subset"], split)
+        table = read_data_set(source, named["repository"], named["subset"], split)
     else:
         raise InputError(f"There is no file {source}; check the path, or give a hub data set as owner/name.")
     if not table.rows:
@@ -54,112 +52,72 @@ def read_table(source: str, split: str | None = None, encoding: str | None = Non
     return table
 
 
-def _from_file(path: Path, encoding: str | None) -> Table:
-    if path.suffix.lower() not in SUFFIXES:
+def _from_file(path: Path, encoding: str | None, header: bool) -> Table:
+    name, suffix = path.name, path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{name} is not a kind of file that can be read; save it as CSV, XLSX or JSONL.")
+    content = _content(path)
+    # By content, since a renamed file is common and a failed download keeps its name.
+    if content.startswith(b"PK\3\4"):
+        return read_workbook(content, name)
+    if content.startswith(b"PAR1\x15"):
+        return read_parquet(content, name)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
-            f"{path.name} is not a kind of file that can be read; save it as CSV, JSON or JSONL."
+            f"{name} is an old or password-protected workbook; save it as XLSX with no password."
         )
+    text, used = _decode(content, name, encoding)
+    _check_is_data(text, name)
+    if suffix == ".parquet":
+        return read_parquet(content, name)
+    if suffix == ".xlsx":
+        return read_workbook(content, name)
+    if fence := _FENCE.match(text):
+        text = "\n" + text[fence.end() :].rstrip().removesuffix("```")
+    is_json = "json" in suffix or _JSON.match(text)
+    table = read_json(text, name) if is_json else read_delimited(text, name, header)
+    if not encoding and not used.startswith("utf"):
+        table.notes.append(f"{name} was read as {used}, a guess; if its text looks wrong, give --encoding.")
+    return table
+
+
+def _content(path: Path) -> bytes:
     try:
-        text, used = _decode(path.read_bytes(), path.name, encoding)
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(
             f"{path.name} cannot be read ({error.strerror}); close it or check the path."
         ) from None
-    if not text.strip():
-        raise InputError(f"{path.name} is empty; give a file with a header and at least one row.")
-    table = _from_json(text, path.name) if "json" in path.suffix.lower() else _from_csv(text, path.name)
-    if not encoding and not used.startswith(("ascii", "utf")):
-        table.notes.append(
-            f"{path.name} was read as {used}, a guess; if its text looks wrong, give --encoding."
-        )
-    return table
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path.name} is larger than {MAX_BYTES >> 20} MB, the limit; give a part of it.")
+    return content
 
 
 def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     """The text and the encoding that it was read in."""
-    if not encoding and b"\0" not in content:
-        # The detector passes over valid UTF-8 whose text looks odd to it, as a model's text can.
-        with suppress(UnicodeError):
-            return content.decode("utf-8-sig"), "utf-8"
-    if not encoding and (best := from_bytes(content).best()) is not None:
-        encoding = best.encoding
-    used = encoding or "UTF-8"
+    if not encoding:
+        # A model's text can look as garbled as a wrong decoding does. So looks rule out only code pages,
+        # and UTF-8, which bytes seldom fit by chance, outranks them all.
+        readings = from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        fitting = [one.encoding for one in readings if one.encoding.startswith("utf") or one.chaos < _GARBLED]
+        encoding = min(fitting, key=lambda one: one != "utf_8", default="utf-8")
     try:
-        return content.decode(used).removeprefix("\ufeff"), used
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, UnicodeError):
-        raise InputError(f"{name} cannot be read as {used} text; save it as UTF-8.") from None
+        raise InputError(f"{name} cannot be read as {encoding} text; save it as UTF-8.") from None
 
 
-def _from_csv(text: str, name: str) -> Table:
-    first = text.lstrip().splitlines()[0]
-    separator = max(",;\t", key=first.count)
-    # A cell's leading space is its own, unless the header shows that one follows every separator.
-    spaced = first.count(f"{separator} ") == first.count(separator) > 0
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=spaced, strict=True
-    )
-    try:
-        lines = {number: cells for number, cells in enumerate(reader, 1) if any(map(str.strip, cells))}
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}: {error}; check its quotation marks.") from None
-    header = [cell.strip() for cell in lines.pop(min(lines))] if lines else []
-    for number, cells in lines.items():
-        if any(map(str.strip, cells[len(header) :])):
-            raise InputError(
-                f"{name}, row {number} has more cells than the header; quote cells that hold commas."
-            )
-    return Table(name, header, {n: dict(zip(header, cells, strict=False)) for n, cells in lines.items()})
-
-
-def _from_json(text: str, name: str) -> Table:
-    """A list of rows, or rows one after another however they are laid out."""
-    decoder = json.JSONDecoder(parse_float=Number, parse_constant=lambda _: None)
-    values: dict[int, Any] = {}
-    line, start, end = 1, 0, 0
-    while following := _NOT_SPACE.search(text, end):
-        line += text.count("\n", start, following.start())
-        start = following.start()
-        try:
-            if line in values:
-                raise json.JSONDecodeError("more follows the row", text, start)
-            values[line], end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            place = line if name.lower().endswith(".jsonl") else error.lineno
-            raise InputError(f"{name}, line {place} is not valid JSON ({error.msg}); correct it.") from None
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{name}, line {line} holds a value too large or deep to read; remove it."
-            ) from None
-    first = next(iter(values.values()))
-    return _from_records(
-        dict(enumerate(first, 1)) if len(values) == 1 and isinstance(first, list) else values, name
-    )
-
-
-def _from_records(rows: dict[int, Any], name: str) -> Table:
-    for number, row in rows.items():
-        if not isinstance(row, dict):
-            raise InputError(f'{name}, row {number} is not an object; write it as {{"prompt": ...}}.')
-    return Table(name, list(dict.fromkeys(key for row in rows.values() for key in row)), rows)
-
-
-def _from_data_set(name: str, source: str, subset: str | None, split: str | None) -> Table:
-    import datasets
-
-    try:
-        found = datasets.load_dataset(source, subset, split=split or "test")
-    except ValueError as error:
+def _check_is_data(text: str, name: str) -> None:
+    if not text.strip():
+        raise InputError(f"{name} is empty; give a file with a header and at least one row.")
+    if text.startswith("version https://git-lfs"):
         raise InputError(
-            f"{name}: {first_line(error)}; choose a split with --split, a subset with :NAME."
-        ) from error
-    except Exception as error:
-        if Path(source).is_dir():
-            raise InputError(
-                f"The folder {name} holds no data set that can be read; give a file in it."
-            ) from error
-        raise InputError(
-            f"{name} is not a file here, and could not be fetched as a hub data set ({first_line(error)}); "
-            "check the name and your connection."
-        ) from error
-    # Stored values as they are: decoding a column of images or sound needs libraries that no example uses.
-    return _from_records(dict(enumerate(found.with_format("arrow")[:].to_pylist(), 1)), name)
+            f"{name} is a Git LFS pointer and not the data; run `git lfs pull`, or download the file itself."
+        )
+    if _WEB_PAGE.match(text):
+        raise InputError(f"{name} is a web page (HTML) and not the data; download the raw file instead.")
+    if "\0" in text[:16]:
+        raise InputError(f"{name} is not text, or is UTF-16 with no byte-order mark; save it as UTF-8.")
