@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LITE ?= .venv-lite
 
-.PHONY: run test check
+.PHONY: run lite test check
 
 run: .venv/installed
 	$(BIN)/python -m evalcore app
+
+lite: $(LITE)/installed
+	$(LITE)/bin/python -m evalcore app
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest
@@ -18,10 +22,15 @@ check: .venv/installed-dev
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+.venv/installed: requirements.txt requirements-lite.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install -r requirements.txt
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
 	$(BIN)/python -m pip install -r requirements-dev.txt
+	touch $@
+
+$(LITE)/installed: requirements-lite.txt
+	$(PYTHON) -m venv $(LITE)
+	$(LITE)/bin/python -m pip install -r requirements-lite.txt
 	touch $@
