@@ -32,7 +32,7 @@ _STEM = (
 )
 # A stem fused with the ending 아 or 어, as in 봐, 줘 and 마셔.
 _FUSED = _syllables("-", "ㅏㅐㅓㅕㅘㅙㅝ")
-_DRAWN_OUT = "[오옹요용옷우아앙]{0,4}"
+_DRAWN_OUT = "[오옹요용옷우]{0,4}"
 
 _DEFERENTIAL = re.compile(
     # Without the ㅂ before them, 니다 and 니까 are plain: 아니다, 오니까.
@@ -67,7 +67,7 @@ _LEADS_TO_A_VERB = re.compile(
 )
 # A sentence left unfinished, or cut down to a noun as in 했음 and 우산 필요.
 _CLIPPED = re.compile(
-    rf"(?:[{_STEM}]음|[{_N}]데|니까|[어아해라]서|[하되이으다라][고면며]|지만|[{_L}]?듯|[함됨봄줌옴큼름]|.임|아님|웃김|^감|^거|^중"
+    rf"(?:[{_STEM}]음|[{_N}]데|니까|[어아해라]서|[하되이으다라][고면며]|지만|[{_L}]?듯|[함됨봄줌옴큼름픔쁨]|.임|아님|웃김|^감|^거|^중"
     r"|필요|중요|가능|추천|최고|대박|인정|감사|축하|[파화]이팅|땡큐|수고|노노)$"
 )
 _CLIPPED_LOOKALIKE = re.compile(r"(?:[게모책타]임|프레임|[이여구기주]름|포함|^봄|^라면)$")
@@ -86,7 +86,8 @@ def polite_ending(word: str) -> tuple[str, int, int] | None:
 @lru_cache(maxsize=50_000)
 def surely_plain(word: str, before: str = "") -> bool:
     """Whether spelling alone shows a 반말 ending. `before` is the word in front."""
-    if _PLAIN_LOOKALIKE.search(word):
+    # A clause in -서 can trail a polite sentence, and 와 on its own is "wow".
+    if _PLAIN_LOOKALIKE.search(word) or word.endswith("서") or (word == "와" and not before):
         return False
     return bool(_PLAIN.search(word) or (may_be_plain(word) and _LEADS_TO_A_VERB.search(before)))
 

@@ -16,7 +16,7 @@ Mark = tuple[str, Span]
 _WORD = re.compile(r"[가-힣]{1,40}")
 _LAST_WORD = re.compile(
     r"(?<![가-힣])(?:(?P<before>[가-힣]{1,40}) )?(?P<word>[가-힣]{1,40})(?=[ \t*_)\r]{0,5}"
-    r"(?:(?P<stop>[.!?~…。！？～ㄱ-ㅣ^;♡♥\u2600-\u27bf\U0001f300-\U0001faff]|:[)D])|[:(]|\Z))"
+    r"(?:(?P<stop>[.!?~…。！？～ㄱ-ㅣ^;♡♥\u2600-\u27bf\U0001f300-\U0001faff]|:[)D])|:\s{0,5}\Z|\(|\Z))"
 )
 _LINE = re.compile(r".+")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•·] |\d{1,3}[.)] |\|)")
@@ -81,7 +81,7 @@ def _endings(text: str) -> list[Mark]:
                 continue
             if endings.surely_plain(word, last["before"] or ""):
                 plain.append((PLAIN, last.span("word")))
-            elif endings.may_be_plain(word) and last["stop"]:
+            elif endings.may_be_plain(word) and last["stop"] and last[0] != "와":
                 doubtful.append(last)
     # More 반말 changes nothing in an answer that is all 반말, so Kiwi need not start for it.
     if polite or not plain:
