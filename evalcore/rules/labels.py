@@ -55,7 +55,7 @@ class _Reading(NamedTuple):
 
 
 def _key(text: str) -> str:
-    return _GAP.sub(" ", tidy(text).casefold()).rstrip(".。") or text
+    return _GAP.sub(" ", tidy(text).casefold()).rstrip(".。") or text.strip()
 
 
 def _pattern(label: str) -> str:
@@ -63,7 +63,7 @@ def _pattern(label: str) -> str:
     body = r"[\s_\-]+".join(map(regex.escape, _GAP.split(label)))
     start = "" if _RUNS_ON.match(label) else rf"(?<!{_IN_WORD}|\d[.,](?=\d)|\p{{Hangul}}(?=\p{{Hangul}}))"
     end = "" if _RUNS_ON.search(label[-2:]) else rf"(?!{_IN_WORD}|[.,](?<=\d.)\d)"
-    return start + (f"({body})" if len(label) == 1 else f"((?i:{body}))") + end
+    return start + (body if len(label) == 1 else f"(?i:{body})") + end
 
 
 def _spellings(labels: Iterable[str]) -> dict[str, str]:
@@ -77,9 +77,26 @@ def _spellings(labels: Iterable[str]) -> dict[str, str]:
 
 def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
     known = _spellings(labels)
-    # Longest first, so that "very positive" is not read as "positive".
-    ordered = sorted(labels, key=len, reverse=True)
-    finder = regex.compile("|".join(map(_pattern, ordered)), regex.V1)
+    finders = [
+        (label, key.split()[0], regex.compile(_pattern(label), regex.V1)) for key, label in known.items()
+    ]
+
+    def mentions(text: str) -> list[tuple[str, Span]]:
+        # With many labels, looking for each one's first word is far quicker than running its pattern.
+        folded = text.casefold()
+        every = [
+            (label, m.span())
+            for label, word, finder in finders
+            if word in folded
+            for m in finder.finditer(text)
+        ]
+        found: list[tuple[str, Span]] = []
+        # Longest first, so that "very positive" is not also read as "very" or "positive".
+        for label, (start, end) in sorted(every, key=lambda one: (one[1][0], -one[1][1])):
+            overlaps = found and start < found[-1][1][1]
+            if not overlaps and (len(label) > 2 or not _NOT_A_LABEL.match(text, start)):
+                found.append((label, (start, end)))
+        return found
 
     @cache
     def read(given: str) -> _Reading:
@@ -87,9 +104,7 @@ def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
         if len(text) <= 2 * LONGEST_LABEL and (whole := known.get(_key(text))):
             reading = _Reading(whole, (len(text) - len(text.lstrip()), len(text.rstrip())))
         else:
-            found = [(ordered[(match.lastindex or 1) - 1], match.span()) for match in finder.finditer(text)]
-            found = [one for one in found if len(one[0]) > 2 or not _NOT_A_LABEL.match(text, one[1][0])]
-            reading = _choose(text, found, known)
+            reading = _choose(text, mentions(text), known)
         return reading if text == given else reading._replace(span=None)
 
     return read
