@@ -12,7 +12,7 @@ from evalcore.analysis.findings import find
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError, ModelError
 from evalcore.loss.measure import Measured, measure, score_loss
-from evalcore.models.system import Chat, System
+from evalcore.models.system import Chat, System, require_torch
 from evalcore.probes.choices import Probe, load_probes, score_probe
 from evalcore.progress import Steps, Watcher
 from evalcore.records import TASK, VIEWS, Answer, Example, Progress, Run, Scored, Slice, View, digest
@@ -51,6 +51,8 @@ def plan(spec: Spec, parent: Run | None = None) -> Plan:
     for rule in spec.rules:
         parse_rule(rule)
     check_steps(spec.clean)
+    if not spec.ready:
+        require_torch("Running a model")
     source = read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
     possible = [view for view in spec.views if not spec.ready or view in ("rules", "judge")]

@@ -2,5 +2,4 @@ name: "Korean demo: from 존댓말 to 반말 (answers written by a model for ill
 answers: [korean.csv]
 rules:
   - formality:informal,ko
-  - formality
-  - korean_polite_simple
+  - korean_polite_simple:informal

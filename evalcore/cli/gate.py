@@ -17,6 +17,6 @@ def failures(run: Run) -> list[str]:
             continue
         if row.verdict == "worse":
             reasons.append(f"{row.system} is worse on {metric.name} ({line(metric, row).figures}).")
-        elif not row.n_paired:
+        elif not row.n_paired and metric.kind != "distance":
             reasons.append(f"{metric.name} has no example scored for both {run.baseline} and {row.system}.")
     return reasons

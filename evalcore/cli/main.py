@@ -1,5 +1,8 @@
 """The `evalcore` command: its subcommands, and how an error becomes an exit code."""
 
+import os
+import sys
+
 import typer
 
 from evalcore.cli import app, compare, demo, report, run, runs, terminal
@@ -19,6 +22,9 @@ for command in (app.app, demo.demo, compare.compare, run.run, report.report, run
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None and sys.getfilesystemencoding() == "ascii":
+        # In such a locale Python cannot name a Korean file, and only a new start changes that.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     terminal.survive_any_encoding()
     try:
         # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.

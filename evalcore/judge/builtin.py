@@ -8,6 +8,7 @@ import regex
 from evalcore.errors import InputError
 from evalcore.judge.criteria import Criterion
 from evalcore.models.classifier import Classified, PairClassifier
+from evalcore.models.system import require_torch
 from evalcore.records import Example, Progress, Score
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
@@ -18,6 +19,7 @@ class BuiltinJudge:
     about = "How sure an entailment model is that the answer does not contradict the reference, from 0 to 1."
 
     def __init__(self, criteria: list[Criterion]) -> None:
+        require_torch("The builtin judge")
         if other := [criterion.name for criterion in criteria if criterion.name != "correctness"]:
             raise InputError(
                 f"The builtin judge cannot read the rubric {other[0]}; name an LLM with --judge."

@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, Literal, Protocol
 
+from evalcore.errors import ModelError
 from evalcore.records import Example, Message, Progress
+
+
+def require_torch(what: str) -> None:
+    if find_spec("torch") is None:
+        raise ModelError(f"{what} needs torch, which the lite install leaves out; install requirements.txt.")
 
 
 @dataclass(frozen=True)

@@ -156,4 +156,4 @@ def _mark(metric: Metric, score: Score) -> Mark:
     if evidence.get("reply"):
         transcript.append(Message("reply", evidence["reply"]))
     value = wording.score_text(metric, score.value)
-    return Mark(metric.title, value, metric.passed(score.value), score.reason, transcript)
+    return Mark(wording.title(metric), value, metric.passed(score.value), score.reason, transcript)

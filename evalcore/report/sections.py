@@ -70,12 +70,24 @@ def results(run: Run, system: str, view: View) -> list[Block]:
         figure = charts.before_after(run, system, primary[0]) if primary else None
     else:
         figure = charts.rates(run, system, primary)
-    blocks = [Cards([wording.card(run, system, view)]), *_some(figure), tables.results(run, system, metrics)]
+    quiet = [metric for metric in metrics if _found_nothing(run, system, metric)]
+    table = tables.results(run, system, [metric for metric in metrics if metric not in quiet])
+    blocks = [Cards([wording.card(run, system, view)]), *_some(figure), table]
+    if quiet:
+        names = ", ".join(metric.title.lower() for metric in quiet)
+        blocks.append(Text(f"Checks that no answer failed: {names}.", "small"))
     for metric in primary:
         for name in dict.fromkeys([run.baseline, system]):
             if table := tables.confusion(run, name, metric):
                 blocks += [Heading(f"Which labels {name} confuses"), table]
     return blocks
+
+
+def _found_nothing(run: Run, system: str, metric: Metric) -> bool:
+    """Whether this is a check for a fault, and neither system has it."""
+    rows = [row for name in (run.baseline, system) for row in run.rows(name) if row.metric == metric.name]
+    is_check = not metric.primary and (metric.kind, metric.direction) == ("pass_fail", "lower")
+    return is_check and all(row.mean == 0 for row in rows)
 
 
 def spot_checks(run: Run, system: str) -> list[Block]:

@@ -61,22 +61,25 @@ def corrected_roles(files: dict[str, Any]) -> list[str]:
     # Files saved by one script look alike, so a table's columns are shown once.
     for table in {tuple(table.columns): table for table in reversed(previews)}.values():
         _first_rows(table)
-    keys = {column: f"role {digest(files, column)}" for column in guessed}
-    with st.expander("What each column holds", expanded=bool(question)), st.container(horizontal=True):
+    columns = dict.fromkeys(column for table in previews for column in table.columns if column in guessed)
+    with st.expander("What each column holds", expanded=True), st.container(horizontal=True):
         roles = {
             column: st.selectbox(
                 literal(column),
                 list(ROLES),
-                list(ROLES).index(role),
+                list(ROLES).index(guessed[column]),
                 ROLES.__getitem__,
-                key=keys[column],
+                key=f"role {digest(files, column)}",
                 width=215,
                 persist_state="session",
             )
-            for column, role in guessed.items()
+            for column in columns
         }
     if roles != guessed:
-        return [f"{role}={column}" for column, role in roles.items()]
+        # Answers that were recognised keep their order, which puts the baseline first.
+        known = [column for column in guessed if guessed[column] == roles[column] == "answer"]
+        ordered = known if list(roles.values()).count("answer") == len(known) else []
+        return [f"{roles[column]}={column}" for column in dict.fromkeys([*ordered, *columns])]
     if question:
         raise InputError(f"{question} Choose under “What each column holds”.")
     return []

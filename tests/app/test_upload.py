@@ -34,10 +34,10 @@ def test_a_file_becomes_a_comparison_whose_rules_can_be_edited_and_checked(visit
 
 def test_a_column_that_cannot_be_guessed_is_given_its_role_by_the_user(visit, tmp_path):
     (file := tmp_path / "odd.csv").write_text(f"alpha,beta,gamma,delta\n{ROWS}")
-    visit.open("upload_answers").upload("Your answers", file).shows("Choose under")
-    for column, role in [("alpha", "question"), ("beta", "reference"), ("gamma", "system's answers")]:
+    visit.open("upload_answers").upload("Your answers", file).shows("What each column holds")
+    for column, role in [("alpha", "conversation"), ("beta", "Right"), ("gamma", "model's answer")]:
         visit.choose(column, role)
-    visit.choose("delta", "system's answers").shows("answered by gamma, delta")
+    visit.choose("delta", "model's answer").shows("answered by gamma, delta")
     visit.choose("Which is", "delta").click("Compare").shows("gamma against delta")
 
 
