@@ -12,7 +12,7 @@ from evalcore.report.habits import what_changed
 from evalcore.rules import score_rules
 
 ROWS = 20_000
-HEALTH_SECONDS = 5.0
+HEALTH_SECONDS = 4.0
 HABITS_SECONDS = 1.0
 SYSTEMS = ["gpt4", "mistralguard"]
 
