@@ -10,7 +10,7 @@ from evalcore.inputs import cells, names, reported
 from evalcore.inputs.examples import first
 from evalcore.inputs.formats import read_plain
 from evalcore.inputs.joins import Join
-from evalcore.inputs.layout import ROLES, Kind, Layout, flags
+from evalcore.inputs.layout import CONVERSATIONS, ROLES, Kind, Layout, flags
 from evalcore.inputs.roles import lay_out
 from evalcore.inputs.rows import Row, read_rows, reading_notes, said, set_aside_training
 from evalcore.records import Answer, Example, Finding, Score, Scored
@@ -159,9 +159,8 @@ def _labels(sources: list[str]) -> list[str]:
 def _sheets(file: str, layout: Layout, rows: list[Row], alone: bool) -> list[_Sheet]:
     name, answers, by = layout.table.name, layout.all("answer"), layout.all("system")
     if not by:
-        telling = alone or len(answers) > 1 or set(names.words(answers[0])) - names.FILLER - {"actual"}
-        if not alone and names.plain(answers[0]) in ("messages", "conversations"):
-            telling = False
+        generic = set(names.words(answers[0])) <= {*names.FILLER, *CONVERSATIONS, "actual"}
+        telling = alone or len(answers) > 1 or not generic
         return [_Sheet(name, file, layout, rows, {column: column if telling else file for column in answers})]
     groups: dict[str, list[Row]] = defaultdict(list)
     for row in rows:

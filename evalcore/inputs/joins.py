@@ -117,8 +117,8 @@ class Join:
             if places := [place for place, (value, count) in enumerate(keys) if value and count > 1]:
                 self._flag(
                     "duplicates",
-                    f"{name}: {_rows([rows[place] for place in places])} found to duplicate an earlier {what}; "
-                    "each counts as an example of its own.",
+                    f"{name}: {_rows([rows[place] for place in places])} found to duplicate an earlier "
+                    f"{what}; each counts as an example of its own.",
                     places,
                 )
 

@@ -46,7 +46,7 @@ class Layout:
         return [column for column in self.table.columns if column not in self.roles]
 
     def called(self, listed: str) -> list[str]:
-        """The free columns with one of these whole names, as `names.plain` gives them, in the list's order."""
+        """The free columns with one of these whole names, as `names.plain` gives them, in that order."""
         free = {column: names.plain(column) for column in self.free()}
         return [column for name in listed.split() for column in free if free[column] == name]
 

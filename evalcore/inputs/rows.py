@@ -12,6 +12,7 @@ from evalcore.records import Example, Message
 
 MAX_TURNS = 200
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_UNNAMED = re.compile(r"column \d+")
 _TEMPLATE = re.compile(r"<\|(im_start|start_header_id|user)\|>|\[INST\]|<start_of_turn>")
 
 
@@ -155,6 +156,13 @@ def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
         notes.append(
             f"{name}: columns that were not used: {cells.listed(unused, 20)}. --map gives one a role."
         )
+    for column in filter(_UNNAMED.fullmatch, unused):
+        filled = [str(n) for n, row in layout.table.rows.items() if cells.text(row.get(column)).strip()]
+        if 0 < 2 * len(filled) < len(layout.table.rows):
+            notes.append(
+                f"{name}: {column} has no name and holds text only in row {cells.listed(filled)}; "
+                "check whether the cells there have slipped."
+            )
     if any(_TEMPLATE.search(row.example.prompt) for row in rows):
         notes.append(f"{name}: the prompts already hold a chat template's tokens; they are kept as typed.")
     if any("conversation" in row.example.extra for row in rows):

@@ -366,7 +366,7 @@ def test_training_data_may_repeat_ids_and_lack_prompts(spec):
 
 
 def test_scores_pair_with_systems_by_name(read):
-    header = "prompt,tuned,base,#rouge1_after,#rouge1_before,#base_rouge2,#tuned_rouge2,#fluency_base,#fluency_tuned"
+    header = "tuned,base,#rouge1_after,#rouge1_before,#base_rouge2,#tuned_rouge2,#fluency_base,#fluency_tuned"
     assert {metric.name: metric.direction for metric in read(under(header)).reported.metrics} == {
         "reported:rouge_1": "higher",
         "reported:rouge_2": "higher",
@@ -442,7 +442,10 @@ def test_public_training_formats_hold_references_and_no_answers(public, name, he
     path = public(f"formats/{name}")
     found = read_held_out(Spec(data=path))
     assert (len(found.examples), len(read_training(path, None))) == (held_out, training)
-    assert all(example.prompt and len(example.references) == 1 for example in found.examples)
+    # One row of the Ragas file is broken in two, and its first half has no reference.
+    broken = name.startswith("ragas")
+    assert sum(len(example.references) for example in found.examples) == held_out - broken
+    assert noted(found, "have slipped") == broken
     assert noted(found, "left out") == (held_out < training)
     with pytest.raises(InputError, match=r"has no answers.*--map answer="):
         read_answers(Spec(answers=[path]))
