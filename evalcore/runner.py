@@ -182,7 +182,7 @@ def _assemble(planned: Plan) -> Run:
     if clash := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"Two metrics are named {clash!r}; rename the criterion. Finished work is kept.")
     examples = [*source.examples, *(example for probe in planned.probes for example in probe.examples)]
-    findings = scored.findings + find(source.systems, scored, {example.id for example in planned.task})
+    findings = scored.findings + find(source.systems, scored)
 
     def slices(of: list[Example]) -> list[Slice]:
         return tag_slices(metrics, systems, scored.scores, of, source.incomparable)

@@ -6,7 +6,7 @@ from typing import Any
 from evalcore.records import Finding, Scored
 
 
-def find(systems: dict[str, dict[str, Any]], scored: Scored, task_ids: set[str]) -> list[Finding]:
+def find(systems: dict[str, dict[str, Any]], scored: Scored) -> list[Finding]:
     """`systems` holds each one's provenance, the baseline's first."""
     return [*_mismatches(systems), *_unscored(scored)]
 

@@ -1,5 +1,6 @@
 """The `evalcore` command: its subcommands, and how an error becomes an exit code."""
 
+import gc
 import os
 import sys
 
@@ -25,6 +26,8 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None and sys.getfilesystemencoding() == "ascii":
         # In such a locale Python cannot name a Korean file, and only a new start changes that.
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+    # A run is a million small objects and no cycles, which the collector would go over again and again.
+    gc.set_threshold(100_000)
     terminal.survive_any_encoding()
     try:
         # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.

@@ -1,6 +1,5 @@
 """What every command that makes a run does with it: print it, write its report, apply the gate."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -34,7 +33,7 @@ def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = F
         note(text)
     if as_json:
         # ASCII alone survives every locale, and PowerShell's decoding and re-encoding of a pipe.
-        print(json.dumps(run.model_dump(mode="json"), ensure_ascii=True, allow_nan=False))
+        print(run.model_dump_json(ensure_ascii=True))
     else:
         show(run)
     note(f"Stored as run {run.id}; 'evalcore app' shows it in full.")

@@ -42,9 +42,14 @@ def differences(run: Run, system: str) -> Figure | None:
     _keep_labels_apart(rows)
     ends = [0.0, *(row[key] for row in rows for key in ("low", "high"))]
     width = max(max(ends) - min(ends), 10)
+    directed = {run.metric[row["metric"]].direction != "neither" for row in rows}
+    left, right = (
+        " or ".join(words[kind] for kind in sorted(directed, reverse=True))
+        for words in (("lower", "worse"), ("higher", "better"))
+    )
     x = alt.X(
         "change:Q",
-        title="← worse   ·   change from the baseline, % of the scale   ·   better →",
+        title=f"← {left}   ·   change from the baseline, % of the scale   ·   {right} →",
         scale=alt.Scale(domain=[min(ends) - 0.04 * width, max(ends) + 0.42 * width], nice=False),
         axis=alt.Axis(
             tickCount=6, labelExpr=f"datum.value > {max(ends) + 1} ? '' : datum.label", ticks=False

@@ -118,3 +118,9 @@ def test_ifeval_gives_the_published_figures_from_its_own_two_files(compare):
     assert [means(run, name)[0] for name in names] == pytest.approx(
         [0.7689, 0.7930, 0.8357, 0.8537], abs=0.01
     )
+
+
+def test_formulas_have_no_tone_and_their_number_columns_are_no_systems(compare):
+    run = compare(SHAPES / "no_prompt_and_score_columns.csv")
+    assert means(run, "formality") == [None, None]
+    assert means(run, "reported:cer") == [0.5, 0] and run["answers"][0]["text"] == "$x + 1$"

@@ -184,7 +184,7 @@ def test_dropping_a_fence_is_a_real_gain_for_a_rule_on_form(rule):
 
 def test_uploaded_systems_do_not_mismatch():
     systems = {"base": {"template": "chat", "quantisation": "4bit"}, "tuned": {"source": "answers.csv"}}
-    assert find(systems, Scored(), set()) == []
+    assert find(systems, Scored()) == []
 
 
 @settings(derandomize=True, deadline=None)

@@ -114,6 +114,6 @@ def test_scoring_plain_english_loads_no_heavy_library():
     code = (
         "import sys; from evalcore.records import *; from evalcore.rules import score_rules;"
         "score_rules(None, [Example(id='1')], [Answer(example='1', system='a', text='The sky is blue.')]);"
-        "print(sorted({'torch', 'kiwipiepy', 'py3langid', 'numpy'} & set(sys.modules)))"
+        "print(sorted({'torch', 'kiwipiepy', 'py3langid', 'sacrebleu'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "[]"

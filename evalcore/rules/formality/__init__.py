@@ -9,6 +9,8 @@ from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, highlight,
 from evalcore.rules.text import own_prose
 
 _READERS = {"en": english.read_tone, "ko": korean.read_tone, "ja": japanese.read_tone}
+# The letters of a formula, or a choice such as "B", are no words.
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 _TEXTBOOK_POLITE = re.compile(r"니다|세요|요\.")
 
 
@@ -18,7 +20,7 @@ def formality(name: str, argument: str | None) -> Rule:
     def check(case: Case) -> Score:
         prose = own_prose(case.text)
         language = language_of(prose)
-        if language is None:
+        if language is None or (language == "en" and not _TWO_LETTERS.search(prose)):
             return Score(value=None, reason="no prose to judge the tone of")
         if required and language != required:
             return Score(value=0.0, reason=f"in {language_name(language)}, not {NAMES[required]}")
