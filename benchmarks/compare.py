@@ -20,8 +20,8 @@ from tests.app.conftest import serving
 RULES = ["formality:informal", "exact_match", "max_words:40", r"regex:\d", "rouge_l"]
 SMALL_SECONDS, LARGE_SECONDS, LARGE_GB, MOST_GROWTH, PAGE_SECONDS = 3, 30, 1.0, 12, 2
 WORDS = {
-    "English": "the a of and water light grows moves slowly city river people often because small every 12 day",
-    "Korean": "오늘 날씨가 학교에서 친구와 함께 책을 물은 아주 천천히 도시의 사람들이 매일 12 공부를 밥을 그래서",
+    "English": "the a of and water light grows moves slowly city river people often because small 12 day",
+    "Korean": "오늘 날씨가 학교에서 친구와 함께 책을 물은 아주 천천히 도시의 사람들이 매일 12 밥을",
 }
 ENDINGS = {
     "English": (["is well established.", "follows from this."], ["is cool!", "and that's it."]),

@@ -1,8 +1,8 @@
 import streamlit as st
-from evalcore.inputs.answer_sets import TEMPLATE
 
 from evalcore import demo
 from evalcore.analysis import wording
+from evalcore.inputs.answer_sets import TEMPLATE
 from evalcore.report.blocks import Text
 from evalcore.rules import default_rules
 from evalcore.spec import Spec

@@ -78,8 +78,8 @@ def results(run: Run, system: str, view: View) -> list[Block]:
         blocks.append(Text(f"Checks that no answer failed: {names}.", "small"))
     for metric in primary:
         for name in dict.fromkeys([run.baseline, system]):
-            if table := tables.confusion(run, name, metric):
-                blocks += [Heading(f"Which labels {name} confuses"), table]
+            if confused := tables.confusion(run, name, metric):
+                blocks += [Heading(f"Which labels {name} confuses"), confused]
     return blocks
 
 
