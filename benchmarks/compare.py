@@ -79,7 +79,7 @@ def page_seconds(home: Path) -> tuple[float, dict[str, float]]:
         opening, pages = time.monotonic() - start, {}
         for title, last in [("Rules", "By tag"), ("Answers", "1 to 10 of"), ("Overview", "Examples to read")]:
             start = time.monotonic()
-            page.locator(".st-key-menu").get_by_role("link", name=title).first.click()
+            page.locator(".st-key-menu").get_by_role("link", name=title, exact=True).click()
             page.get_by_text(last).wait_for(timeout=120_000)
             pages[title] = time.monotonic() - start
     return opening, pages

@@ -81,7 +81,8 @@ def test_a_run_has_all_four_views_under_the_fixed_keys(spec, monkeypatch, tiny_b
     assert primary == {"loss": "loss", "rules": "max_words:2", "judge": "correctness", "probes": "general"}
     assert len(run.summary) == 2 * len(run.metrics)
     assert {(row.n_paired, row.delta, row.verdict) for row in run.rows("base")} == {(None, None, None)}
-    assert {(row.view == "probes", row.n_paired) for row in run.rows("tuned")} == {(False, 6), (True, 4)}
+    paired = {row.metric: row.n_paired for row in run.rows("tuned")}
+    assert [paired[name] for name in primary.values()] == [6, 6, 6, 4]
     assert "cut_off" in {finding.code for finding in run.findings}
     assert str(tiny_base.parent) not in text
     assert runs.load(run.id).model_dump() == run.model_dump()

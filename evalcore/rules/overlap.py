@@ -9,7 +9,6 @@ from functools import cache
 from operator import add
 from typing import Any
 
-import numpy as np
 import regex
 
 from evalcore.records import Metric, Score
@@ -131,6 +130,8 @@ def _chrf(text: str, references: list[str]) -> Score:
 
 def _shared_runs(one: str, other: str, longest: int) -> list[int]:
     """How many runs of one character the texts share, then of two, and so on. Quicker than `_grams`."""
+    import numpy as np
+
     codes = np.frombuffer((one + other).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
     runs, shared = np.zeros(len(codes), np.int64), [0] * longest
     for n in range(min(longest, len(one), len(other))):

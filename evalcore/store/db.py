@@ -22,8 +22,6 @@ MIGRATIONS = [
         step TEXT NOT NULL DEFAULT '', fraction REAL NOT NULL DEFAULT 0, seconds_left REAL,
         run TEXT, error TEXT NOT NULL DEFAULT ''
     );
-    """,
-    """
     CREATE TABLE ratings (
         run TEXT NOT NULL, kind TEXT NOT NULL, metric TEXT NOT NULL, example TEXT NOT NULL,
         system TEXT NOT NULL, rater TEXT NOT NULL, value REAL NOT NULL,

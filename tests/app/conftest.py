@@ -28,7 +28,7 @@ class Visit:
         return self.settled()
 
     def menu(self, title):
-        self.page.locator(".st-key-menu").get_by_role("link", name=title).click()
+        self.page.locator(".st-key-menu").get_by_role("link", name=title, exact=True).click()
         return self.settled()
 
     def settled(self):
