@@ -89,6 +89,8 @@ class Metric:
     corpus: str = ""
     """Names the function from the scores' summed `counts` to the figure. Empty for the weighted mean."""
     self_reported: bool = False
+    doubt: str = ""
+    """Why the scores cannot be trusted, if they cannot. They are shown, and the verdict is `unclear`."""
     unit: str = ""
     """Shown after the figure; "%" shows a share as a percentage."""
     bounds: tuple[float | None, float | None] = (None, None)

@@ -11,7 +11,7 @@ from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
-_PLACES = ("data", "answers", "train", "base", "adapters", "tuned", "criteria")
+_PLACES = ("data", "answers", "train", "base", "adapters", "tuned", "judge", "second_judge", "criteria")
 
 
 class Spec(BaseModel):
@@ -49,6 +49,9 @@ class Spec(BaseModel):
     clean: list[str] = []
     rules: list[str] = []
     judge: str = "builtin"
+    second_judge: str = ""
+    judge_budget: float | None = Field(default=None, ge=0)
+    """In US dollars."""
     criteria: list[str] = []
     probes: list[str] = []
     probe_limit: int | None = Field(default=None, ge=1)
@@ -115,9 +118,11 @@ class Spec(BaseModel):
             return str(path) if path else name
 
         anchored = self._with_places(absolute)
-        # A folder that happens to share a built-in criterion's name is not a criterion.
+        # A folder that happens to share the name of a built-in criterion or judge is neither.
         pairs = zip(self.criteria, anchored.criteria, strict=True)
-        return anchored.model_copy(update={"criteria": [a if Path(a).suffix else name for name, a in pairs]})
+        criteria = [a if Path(a).suffix else name for name, a in pairs]
+        judges = {key: "builtin" for key in ("judge", "second_judge") if getattr(self, key) == "builtin"}
+        return anchored.model_copy(update={"criteria": criteria} | judges)
 
     def portable(self) -> Self:
         """With files and folders cut to their names, so that an export shows nobody's directories."""

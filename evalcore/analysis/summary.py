@@ -188,6 +188,9 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
     best_case = stats.holm([stats.smallest_p(row.n_paired or 0) for _, row, _ in tested])
     for (metric, row, p), p_adjusted, best in zip(tested, adjusted, best_case, strict=True):
         row.p_adjusted = p_adjusted
+        if metric.doubt:
+            _note(row, metric.doubt)
+            continue
         if p_adjusted < ALPHA:
             row.verdict = _verdict(metric, rose=(row.delta or 0) > 0)
             continue

@@ -18,6 +18,7 @@ class Criterion(BaseModel):
 
     name: str
     label: str = ""
+    kind: Literal["levels", "qa", "relevancy", "faithfulness", "pairwise"] = "levels"
     criterion: str
     sees: list[Literal["prompt", "reference", "context"]] = ["prompt"]
     steps: list[str] = []
