@@ -7,31 +7,34 @@ import regex
 
 from evalcore.errors import InputError
 from evalcore.judge.criteria import Criterion
+from evalcore.judge.protocol import Case, Pair
 from evalcore.models.classifier import Classified, PairClassifier
 from evalcore.models.system import require_torch
-from evalcore.records import Example, Progress, Score
+from evalcore.records import Progress, Score
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
 _UNREADABLE = "the builtin judge reads only English; name an LLM with --judge"
 
 
 class BuiltinJudge:
-    about = "How sure an entailment model is that the answer does not contradict the reference, from 0 to 1."
-
-    def __init__(self, criteria: list[Criterion]) -> None:
+    def check(self, criterion: Criterion) -> None:
         require_torch("The builtin judge")
-        if other := [criterion.name for criterion in criteria if criterion.name != "correctness"]:
+        if criterion.name != "correctness":
             raise InputError(
-                f"The builtin judge cannot read the rubric {other[0]}; name an LLM with --judge."
+                f"The builtin judge cannot read {criterion.name}: rubrics need an LLM; name one with --judge."
             )
+
+    def about(self, criterion: Criterion) -> str:
+        return "How sure an entailment model is that the answer agrees with the reference, from 0 to 1."
+
+    def prefer(self, criterion: Criterion, pairs: list[Pair], progress: Progress) -> list[Score]:
+        raise InputError("The builtin judge cannot compare two answers: rubrics need an LLM; name one.")
 
     def describe(self) -> dict[str, Any]:
         revision = PairClassifier(ENTAILMENT_MODEL).checkpoint.revision
         return {"judge": "builtin", "model": ENTAILMENT_MODEL, "revision": revision}
 
-    def grade(
-        self, criterion: Criterion, cases: list[tuple[Example, str]], progress: Progress
-    ) -> list[Score]:
+    def grade(self, criterion: Criterion, cases: list[Case], progress: Progress) -> list[Score]:
         # The question goes first, because a reference such as "Paris" says nothing by itself.
         asked = [[(f"{e.prompt} {r}", answer) for r in e.references if _is_latin(r)] for e, answer in cases]
         pairs = [pair for group in asked for pair in group]
