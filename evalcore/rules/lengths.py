@@ -6,8 +6,8 @@ from functools import partial
 from evalcore.records import Metric, Score
 from evalcore.rules.composed import each_text
 from evalcore.rules.rule import BadArgument, Entry, Rule, Span, highlight, no_argument, pass_fail
-from evalcore.rules.sentences import bullet_spans, sentence_spans
 from evalcore.rules.text import counted, word_count, word_spans
+from evalcore.sentences import bullet_spans, sentence_spans
 
 Measure = Callable[[str, int], tuple[int, Span | None]]
 """Takes a text and a limit, and gives the count and the stretch that lies past the limit."""

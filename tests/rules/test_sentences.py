@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from evalcore.errors import InputError
 from evalcore.rules import parse_rule
-from evalcore.rules.sentences import sentence_spans
+from evalcore.sentences import sentence_spans
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from evalcore.records import Example
 from evalcore.rules.formats import check_json
 from evalcore.rules.language import language_name, language_of, same_language
 from evalcore.rules.rule import Case, Span
-from evalcore.rules.sentences import bullet_spans, sentence_spans
 from evalcore.rules.text import counted, shortened, word_spans
+from evalcore.sentences import bullet_spans, sentence_spans
 
 _DIVIDER = regex.compile(r"\*\*\*")
 _BLANK_LINE = regex.compile(r"\n[ \t\r]*\n")

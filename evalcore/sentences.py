@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from evalcore.rules.rule import Span
+Span = tuple[int, int]
 
 _FENCED = regex.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", regex.DOTALL | regex.MULTILINE)
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
