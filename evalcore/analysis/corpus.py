@@ -12,6 +12,7 @@ import numpy as np
 
 from evalcore.analysis import stats
 from evalcore.analysis.stats import Difference, Floats, Interval
+from evalcore.rates import wilson
 
 _ROUNDING = 1e-12
 
@@ -67,7 +68,7 @@ def interval(corpus: Corpus) -> Interval:
     widened = error * stats.student(n) / stats.Z
     worth = figure * (1 - figure) / widened**2
     # A label is only right or wrong, so n of them never tell more than n passes and fails.
-    return stats.wilson(figure, min(worth, n) if corpus.name == "macro_f1" else worth)
+    return wilson(figure, min(worth, n) if corpus.name == "macro_f1" else worth)
 
 
 def permutation(before: Corpus, after: Corpus, exact_up_to: int) -> Difference:

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 # scipy.stats takes longer to import than a class's whole comparison takes to run.
 from scipy.special import bdtr, ndtri, stdtrit
 
+from evalcore.rates import wilson
+
 Floats = NDArray[np.float64]
 Interval = tuple[float, float]
 
@@ -54,14 +56,6 @@ class Difference(NamedTuple):
     low: float
     high: float
     p: float
-
-
-def wilson(rate: float, n: float) -> Interval:
-    """Wilson's 95% interval for a rate."""
-    extra = Z**2 / n
-    centre = (rate + extra / 2) / (1 + extra)
-    margin = math.sqrt(extra * rate * (1 - rate) + extra**2 / 4) / (1 + extra)
-    return (0.0 if rate == 0 else centre - margin), (1.0 if rate == 1 else centre + margin)
 
 
 def mean_interval(sample: Sample, bounds: Interval) -> Interval:

@@ -11,6 +11,7 @@ import numpy as np
 from evalcore.analysis import corpus, stats
 from evalcore.analysis.columns import Column, tabulate
 from evalcore.analysis.stats import ALPHA, Difference, Interval, Sample
+from evalcore.rates import wilson
 from evalcore.records import Example, Metric, Score, Slice, Summary, Verdict
 
 Incomparable = Mapping[tuple[str, str], str]
@@ -110,7 +111,7 @@ def _describe(metric: Metric, system: str, column: Column) -> Summary:
         whole = column.corpus(metric, column.scored)
         row.mean, interval = whole.figure, corpus.interval(whole)
     elif metric.kind == "pass_fail" and 0 <= row.mean <= 1:
-        interval = stats.wilson(row.mean, sample.effective_size)
+        interval = wilson(row.mean, sample.effective_size)
     else:
         interval = stats.mean_interval(sample, bounds)
     row.mean_low, row.mean_high = _clip(interval, bounds)

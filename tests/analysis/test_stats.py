@@ -6,6 +6,7 @@ from scipy import stats as scipy_stats
 
 from evalcore.analysis import stats
 from evalcore.analysis.stats import Sample
+from evalcore.rates import wilson
 
 ANYWHERE = (-math.inf, math.inf)
 
@@ -39,7 +40,7 @@ def scipy_p(before, after, resamples=np.inf):
 @pytest.mark.parametrize(("passes", "n"), [(0, 10), (1, 1), (7, 10), (50, 50), (81, 263)])
 def test_wilson_equals_scipy(passes, n):
     expected = scipy_stats.binomtest(passes, n).proportion_ci(method="wilson")
-    assert stats.wilson(passes / n, n) == pytest.approx(tuple(expected))
+    assert wilson(passes / n, n) == pytest.approx(tuple(expected))
 
 
 @pytest.mark.parametrize(("up", "down"), [(1, 0), (5, 0), (0, 6), (4, 4), (9, 2), (30, 55), (5100, 4900)])
