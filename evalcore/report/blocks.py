@@ -106,7 +106,15 @@ class Heatmap:
     tokens: list[Token]
 
 
-Block = Heading | Text | Facts | Cards | Figure | Table | Comparison | Heatmap
+@dataclass(frozen=True)
+class Folded:
+    """Detail that stays closed until it is asked for."""
+
+    title: str
+    blocks: list["Block"]
+
+
+Block = Heading | Text | Facts | Cards | Figure | Table | Comparison | Heatmap | Folded
 
 
 @dataclass(frozen=True)
