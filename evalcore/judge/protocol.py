@@ -34,3 +34,6 @@ class Judge(Protocol):
 
     def prefer(self, criterion: Criterion, pairs: list[Pair], progress: Progress) -> list[Score]:
         """For `pairwise`, in that one order: 1 for the first answer, 0 for the second, 0.5 for neither."""
+
+    def close(self) -> None:
+        """Free any model that it has loaded. It can be used again afterwards."""
