@@ -1,62 +1,118 @@
-"""The judge that needs no key: an entailment model checks the answer against the reference."""
+"""The judge that needs no key: an entailment model and a cross-encoder, which both read English."""
 
-import math
-from typing import Any
-
-import regex
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from evalcore.errors import InputError
-from evalcore.judge.criteria import Criterion
+from evalcore.judge.correctness import correctness, qa
+from evalcore.judge.criteria import Criterion, load_criterion
+from evalcore.judge.english import is_english, words
 from evalcore.judge.protocol import Case, Pair
-from evalcore.models.classifier import Classified, PairClassifier
+from evalcore.judge.reading import Reading, read_all
+from evalcore.judge.shares import faithfulness, relevancy
+from evalcore.models.classifier import PairClassifier
 from evalcore.models.system import require_torch
-from evalcore.records import Progress, Score
+from evalcore.records import Example, Progress, Score
 
 ENTAILMENT_MODEL = "facebook/bart-large-mnli"
-_UNREADABLE = "the builtin judge reads only English; name an LLM with --judge"
+RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MAX_CHARACTERS = {"answer": 10_000, "reference": 10_000, "context": 30_000}
+_USE_AN_LLM = "name an LLM with --judge"
+
+
+class _Method(NamedTuple):
+    model: str
+    read: Callable[[Example, str], Reading]
+    about: str
+
+
+_METHODS = {
+    "correctness": _Method(
+        ENTAILMENT_MODEL,
+        correctness,
+        "How sure an entailment model is that the answer gives the reference's main point and contradicts "
+        "nothing in it, from 0 to 1.",
+    ),
+    "qa": _Method(
+        ENTAILMENT_MODEL,
+        qa,
+        "1 if an entailment model finds that the answer gives the reference's main point and contradicts "
+        "nothing in it, else 0.",
+    ),
+    "faithfulness": _Method(
+        ENTAILMENT_MODEL,
+        faithfulness,
+        "The share of the answer's statements that an entailment model finds supported by the context.",
+    ),
+    "relevancy": _Method(
+        RELEVANCE_MODEL,
+        relevancy,
+        "The share of the answer's statements that a search-ranking model finds on the question's subject.",
+    ),
+}
+CRITERIA = tuple(_METHODS)
 
 
 class BuiltinJudge:
+    def __init__(self) -> None:
+        self._models = {name: PairClassifier(name) for name in (ENTAILMENT_MODEL, RELEVANCE_MODEL)}
+        self._revisions: dict[str, str | None] = {}
+
+    def describe(self) -> dict[str, Any]:
+        """`revisions` covers the models asked so far, so that describing downloads nothing."""
+        model = " and ".join(self._revisions) or ENTAILMENT_MODEL
+        return {"judge": "builtin", "model": model, "revisions": dict(self._revisions)}
+
     def check(self, criterion: Criterion) -> None:
+        _method(criterion)
         require_torch("The builtin judge")
-        if criterion.name != "correctness":
-            raise InputError(
-                f"The builtin judge cannot read {criterion.name}: rubrics need an LLM; name one with --judge."
-            )
 
     def about(self, criterion: Criterion) -> str:
-        return "How sure an entailment model is that the answer agrees with the reference, from 0 to 1."
+        return f"{_method(criterion).about} It reads English only."
+
+    def grade(self, criterion: Criterion, cases: list[Case], progress: Progress) -> list[Score]:
+        method = _method(criterion)
+        model = self._models[method.model]
+        scores = read_all([_reading(criterion, *case) for case in cases], model, progress)
+        if model.used:
+            self._revisions[model.name] = model.checkpoint.revision
+        return scores
 
     def prefer(self, criterion: Criterion, pairs: list[Pair], progress: Progress) -> list[Score]:
         raise InputError("The builtin judge cannot compare two answers: rubrics need an LLM; name one.")
 
-    def describe(self) -> dict[str, Any]:
-        revision = PairClassifier(ENTAILMENT_MODEL).checkpoint.revision
-        return {"judge": "builtin", "model": ENTAILMENT_MODEL, "revision": revision}
-
-    def grade(self, criterion: Criterion, cases: list[Case], progress: Progress) -> list[Score]:
-        # The question goes first, because a reference such as "Paris" says nothing by itself.
-        asked = [[(f"{e.prompt} {r}", answer) for r in e.references if _is_latin(r)] for e, answer in cases]
-        pairs = [pair for group in asked for pair in group]
-        results = iter(PairClassifier(ENTAILMENT_MODEL).classify(pairs, progress) if pairs else [])
-        return [_best([_score(next(results)) for _ in group]) for group in asked]
+    def close(self) -> None:
+        """Frees the models. They load again if they are needed."""
+        for model in self._models.values():
+            model.release()
 
 
-def _is_latin(text: str) -> bool:
-    return 2 * len(regex.findall(r"\p{Latin}", text)) >= len(regex.findall(r"\p{L}", text))
+def _method(criterion: Criterion) -> _Method:
+    # No method reads a rubric's words, so an edited copy would be scored as if it had not been edited.
+    if criterion.name in _METHODS and criterion == load_criterion(criterion.name):
+        return _METHODS[criterion.name]
+    which = f"your own {criterion.name}" if criterion.name in _METHODS else criterion.name
+    raise InputError(
+        f"The builtin judge cannot read {which}: rubrics need an LLM; name one with --judge, "
+        f"or choose a built-in criterion from: {', '.join(CRITERIA)}."
+    )
 
 
-def _best(scores: list[Score]) -> Score:
-    unreadable = Score(value=None, reason=_UNREADABLE)
-    return max(scores, key=lambda score: -1 if score.value is None else score.value, default=unreadable)
-
-
-def _score(result: Classified) -> Score:
-    if result.error:
-        return Score(value=None, reason=result.error)
-    total = sum(map(math.exp, result.logits.values()))
-    odds = {label: round(math.exp(logit) / total, 4) for label, logit in result.logits.items()}
-    reading = {"entailment": "follows from", "neutral": "goes beyond", "contradiction": "contradicts"}
-    likeliest = max(odds, key=odds.__getitem__)
-    reason = f"{odds[likeliest]:.0%} sure that it {reading[likeliest]} the reference"
-    return Score(value=1 - odds["contradiction"], reason=reason, evidence=odds)
+def _reading(criterion: Criterion, example: Example, answer: str) -> Reading:
+    if not answer.strip():
+        return Score(value=0.0, reason="The answer is empty.")
+    given = {"prompt": [example.prompt], "reference": example.references, "context": example.context}
+    seen = {name: given[name] for name in criterion.sees} | {"answer": [answer]}
+    for name, texts in seen.items():
+        if not any(map(str.strip, texts)) and (name != "prompt" or criterion.kind == "relevancy"):
+            return Score(value=None, reason=f"it has no {name}")
+        if name in _MAX_CHARACTERS and sum(map(len, texts)) > (limit := _MAX_CHARACTERS[name]):
+            reason = f"the {name} is over the {limit:,} characters that the builtin judge reads"
+            return Score(value=None, reason=f"{reason}; {_USE_AN_LLM}")
+        # One English reference is enough, and the others are left aside.
+        if not (any if name == "reference" else all)(map(is_english, texts)):
+            reason = f"the builtin judge reads only English, and the {name} is in another language"
+            return Score(value=None, reason=f"{reason}; {_USE_AN_LLM}")
+    if not words(answer) and answer.strip() not in map(str.strip, example.references):
+        return Score(value=0.0, reason="The answer has no words.")
+    return (yield from _METHODS[criterion.name].read(example, answer))

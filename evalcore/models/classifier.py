@@ -1,10 +1,14 @@
 """A model that classifies pairs of texts, such as an entailment model."""
 
+import gc
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import version
+from typing import Any
 
-from evalcore.models.locate import find_model, hub_error
+from evalcore.models.locate import Checkpoint, find_model, hub_error
 from evalcore.records import Progress
 from evalcore.store.cache import cached
 
@@ -17,20 +21,37 @@ class Classified:
     logits: dict[str, float] = field(default_factory=dict)
     error: str = ""
 
+    def chance(self, label: str) -> float:
+        return 1 / sum(math.exp(logit - self.logits[label]) for logit in self.logits.values())
+
 
 class PairClassifier:
+    """The model is loaded for the first pair that is not in the cache, and is kept until `release`."""
+
     def __init__(self, name: str) -> None:
-        self.checkpoint = find_model(name)
+        self.name = name
+        self.used = False
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return find_model(self.name)
 
     def classify(self, pairs: Sequence[tuple[str, str]], progress: Progress) -> list[Classified]:
         scope = ("classify", self.checkpoint.identity, [version(name) for name in _LIBRARIES])
+        self.used = True
         return cached(scope, pairs, Classified, self._compute, progress)
 
-    def _compute(self, pairs: list[tuple[str, str]]) -> Iterator[dict[int, Classified]]:
+    def release(self) -> None:
+        if vars(self).pop("_loaded", None):
+            import torch
+
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-        from evalcore.models.batching import in_batches
 
         source, revision = self.checkpoint.source, self.checkpoint.revision
         try:
@@ -41,6 +62,14 @@ class PairClassifier:
             ).to("cuda" if torch.cuda.is_available() else "cpu")
         except Exception as error:
             raise hub_error(self.checkpoint.name, error) from error
+        return tokenizer, model
+
+    def _compute(self, pairs: list[tuple[str, str]]) -> Iterator[dict[int, Classified]]:
+        import torch
+
+        from evalcore.models.batching import in_batches
+
+        tokenizer, model = self._loaded
         labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
         limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
         encoded = [tokenizer(first, second, verbose=False) for first, second in pairs]

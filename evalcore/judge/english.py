@@ -1,0 +1,157 @@
+"""What the builtin judge can tell about English text without a model."""
+
+import textwrap
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import regex
+
+from evalcore.judge.statements import statement_spans
+from evalcore.sentences import sentence_spans
+
+_WORD = regex.compile(r"\p{N}+(?:[.,]\p{N}+)*|\p{L}+(?:['’]\p{L}+)?")
+_FUNCTION_WORDS = frozenset(
+    regex.split(
+        r"\s+",
+        """a an the and or but so if then than that this these those there here it its he she they them his
+        her their we us our you your i me my is are was were be been being am do does did has have had can
+        could will would shall should may might must of in on at to for from by with as into about what which
+        who whom whose when where why how because also just very really pretty much quite like such some
+        any other thing things something someone stuff kinda get gets got""",
+    )
+)
+_NUMBERS = regex.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
+_ENDING = regex.compile(r"(?<=\p{L}{3})(?:ing|ed|es|(?<!s)s|e)$")
+_OPENER = regex.compile(
+    r"(?:\W*(?:oh|ok|okay|alright|hey|well|sure|certainly|so|basically|actually|honestly|easy one|okay so"
+    r"|(?:good|great) question|answer|gist|summary|tl;dr|tip|note)\s*[,:!.][*_\s]*)+",
+    regex.IGNORECASE,
+)
+_PRONOUN = regex.compile(
+    r"\W*(?:(?:and|but|however|also|in fact),? )?(?:it|its|he|his|she|her|they|their|this|that|these|those)\b",
+    regex.IGNORECASE,
+)
+_COURTESY = regex.compile(
+    r"(?:thanks?(?: you)?(?: for \w+(?: question)?)?|(?:i )?hope (?:this|that|it) helps|(?:i am |i'm )?(?:glad|happy)"
+    r" to \w+|(?:that is|that's|what) an? \w+ question|(?:please )?let me know if .{0,60}|of course)\W*",
+    regex.IGNORECASE,
+)
+_YES_OR_NO = regex.compile(
+    r"\W*(?:(?:yes|no|yeah|yep|nope)\b\W*)?"
+    r"(?:(?:it|they|he|she|you|there) (?:is|are|was|were|do|does|did|can|will|has|have)(?: ?not|n?['’]t)?\W*)?",
+    regex.IGNORECASE,
+)
+_CLOSED_QUESTION = regex.compile(
+    r"(?:^|[.,:] )(?:is|are|was|were|do|does|did|can|could|will|would|should|has|have)\b", regex.IGNORECASE
+)
+_QUESTION_WORD = regex.compile(r"\b(?:what|who|where|when|why|how)\b", regex.IGNORECASE)
+_DECLINING = regex.compile(
+    r"\W*(?:sorry\W+)?(?:no (?:comment|idea)|i(?: have no (?:comment|idea)|(?:['’]m| am) not sure"
+    r"| (?:do not|don['’]t) know| (?:cannot|can['’]t) (?:answer|say|help)))\b[^,;:]*$",
+    regex.IGNORECASE,
+)
+_PASSAGE = 1_200
+_SAMPLE = 1_000
+_MIN_WORDS_TO_TELL = 3
+_MIN_ODDS_OVER_ENGLISH = 20
+_LONG_PROMPT = 400
+
+
+class Claim(NamedTuple):
+    span: tuple[int, int]
+    text: str
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def key_words(text: str) -> set[str]:
+    """Rough stems of the words that carry meaning."""
+    bare = (regex.split("['’]", word)[0] for word in words(text))
+    return {_DIGITS.get(w) or _ENDING.sub("", w) for w in bare if w not in _FUNCTION_WORDS}
+
+
+def claims(text: str) -> list[Claim]:
+    """Each distinct statement, less courtesies and openers such as "Okay so," that claim nothing."""
+    found: dict[str, Claim] = {}
+    for start, end in statement_spans(text):
+        opener = _OPENER.match(text[start:end])
+        said = text[start + (opener.end() if opener else 0) : end]
+        if words(said) and not _COURTESY.fullmatch(said):
+            found.setdefault(said, Claim((start, end), said))
+    return list(found.values()) or [Claim((0, len(text)), text.strip())]
+
+
+def passages(text: str) -> list[str]:
+    """All of a text, in parts that a model reads at once. Neighbours share a sentence where it fits."""
+    if len(text) <= _PASSAGE:
+        return [text]
+    ends = [0, *(end for _, end in sentence_spans(text)), len(text)]
+    parts: list[list[str]] = [[]]
+    for sentence in (line for a, b in pairwise(ends) for line in textwrap.wrap(text[a:b].strip(), _PASSAGE)):
+        if sum(map(len, parts[-1])) + len(sentence) > _PASSAGE:
+            parts.append([last for last in parts[-1][-1:] if len(last) + len(sentence) <= _PASSAGE])
+        parts[-1].append(sentence)
+    return [" ".join(part) for part in parts]
+
+
+def is_yes_or_no(statement: str, question: str) -> bool:
+    """Whether it is a bare reply, such as "No, they don't", to a question that takes one."""
+    return bool(_YES_OR_NO.fullmatch(statement) and _CLOSED_QUESTION.search(question))
+
+
+def refers_back(statement: str) -> bool:
+    return bool(_PRONOUN.match(statement))
+
+
+def repeats(statement: str, question: str) -> bool:
+    """Whether it asks the question again, rather than answering in the question's words."""
+    said = words(statement)
+    if statement.rstrip("\"'”’*_) ").endswith("?"):
+        return bool(said) and set(said) <= set(words(question))
+    return bool(said) and said == words(question)
+
+
+def echoes(statement: str, question: str) -> bool:
+    """Whether it adds no word to an open question. A yes-or-no or either-or question can be answered so."""
+    is_open = _QUESTION_WORD.search(question) and not _CLOSED_QUESTION.search(question)
+    added = key_words(statement) - key_words(question)
+    return bool(is_open and "or" not in words(question) and key_words(statement) and not added)
+
+
+def declines(statement: str) -> bool:
+    return bool(_DECLINING.match(statement))
+
+
+def question_in(prompt: str) -> str:
+    """A short prompt, or a long one's last question. It is read again with every statement."""
+    if len(prompt) <= _LONG_PROMPT:
+        return prompt.strip()
+    asked = [prompt[start:end] for start, end in statement_spans(prompt) if prompt[end - 1] == "?"]
+    if asked:
+        return asked[-1][-_LONG_PROMPT:]
+    return f"{prompt[: _LONG_PROMPT // 2]} ... {prompt[-_LONG_PROMPT // 2 :]}"
+
+
+def is_english(text: str) -> bool:
+    """Names, numbers and a few words count as English, since nothing shows that they are not."""
+    text = text[:_SAMPLE]
+    if 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text)) > 1:
+        return False
+    common = regex.findall(r"\b\p{Ll}{2,}\b", text)
+    if len(common) < _MIN_WORDS_TO_TELL or 3 * sum(word in _FUNCTION_WORDS for word in common) > len(common):
+        return True
+    chances: dict[str, float] = dict(_identifier().rank(text))
+    # "zxx" is py3langid's label for no language, such as a formula, and "pcm" an English-based creole.
+    english = sum(chances.pop(code, 0.0) for code in ("en", "zxx", "pcm"))
+    return max(chances.values()) < max(0.5, _MIN_ODDS_OVER_ENGLISH * english)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

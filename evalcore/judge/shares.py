@@ -1,0 +1,61 @@
+"""Faithfulness and relevancy: the share of an answer's statements that pass a test."""
+
+from evalcore.judge.english import (
+    Claim,
+    claims,
+    is_yes_or_no,
+    key_words,
+    passages,
+    question_in,
+    refers_back,
+    repeats,
+    words,
+)
+from evalcore.judge.reading import Reading, quoted
+from evalcore.records import Example, Score
+
+_RELEVANT = -4.0
+"""The cross-encoder's logit. It gives about -11 to text on another subject, and over 0 to a full answer."""
+_FRAGMENT = 3
+
+
+def faithfulness(example: Example, answer: str) -> Reading:
+    question = question_in(example.prompt)
+    said = [claim for claim in claims(answer) if not repeats(claim.text, question)]
+    if not said:
+        return Score(value=0.0, reason="It only repeats the question.")
+    parts = {part: key_words(part) for part in passages("\n".join(example.context))}
+    waiting = {}
+    for claim in said:
+        # A reply such as "Paris" claims nothing without its question.
+        text = f"{question} {claim.text}" if len(words(claim.text)) <= _FRAGMENT else claim.text
+        wanted = key_words(text)
+        ranked = sorted(parts, key=lambda part: -len(parts[part] & wanted))
+        waiting[claim] = [(part, text) for part in ranked if parts[part] & wanted or part == ranked[0]]
+    supported = set()
+    while waiting := {claim: pairs for claim, pairs in waiting.items() if pairs and claim not in supported}:
+        results = yield [pairs.pop(0) for pairs in waiting.values()]
+        supported |= {c for c, r in zip(waiting, results, strict=True) if r.chance("entailment") > 0.5}
+    return _share(said, supported, "Supported by the context")
+
+
+def relevancy(example: Example, answer: str) -> Reading:
+    question, said = question_in(example.prompt), claims(answer)
+    results = yield [(question, claim.text) for claim in said]
+    relevant = set()
+    for position, (claim, result) in enumerate(zip(said, results, strict=True)):
+        (logit,) = result.logits.values()
+        # The cross-encoder sees one statement, so it cannot tell what "it" or "yes" stands for.
+        carries_on = position > 0 and said[position - 1] in relevant and refers_back(claim.text)
+        replies = position == 0 and is_yes_or_no(claim.text, question)
+        if (logit > _RELEVANT or carries_on or replies) and not repeats(claim.text, question):
+            relevant.add(claim)
+    return _share(said, relevant, "On the question's subject")
+
+
+def _share(said: list[Claim], passed: set[Claim], what: str) -> Score:
+    reason = f"{what}: {len(passed)} of {len(said)} statement{'s' * (len(said) > 1)}."
+    if failed := [claim for claim in said if claim not in passed]:
+        reason += f" Not so: {quoted(failed[0].text)}"
+    evidence = {"spans": [list(claim.span) for claim in failed]}
+    return Score(value=len(passed) / len(said), reason=reason, evidence=evidence)
