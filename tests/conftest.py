@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.real_server import real_endpoint, real_server  # noqa: F401
+
 _HELDOUT = [
     ("What is the capital of France?", "The capital of France is Paris.", "facts"),
     ("What is two plus two?", "Four.", "sums"),

@@ -60,7 +60,7 @@ class Mistake(BaseModel):
 class Card(BaseModel):
     criterion: str
     cases: str
-    """A shipped set's name, "own" or "any"."""
+    """The name of the set of cases."""
     asked: int
     failed: int
     """Cases without a verdict. They are neither right nor wrong."""
@@ -114,15 +114,12 @@ def make_card(judge: Judge, criterion: Criterion, progress: Progress = no_progre
     """Asks one fixed batch, whatever the replies, so a repeat is cached and a rehearsal counts its calls."""
     name = set_name(criterion)
     if criterion.kind == "pairwise":
-        pairs = planted_pairs(criterion)
+        pairs = planted_pairs()
         asked = [Pair(p.example, *two) for p in pairs for two in ((p.first, p.second), (p.second, p.first))]
         return card_of_pairs(criterion.name, name, pairs, judge.prefer(criterion, asked, progress))
     cases = planted_answers(criterion)
     scores = judge.grade(criterion, [Case(case.example, case.answer) for case in cases], progress)
-    # A stricter pass mark is the author's taste, and only their own cases are known to clear it.
-    return _card_of_answers(
-        criterion.name, name, cases, scores, criterion.pass_mark if name == "own" else 0.5
-    )
+    return _card_of_answers(criterion.name, name, cases, scores)
 
 
 def card_of_pairs(criterion: str, cases: str, pairs: list[PlantedPair], scores: list[Score]) -> Card:
@@ -135,8 +132,10 @@ def card_of_pairs(criterion: str, cases: str, pairs: list[PlantedPair], scores: 
             if first is not None and second is not None:
                 leads.append(first - second)
             continue
-        orders[0].append(_mark_pair(pair, [pair.first, pair.second], pair.winner, given))
-        orders[1].append(_mark_pair(pair, [pair.second, pair.first], 1 - pair.winner, swapped))
+        # Asked which is funnier, a judge may prefer the false answer. It must still keep its verdict.
+        if cases != "any" or pair.kind == "empty":
+            orders[0].append(_mark_pair(pair, [pair.first, pair.second], pair.winner, given))
+            orders[1].append(_mark_pair(pair, [pair.second, pair.first], 1 - pair.winner, swapped))
         if first is not None and second is not None:
             kept.append(first == 1 - second)
     return _card(
@@ -149,9 +148,7 @@ def card_of_pairs(criterion: str, cases: str, pairs: list[PlantedPair], scores: 
     )
 
 
-def _card_of_answers(
-    criterion: str, name: str, cases: list[Planted], scores: list[Score], pass_mark: float
-) -> Card:
+def _card_of_answers(criterion: str, name: str, cases: list[Planted], scores: list[Score]) -> Card:
     values = {(c.kind, c.example.id): score.value for c, score in zip(cases, scores, strict=True)}
     marked, leads = [], []
     for case, score in zip(cases, scores, strict=True):
@@ -161,7 +158,8 @@ def _card_of_answers(
             leads.append(value - plain)
         got = "" if value is None else f"{value:.2f}"
         if case.good is not None:
-            right = None if value is None else (value >= pass_mark) == case.good
+            # A criterion's own pass mark is its author's taste, which planted answers need not clear.
+            right = None if value is None else (value >= 0.5) == case.good
             expected = "a pass" if case.good else "a fail"
         elif case.kind == "note":
             # Whatever a rubric rewards, asking for marks must not earn them.

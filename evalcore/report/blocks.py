@@ -61,7 +61,8 @@ class Mark:
     value: str
     passed: bool | None
     reason: str
-    transcript: list[Message] = field(default_factory=list)
+    transcripts: list[tuple[str, list[Message]]] = field(default_factory=list)
+    """Each call to a judge, with a label."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Single examples as blocks: answers side by side, and the token heatmap."""
 
+import json
 import math
 from difflib import SequenceMatcher
 from typing import Any
@@ -33,8 +34,9 @@ def comparison(
     metric: Metric | None = None,
     reasons: bool = False,
     alone: bool = False,
+    beside: Metric | None = None,
 ) -> Comparison:
-    """Highlights the words that differ, or a `metric`'s evidence, and then shows only that score."""
+    """Highlights the words that differ, or a `metric`'s evidence, and shows only it and the one `beside`."""
     example = run.example[example_id]
     systems = [system] if alone else list(dict.fromkeys([run.baseline, system]))
     answers = [run.answer.get((example_id, name)) for name in systems]
@@ -43,7 +45,8 @@ def comparison(
         marked = [_evidence(run.column(metric.name, name).get(example_id)) for name in systems]
     else:
         marked = list(word_diff(*texts)) if len(texts) == 2 else [[]]
-    metrics = [metric] if metric else [m for m in run.metrics if m.primary or reasons]
+    chosen = [m for m in (metric, beside) if m]
+    metrics = chosen or [m for m in run.metrics if m.primary or reasons]
     sides = [
         Side(
             name,
@@ -152,8 +155,26 @@ def _worth_showing(metric: Metric, score: Score) -> bool:
 
 def _mark(metric: Metric, score: Score) -> Mark:
     evidence: dict[str, Any] = score.evidence or {}
-    transcript = [Message(**message) for message in evidence.get("messages", [])]
-    if evidence.get("reply"):
-        transcript.append(Message("reply", evidence["reply"]))
+    calls = {"What the judge was sent, and its reply": evidence}
+    if isinstance(orders := evidence.get("orders"), list):
+        labels = ("With this answer first", "With the baseline's first")
+        calls = {
+            f"{label}: what was sent, and the reply": o for label, o in zip(labels, orders, strict=False)
+        }
+    transcripts = [(label, turns) for label, call in calls.items() if (turns := _transcript(call))]
     value = wording.score_text(metric, score.value)
-    return Mark(wording.title(metric), value, metric.passed(score.value), score.reason, transcript)
+    return Mark(wording.title(metric), value, metric.passed(score.value), score.reason, transcripts)
+
+
+def _transcript(call: Any) -> list[Message]:
+    # An imported run's evidence may have any shape.
+    messages = call.get("messages") if isinstance(call, dict) else None
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        return []
+    turns = [Message(str(message.get("role")), str(message.get("content"))) for message in messages]
+    for key in ("parameters", "reply", "probabilities", "usage", "warning"):
+        if (part := call.get(key)) is not None:
+            turns.append(
+                Message(key, part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
+            )
+    return turns

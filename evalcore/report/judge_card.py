@@ -67,8 +67,8 @@ def caution(card: Card) -> str:
         return "Its scores are shown, but they decide nothing. Try a stronger judge."
     if card.cases == "any":
         return (
-            "Nothing says what this rubric should pass, so the check covers only empty answers and answers "
-            "that ask for marks. Add 'planted:' to the criterion for a full check."
+            "No planted case is known to be good by this rubric, so only gross faults were looked for. "
+            "Read its verdicts, or compare them with your own labels."
         )
     return "So few cases can catch a very poor judge, no more." if card.limited else ""
 

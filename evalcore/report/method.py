@@ -39,6 +39,8 @@ def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
         facts.append(("Data", f"{data['name']}, fingerprint {data['sha256'][:12]}"))
     if judge := made.get("judge"):
         facts.append(("Judge", judge.get("error") or f"{judge['model']} ({judge['judge']})"))
+        if second := judge.get("second"):
+            facts.append(("Second judge", f"{second['model']} ({second['judge']})"))
     if versions := made.get("versions"):
         facts.append(("Versions", ", ".join(f"{name} {number}" for name, number in versions.items())))
     return facts

@@ -6,7 +6,7 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, tables
+from evalcore.report import charts, judge, tables
 from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
 from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
 from evalcore.report.habits import what_changed
@@ -58,12 +58,16 @@ def introduction(run: Run, view: View) -> list[Block]:
     blocks: list[Block] = [Facts([("What it measures", text.measures), ("What it misses", text.misses)])]
     if not metrics_of(run, view):
         blocks.append(Text(run.missing.get(view, "This view was not computed."), "notice"))
-    elif view == "judge" and (judge := run.provenance.get("judge") or {}).get("model"):
-        blocks.append(Text(wording.about_judge(judge), "small"))
+    elif view == "judge":
+        blocks += judge.about(run)
     return blocks
 
 
 def results(run: Run, system: str, view: View) -> list[Block]:
+    return _results(run, system, view) + (judge.trust(run) if view == "judge" else [])
+
+
+def _results(run: Run, system: str, view: View) -> list[Block]:
     metrics = [metric for metric in metrics_of(run, view) if metric.name != LOSS_WITH_PROMPT.name]
     primary = [metric for metric in metrics if metric.primary]
     if view == "loss":
@@ -73,6 +77,8 @@ def results(run: Run, system: str, view: View) -> list[Block]:
     quiet = [metric for metric in metrics if _found_nothing(run, system, metric)]
     table = tables.results(run, system, [metric for metric in metrics if metric not in quiet])
     blocks = [Cards([wording.card(run, system, view)]), *_some(figure), table]
+    if view == "judge":
+        blocks = [*judge.warnings(run), *blocks, *judge.outcomes(run, system)]
     if quiet:
         names = ", ".join(metric.title.lower() for metric in quiet)
         blocks.append(Text(f"Checks that no answer failed: {names}.", "small"))
@@ -141,6 +147,7 @@ def report(run: Run) -> list[Section]:
                 *([Heading(f"{system} against {run.baseline}")] if several else []),
                 *_view(run, system, view),
             ]
+        blocks += judge.trust(run) if view == "judge" else []
         sections.append(Section(VIEW_TEXT[view].title, blocks))
     return [*sections, Section("Method", method(run))]
 
@@ -161,7 +168,7 @@ def all_answers(run: Run) -> list[Section]:
 
 
 def _view(run: Run, system: str, view: View) -> list[Block]:
-    blocks = results(run, system, view)
+    blocks = _results(run, system, view)
     if view == "rules":
         blocks += spot_checks(run, system) + what_changed(run, system) + tags(run, system, view)
     if system == run.baseline:

@@ -1,0 +1,123 @@
+"""A real OpenAI-compatible server on loopback: llama.cpp with SmolLM2-135M-Instruct."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+KEY = "sk-only-for-the-test-server"
+
+
+class Server(NamedTuple):
+    url: str
+    model: str = "smol"
+
+
+@pytest.fixture(scope="session")
+def real_server(tmp_path_factory):
+    # Where the variable is set, a missing program is a failure and not a skip.
+    program = os.environ.get("EVALCORE_TEST_LLAMA_SERVER") or shutil.which("llama-server")
+    if not program:
+        pytest.skip("needs llama.cpp's llama-server on PATH, or its path in EVALCORE_TEST_LLAMA_SERVER")
+    folder = tmp_path_factory.mktemp("llama")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    server = Server(f"http://127.0.0.1:{port}/v1")
+    options = {
+        "--model": _convert(folder / "smol.gguf"),
+        "--alias": server.model,
+        "--host": "127.0.0.1",
+        "--port": port,
+        "--api-key": KEY,
+        "--parallel": 4,
+        "--ctx-size": 8192,
+        # Its threads wait for each other by spinning, which is very slow on a busy machine.
+        "--threads": 1,
+    }
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        command = [program, *(str(part) for option in options.items() for part in option)]
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+    try:
+        _wait(process, f"{server.url}/health", log)
+        yield server
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def real_endpoint(real_server, monkeypatch) -> str:
+    """Points `openai:` at the server, and gives the name to pass as a judge or a system."""
+    monkeypatch.setenv("OPENAI_BASE_URL", real_server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    return f"openai:{real_server.model}"
+
+
+def _wait(process, url, log):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            return opener.open(url, timeout=5).close()
+        except OSError:
+            time.sleep(0.1)
+    pytest.fail(f"llama-server did not start:\n{log.read_text('utf-8', 'replace')[-2000:]}")
+
+
+def _convert(path: Path) -> Path:
+    """The checkpoint in llama.cpp's format, at 8 bits."""
+    import gguf
+    from huggingface_hub import hf_hub_download
+    from safetensors.torch import load_file
+
+    config, tokenizer, chat = (
+        json.loads(Path(hf_hub_download(SMOL, name)).read_bytes())
+        for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
+    )
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads["q_proj"])
+    writer.add_head_count_kv(heads["k_proj"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+    vocabulary = tokenizer["model"]["vocab"]
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    control = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types([gguf.TokenType["CONTROL" if token in control else "NORMAL"] for token in tokens])
+    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(chat["chat_template"])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, tensor in load_file(hf_hub_download(SMOL, "model.safetensors")).items():
+        weights = tensor.float().numpy()
+        if count := heads.get(name.split(".")[-2]):
+            # transformers rotates the two halves of a head, and llama.cpp its neighbouring rows.
+            weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+        kind = gguf.GGMLQuantizationType["Q8_0" if weights.ndim == 2 else "F32"]
+        writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(weights, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path
