@@ -73,6 +73,18 @@ class Criterion(BaseModel):
         return self
 
 
+class _Loader(yaml.BaseLoader):
+    """Leaves "No" and "007" as text, and refuses a repeated key, which would lose a level in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise KeyError(f"line {key.start_mark.line + 1}, gives {key.value!r} twice")
+            seen.add(key.value)
+        return mapping
+
+
 def is_built_in(name: str) -> bool:
     return name.casefold() in _files(FOLDER)
 
@@ -112,8 +124,10 @@ def parse_criterion(text: str, name: str, source: str = "") -> Criterion:
     if len(text) > MAX_SIZE:
         raise InputError(f"{source} has over {MAX_SIZE:,} characters; shorten it.")
     try:
-        # The base loader leaves "No" and "007" as text. YAML forbids the tabs that editors insert.
-        values = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+        # YAML does not take an editor's tabs or a web page's no-break spaces for spaces.
+        values = yaml.load(text.expandtabs(2).replace("\xa0", " "), _Loader)
+    except KeyError as error:
+        raise InputError(f"{source}, {error.args[0]}; remove or rename one.") from None
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{source}, line {mark.line + 1}," if mark else source

@@ -127,8 +127,9 @@ def _score(criterion: Criterion, ruling: Ruling, question: Question, spans: list
         found = {"statements": statements, "spans": failing}
         reason = f"{len(spans) - len(failing)} of {len(spans)} statements pass. {ruling.reason}".strip()
     elif criterion.kind == "levels":
-        found |= {"level": int(verdict), "weighted": bool(odds) and not criterion.strict}
-        if found["weighted"]:
+        # A strict score is never weighted, so it has no lack of probabilities to own up to.
+        found |= {"level": int(verdict)} | ({} if criterion.strict else {"weighted": bool(odds)})
+        if found.get("weighted"):
             value = round(sum(values[level] * p for level, p in ruling.odds[0].items()), 6)
         reason = ruling.reason or f"level {verdict}{sure}: {criterion.levels[int(verdict)]}"
     else:

@@ -48,6 +48,8 @@ def read_reply(
     if not own:
         return _unparsable("only repeated a verdict that was written in the material")
     found, end = own[-1]
+    if f'"{key}":' in text[end:] and not any(f'"{key}"' in part for part in _texts(question.material)):
+        return _unparsable("ended with a verdict that is not valid JSON")
     said = _per_statement(found[key], question) if question.statements else [found[key]]
     verdicts = [verdict for value in said if (verdict := _option(value, options))]
     if not len(verdicts) == len(said) == max(1, len(question.statements)):
