@@ -4,12 +4,14 @@ A worker holds a file lock while it works, and the system frees that lock howeve
 running job whose lock is free has lost its worker.
 """
 
+import json
 import os
 import subprocess
 import sys
 import threading
 import time
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from filelock import FileLock, Timeout
 
 from evalcore import settings
 from evalcore.errors import EvalcoreError, first_line
+from evalcore.models.keys import using
 from evalcore.spec import Spec
 from evalcore.store import queue
 
@@ -27,10 +30,14 @@ DIED = (
 )
 _starting = threading.Lock()
 _child: subprocess.Popen[bytes] | None = None
+_keys: dict[int, dict[str, str]] = {}
+"""Those of each waiting job. They reach its worker through a pipe, and are lost if the app stops first."""
 
 
-def submit(spec: Spec) -> int:
-    job = queue.add(spec.anchored(Path.cwd()))
+def submit(spec: Spec, keys: Mapping[str, str] | None = None) -> int:
+    with _starting:
+        job = queue.add(spec.anchored(Path.cwd()))
+        _keys[job] = dict(keys or {})
     tend()
     return job
 
@@ -39,16 +46,22 @@ def tend() -> None:
     """Fail a job whose worker has died, and start a worker if a job is waiting for one."""
     global _child
     with _starting:
-        states = {job.state for job in queue.unfinished() if job.active}
-        if not states or (_child and _child.poll() is None):
+        active = [job for job in queue.unfinished() if job.active]
+        waiting = [job.id for job in active if job.state == "queued"]
+        for job_id in _keys.keys() - waiting:
+            del _keys[job_id]
+        if not active or (_child and _child.poll() is None):
             return
         try:
             with _lock().acquire(blocking=False):
                 queue.fail_running(DIED)
         except Timeout:
             return
-        if "queued" in states:
+        if waiting:
             _child = _spawn()
+            assert _child.stdin
+            with suppress(OSError), _child.stdin as pipe:
+                pipe.write(json.dumps([waiting[0], _keys.get(waiting[0], {})]).encode())
             threading.Thread(target=_tend_after, args=(_child,), daemon=True).start()
 
 
@@ -69,7 +82,7 @@ def _spawn() -> subprocess.Popen[bytes]:
     with (settings.home() / "worker.log").open("ab") as log:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "evalcore.jobs"],
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             env=os.environ | {"PYTHONPATH": path, "EVALCORE_HOME": str(settings.home())},
@@ -79,7 +92,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         )
 
 
-def _work() -> None:
+def _work(job_id: int, keys: dict[str, str]) -> None:
     # Pages must stay quick while a model takes every core. Only threads started later inherit this, and
     # it is refused where the priority is lower already.
     with suppress(psutil.AccessDenied):
@@ -88,12 +101,13 @@ def _work() -> None:
 
     with _lock():
         queue.fail_running(DIED)
-        job = queue.claim()
+        job = queue.claim(job_id)
         if job is None:
             return
         threading.Thread(target=_exit_when_cancelled, args=(job.id,), daemon=True).start()
         try:
-            queue.finish(job.id, evaluate(job.spec, lambda status: queue.report(job.id, status)).id)
+            with using(keys):
+                queue.finish(job.id, evaluate(job.spec, lambda status: queue.report(job.id, status)).id)
         except EvalcoreError as error:
             queue.fail_running(str(error))
         except Exception as error:
@@ -109,4 +123,4 @@ def _exit_when_cancelled(job_id: int) -> None:
 
 
 if __name__ == "__main__":
-    _work()
+    _work(*json.load(sys.stdin))

@@ -1,106 +1,148 @@
-"""A chat model behind an OpenAI-compatible endpoint."""
+"""A chat model behind an OpenAI-compatible endpoint: many requests at once, each asked only once."""
 
-import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from queue import SimpleQueue
 from typing import Any
 
-from evalcore.errors import ModelError
-from evalcore.records import Message, Progress
+from evalcore.errors import InputError, ModelError
+from evalcore.models import dialect
+from evalcore.models.caller import Caller
+from evalcore.models.completion import CUT, Completion, Request
+from evalcore.models.connections import NAME, Connection, connections
+from evalcore.models.meter import Meter
+from evalcore.models.transport import Transport, key_for
+from evalcore.records import Progress, digest, no_progress
+from evalcore.spec import local_path
 from evalcore.store.cache import cached
 
-OPENAI_URL = "https://api.openai.com/v1"
-CONCURRENCY = 8
-TIMEOUT_SECONDS = 120
+__all__ = ["Completion", "Endpoint", "Request", "is_endpoint", "open_endpoint"]
+
+REHEARSED = "not asked: this is an estimate"
+TYPICAL_REPLY_TOKENS = 150
+Usable = Callable[[Request, Completion], bool]
 
 
-@dataclass
-class Completion:
-    text: str | None
-    error: str = ""
-    parameters: dict[str, Any] = field(default_factory=dict)
-    """What was sent besides the model and the messages."""
+def is_endpoint(name: str) -> bool:
+    """Whether the name has the form ENDPOINT:MODEL. `open_endpoint` refuses an endpoint that is unknown."""
+    prefix, colon, model = name.strip().partition(":")
+    return bool(colon and NAME.fullmatch(prefix) and not model.startswith("//") and not local_path(name))
 
 
-@dataclass
+def open_endpoint(name: str, meter: Meter | None = None) -> "Endpoint":
+    """Makes no call, and refuses what can be seen to fail without one."""
+    prefix, _, model = name.strip().partition(":")
+    prefix, model, known = prefix.lower(), model.strip(), connections()
+    if prefix not in known:
+        raise InputError(
+            f"{name} names no known endpoint; start it with one of {', '.join(f'{n}:' for n in known)} "
+            "or add the endpoint on the Settings page or in settings.yaml."
+        )
+    if not model:
+        raise InputError(f"{name} names no model; write it as {prefix}:MODEL.")
+    return Endpoint(prefix, known[prefix], model, meter or Meter())
+
+
 class Endpoint:
-    model: str
-    _takes_temperature: bool = field(default=True, init=False)
-
-    @property
-    def url(self) -> str:
-        return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
-
-    def check(self) -> None:
-        """Refuse what can be seen to fail without a call."""
-        if not self.url.startswith(("http://", "https://")):
-            raise ModelError("OPENAI_BASE_URL is not a web address; write it as http://localhost:11434/v1.")
-        if self.url == OPENAI_URL and not os.environ.get("OPENAI_API_KEY"):
-            raise ModelError(
-                f"The judge {self.model} needs a key; set OPENAI_API_KEY, or use the builtin judge."
+    def __init__(self, name: str, connection: Connection, model: str, meter: Meter) -> None:
+        self.name, self.connection, self.model, self.meter = name, connection, model, meter
+        self._key = key_for(name, connection)
+        self._caller = Caller(name, connection, model, meter)
+        self._tried: set[frozenset[str]] = set()
+        self._rehearsed: set[str] = set()
+        if meter.budget is not None and self._caller.cost(1, 1) is None:
+            raise InputError(
+                f"The price of {name}:{model} is unknown, so a budget cannot be kept; give the endpoint's "
+                "prices on the Settings page or in settings.yaml (0 if it is free), or drop the budget."
             )
 
-    def complete(self, conversations: Sequence[list[Message]], progress: Progress) -> list[Completion]:
-        """One reply each. A failed call has an error, and is tried again next time."""
-        scope = ("complete", self.url, self.model)
-        return cached(scope, conversations, Completion, self._call_all, progress, keep=lambda r: not r.error)
+    def describe(self) -> dict[str, Any]:
+        return {"endpoint": self.name, "url": self.connection.address, "model": self.model}
 
-    def _call_all(self, conversations: list[list[Message]]) -> Iterator[dict[int, Completion]]:
-        import openai
+    def complete(
+        self,
+        requests: Sequence[Request],
+        progress: Progress = no_progress,
+        usable: Usable = lambda request, reply: True,
+    ) -> list[Completion]:
+        """One completion each. Errors, and replies that are not `usable`, are asked for again next time."""
+        return self._cached(requests, progress, usable, must_finish=True)
 
-        self.check()
-        key = os.environ.get("OPENAI_API_KEY") or "none"
-        with openai.OpenAI(base_url=self.url, api_key=key, timeout=TIMEOUT_SECONDS) as client:
-            # Alone at first, so that a bad key, a dead endpoint or a refused parameter costs one call.
-            yield {0: self._call(client, conversations[0], first=True)}
-            pool = ThreadPoolExecutor(CONCURRENCY)
-            try:
-                calls = {pool.submit(self._call, client, c): i for i, c in enumerate(conversations) if i}
-                for call in as_completed(calls):
-                    yield {calls[call]: call.result()}
-            finally:
-                pool.shutdown(cancel_futures=True)
+    def answer(self, requests: Sequence[Request], progress: Progress = no_progress) -> list[Completion]:
+        """For a system under evaluation, whose cut, refused or empty reply is its answer and no error."""
+        return self._cached(requests, progress, lambda request, reply: True, must_finish=False)
 
-    def _call(self, client: Any, messages: list[Message], first: bool = False) -> Completion:
-        import openai
+    def _cached(
+        self, requests: Sequence[Request], progress: Progress, usable: Usable, must_finish: bool
+    ) -> list[Completion]:
+        kept: set[int] = set()
 
-        parameters: dict[str, Any] = {"temperature": 0} if self._takes_temperature else {}
-        if self.url == OPENAI_URL:
-            parameters["store"] = False
-        sent = [{"role": message.role, "content": message.content} for message in messages]
-        try:
-            response = client.chat.completions.create(model=self.model, messages=sent, **parameters)
-            return Completion(*_read(response.choices[0]), parameters)
-        except (openai.AuthenticationError, openai.PermissionDeniedError):
-            raise ModelError(
-                f"The endpoint refused the key for {self.model}; check OPENAI_API_KEY."
-            ) from None
-        except openai.NotFoundError:
-            raise ModelError(
-                f"The endpoint has no model {self.model}; check its name and OPENAI_BASE_URL."
-            ) from None
-        except openai.APIConnectionError:
-            if first:
-                raise ModelError("The judge's endpoint does not answer; check OPENAI_BASE_URL.") from None
-            failure = "the endpoint did not answer"
-        except openai.APIStatusError as error:
-            # Reasoning models take no temperature, and only asking tells which they are.
-            if error.status_code == 400 and "temperature" in parameters and "temperature" in error.message:
-                self._takes_temperature = False
-                return self._call(client, messages, first)
-            failure = f"the endpoint answered with status {error.status_code}"
-        except (AttributeError, LookupError, TypeError, ValueError):
-            # The SDK hands over whatever came with status 200, such as a proxy's sign-in page.
-            failure = "the endpoint's reply was not a chat completion"
-        return Completion(None, failure, parameters)
+        def compute(missing: list[Request]) -> Iterator[dict[int, Completion]]:
+            if self.meter.rehearsal:
+                yield dict(enumerate(map(self._rehearse, missing)))
+                return
+            for batch in self._call_all(missing, must_finish):
+                kept.update(id(r) for i, r in batch.items() if not r.error and usable(missing[i], r))
+                yield batch
+
+        stored: list[int] = []
+
+        def watch(done: int, of: int) -> None:
+            if not stored:
+                stored.append(done)
+                self.meter.count_cached(done)
+                # Then what is left are the requests that failed before, and they may well fail again.
+                self._caller.has_answered |= done > 0
+            progress(done, of)
+
+        scope = ("complete", self.connection.address, self.model, must_finish)
+        return cached(scope, requests, Completion, compute, watch, keep=lambda reply: id(reply) in kept)
+
+    def _rehearse(self, request: Request) -> Completion:
+        if (key := digest(repr(request))) in self._rehearsed:
+            self.meter.count_cached(1)
+        else:
+            self._rehearsed.add(key)
+            tokens = request.estimated_tokens, min(request.max_tokens, TYPICAL_REPLY_TOKENS)
+            self.meter.count(*tokens, self._caller.cost(*tokens))
+        return Completion(None, REHEARSED)
+
+    def _call_all(self, requests: list[Request], must_finish: bool) -> Iterator[dict[int, Completion]]:
+        def call(position: int) -> dict[int, Completion]:
+            reply = self._caller.call(transport, requests[position], must_finish)
+            answered = reply.stop is not None and (reply.text or reply.error != CUT)
+            return {position: replace(reply, error="") if answered and not must_finish else reply}
+
+        with Transport(self.name, self.connection, self._key) as transport:
+            together = []
+            for position, request in enumerate(requests):
+                # The first of each kind goes alone, so a bad key or a refused parameter costs one call.
+                kind = frozenset(dialect.parameters(request, frozenset()))
+                if kind in self._tried:
+                    together.append(position)
+                else:
+                    self._tried.add(kind)
+                    yield call(position)
+            yield from _as_they_finish(call, together, self.connection.concurrency)
+        if self._caller.fatal:
+            raise ModelError(self._caller.fatal)
 
 
-def _read(choice: Any) -> tuple[str | None, str]:
-    """The reply's text, and why it cannot be used if it cannot."""
-    text = choice.message.content
-    if choice.finish_reason == "length":
-        return text, "the reply was cut off by its length limit"
-    if choice.message.refusal or choice.finish_reason == "content_filter":
-        return choice.message.refusal, "the model refused"
-    return text, "" if text and text.strip() else "the reply was empty"
+def _as_they_finish(
+    call: Callable[[int], dict[int, Completion]], positions: list[int], concurrency: int
+) -> Iterator[dict[int, Completion]]:
+    """Whatever has finished since the last batch, so that a slow disk never holds the calls up."""
+    finished: SimpleQueue[Future[dict[int, Completion]]] = SimpleQueue()
+    pool, left = ThreadPoolExecutor(concurrency), len(positions)
+    try:
+        for position in positions:
+            pool.submit(call, position).add_done_callback(finished.put)
+        while left:
+            batch = finished.get().result()
+            while not finished.empty():
+                batch |= finished.get().result()
+            left -= len(batch)
+            yield batch
+    finally:
+        pool.shutdown(cancel_futures=True)

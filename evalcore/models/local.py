@@ -50,13 +50,11 @@ class LocalSystem:
     prompts_like: Adapter | None = None
     """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
     shared: _Shared = field(default_factory=_Shared)
+    local: bool = True
 
     @property
     def decoding(self) -> Decoding:
-        spec = self.spec
-        if spec.temperature == 0:
-            return Decoding(spec.max_new_tokens)
-        return Decoding(spec.max_new_tokens, spec.temperature, spec.top_p, spec.seed)
+        return Decoding.of(self.spec)
 
     def describe(self) -> dict[str, Any]:
         def inspect() -> dict[str, Any]:
@@ -146,7 +144,7 @@ def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     from evalcore.models.hardware import place
 
     shared = _Shared()
-    names = iter(_distinct(["base", *spec.adapters, *spec.tuned]))
+    names = iter(distinct_names(["base", *spec.adapters, *spec.tuned]))
     # These rewrite the base's weights as they load, and must meet them as they were in training.
     rewrites = any(adapter.rewrites_base for adapter in adapters)
     placement = place(base, spec.quant, False if rewrites else spec.dense_copy)
@@ -162,7 +160,7 @@ def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
         shared.release()
 
 
-def _distinct(sources: list[str]) -> list[str]:
+def distinct_names(sources: list[str]) -> list[str]:
     """Short names: the last part of each, with its parent where two agree, then a number."""
     paths = [PurePath(source) for source in sources]
     lasts = [shown_name(source).rpartition("/")[2] for source in sources]

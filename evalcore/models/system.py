@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from evalcore.errors import ModelError
 from evalcore.records import Example, Message, Progress
+from evalcore.spec import Spec
 
 
 def require_torch(what: str) -> None:
@@ -52,6 +53,12 @@ class Decoding:
     top_p: float = 1.0
     seed: int = 0
 
+    @classmethod
+    def of(cls, spec: Spec) -> "Decoding":
+        if spec.temperature == 0:
+            return cls(spec.max_new_tokens)
+        return cls(spec.max_new_tokens, spec.temperature, spec.top_p, spec.seed)
+
 
 @dataclass
 class Likelihood:
@@ -77,10 +84,15 @@ class Reply:
     stop: Literal["end", "length"] | None = None
     prompt_tokens: int | None = None
     answer_tokens: int | None = None
+    seconds: float | None = None
+    cost: float | None = None
+    """In US dollars. An endpoint gives these two, as they were when the call was made."""
 
 
 class System(Protocol):
     name: str
+    local: bool
+    """Only a local system can give a likelihood."""
 
     def describe(self) -> dict[str, Any]:
         """What is really used, for the run's provenance."""

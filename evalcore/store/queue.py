@@ -46,14 +46,16 @@ def finished() -> list[Job]:
     return _select("SELECT * FROM jobs WHERE state = 'done' ORDER BY id")
 
 
-def claim() -> Job | None:
-    oldest = "SELECT min(id) FROM jobs WHERE state = 'queued'"
-    return next(iter(_select(f"UPDATE jobs SET state = 'running' WHERE id = ({oldest}) RETURNING *")), None)
+def claim(job_id: int | None = None) -> Job | None:
+    """Mark a waiting job as running: the one given, or else the oldest."""
+    chosen = "SELECT min(id) FROM jobs WHERE state = 'queued' AND id = coalesce(?, id)"
+    sql = f"UPDATE jobs SET state = 'running' WHERE id = ({chosen}) RETURNING *"
+    return next(iter(_select(sql, job_id)), None)
 
 
 def report(job_id: int, status: Status) -> None:
     sql = "UPDATE jobs SET step = ?, fraction = ?, seconds_left = ? WHERE id = ?"
-    _change(sql, status.step, status.fraction, status.seconds_left, job_id)
+    _change(sql, f"{status.warning} {status.step}".strip(), status.fraction, status.seconds_left, job_id)
 
 
 def finish(job_id: int, run: str) -> None:
