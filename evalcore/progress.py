@@ -12,6 +12,8 @@ class Status:
     step: str
     fraction: float
     seconds_left: float | None
+    warning: str = ""
+    """What has gone wrong so far without stopping the run."""
 
 
 Watcher = Callable[[Status], None]
@@ -22,6 +24,7 @@ class Steps:
         self._watcher, self._clock = watcher, clock
         self._expected = self._started = self._done = 0.0
         self._computed = self._seconds = 0.0
+        self.warning = ""
 
     def expect(self, cost: float) -> None:
         self._expected += cost
@@ -49,7 +52,13 @@ class Steps:
         if self._watcher:
             left = max(self._expected - self._done, 0)
             seconds = left * self._seconds / self._computed if self._computed else None
-            self._watcher(Status(step, 1 - left / self._expected if self._expected else 0, seconds))
+            fraction = 1 - left / self._expected if self._expected else 0
+            self._watcher(Status(step, fraction, seconds, self.warning))
+
+
+def share(progress: Progress, position: int, parts: int) -> Progress:
+    """The progress of one of several equal parts."""
+    return lambda done, total: progress(position * total + done, parts * total)
 
 
 def time_left(seconds: float | None) -> str:

@@ -66,6 +66,9 @@ class Answer:
     stop: Literal["end", "length"] | None = None
     prompt_tokens: int | None = None
     answer_tokens: int | None = None
+    seconds: float | None = None
+    cost: float | None = None
+    """How long the answer took and what it cost in US dollars, where that is known for it alone."""
     thinking: str = ""
     """Reasoning that came before the answer, and that nothing scores."""
     raw: str | None = None

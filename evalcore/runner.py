@@ -13,6 +13,7 @@ from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError, ModelError
 from evalcore.loss.measure import Measured, measure, score_loss
 from evalcore.models.system import Chat, System, require_torch
+from evalcore.models.systems import needs_torch, open_systems
 from evalcore.probes.choices import Probe, load_probes, score_probe
 from evalcore.progress import Steps, Watcher
 from evalcore.records import TASK, VIEWS, Answer, Example, Progress, Run, Scored, Slice, View, digest
@@ -24,6 +25,7 @@ from evalcore.store import runs
 from evalcore.version import VERSION
 
 if TYPE_CHECKING:
+    from evalcore.judge.estimate import Estimate
     from evalcore.judge.panel import Panel
 
 # Rough relative cost of one example in each step, for the progress bar.
@@ -46,12 +48,27 @@ class Plan:
     def wants(self, *views: View) -> bool:
         return any(view not in self.missing for view in views)
 
+    @property
+    def count(self) -> int:
+        """How many systems there are."""
+        return len(self.source.systems) if self.spec.ready else 1 + len(self.spec.adapters + self.spec.tuned)
+
+    def estimate(self) -> "Estimate | None":
+        """What the judge will cost, if it is at an endpoint."""
+        if not (self.panel and self.panel.remote and self.wants("judge")):
+            return None
+        from evalcore.judge.estimate import estimate
+
+        ids = {example.id for example in self.task}
+        ready = prepare([a for a in self.source.scored.answers if a.example in ids], self.spec.clean)
+        return estimate(self.spec, self.task, ready, self.count)
+
 
 def plan(spec: Spec, parent: Run | None = None) -> Plan:
     for rule in spec.rules:
         parse_rule(rule)
     check_steps(spec.clean)
-    if not spec.ready:
+    if not spec.ready and needs_torch(spec):
         require_torch("Running a model")
     source = read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
@@ -60,11 +77,14 @@ def plan(spec: Spec, parent: Run | None = None) -> Plan:
     planned = Plan(spec, source, task, missing)
     if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
+    for view in ("loss", "probes"):
+        if planned.wants(view) and not needs_torch(spec):
+            missing[view] = "This view needs a local model: an endpoint does not say how likely a text is."
     if planned.wants("judge"):
         from evalcore.judge.panel import Panel
 
         planned.panel = Panel.of(spec)
-        if lack := planned.panel.lacks(task):
+        if lack := planned.panel.lacks(task, planned.count):
             missing["judge"] = lack
     if len(missing) == len(VIEWS):
         raise InputError(f"{source.name}: {missing[spec.views[0]]}")
@@ -83,11 +103,15 @@ def evaluate(spec: Spec, watcher: Watcher | None = None, parent: Run | None = No
 def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
     """The run, not yet saved. A plan is used up by this."""
     spec, source, steps = planned.spec, planned.source, Steps(watcher)
-    count = len(source.systems) or 1 + len(spec.adapters) + len(spec.tuned)
-    judging = _COST["judge"] * count * len(planned.task) * planned.wants("judge")
+    judging = _COST["judge"] * planned.count * len(planned.task) * planned.wants("judge")
     steps.expect(judging)
     if not spec.ready:
-        _run_models(planned, steps, count)
+        if planned.panel and planned.panel.remote and planned.wants("judge"):
+            failures = planned.panel.call_early(steps.start("Checking the judge"))
+            if failures and not planned.wants("loss", "rules", "probes"):
+                raise ModelError(failures[0])
+            steps.warning = " ".join(dict.fromkeys(failures))
+        _run_models(planned, steps)
     answers = _prepare_answers(planned)
     if answers:
         steps.start("Checking the rules")
@@ -133,24 +157,21 @@ def _prepare_answers(planned: Plan) -> list[Answer]:
     return answers
 
 
-def _run_models(planned: Plan, steps: Steps, count: int) -> None:
-    from evalcore.models.local import LIBRARIES, local_systems
-
+def _run_models(planned: Plan, steps: Steps) -> None:
     spec, source, examples = planned.spec, planned.source, planned.task
     loss = _COST["loss"] * len(examples) * planned.wants("loss")
     writing = _COST["answers"] * len(examples) * planned.wants("rules", "judge")
     probing = sum(_COST["probe"] * len(probe.examples) for probe in planned.probes)
-    steps.expect(count * (loss + writing + probing))
+    steps.expect(planned.count * (loss + writing + probing))
 
     steps.start("Loading the models (the first time includes the download)")
     measured: dict[str, Measured] = {}
-    with local_systems(spec) as systems:
+    with open_systems(spec) as systems:
         # An adapter that does not fit should fail before any long work.
         for system in systems:
-            if system.adapter:
+            if getattr(system, "adapter", None):
                 system.describe()
         for system in systems:
-            source.systems[system.name] = system.describe()
             if loss:
                 progress = steps.start(f"Measuring loss: {system.name}", loss)
                 measured[system.name] = measure(system, examples, spec.score_prompt, progress)
@@ -160,10 +181,14 @@ def _run_models(planned: Plan, steps: Steps, count: int) -> None:
             for probe in planned.probes:
                 progress = steps.start(f"Side effects: {system.name}", _COST["probe"] * len(probe.examples))
                 _add(planned, "probes", score_probe(probe, system, progress))
+            source.systems[system.name] = system.describe()
     if measured:
         scored, source.incomparable = score_loss(examples, measured)
         _add(planned, "loss", scored)
-    planned.provenance["versions"] = _versions() | {name: version(name) for name in LIBRARIES}
+    if needs_torch(spec):
+        from evalcore.models.local import LIBRARIES
+
+        planned.provenance["versions"] = _versions() | {name: version(name) for name in LIBRARIES}
 
 
 def _answer(system: System, examples: list[Example], progress: Progress) -> list[Answer]:
@@ -233,7 +258,7 @@ def _recorded_spec(planned: Plan) -> dict[str, Any]:
     if parent is None or not parent.spec:
         return own
     changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
-    changed += [key for key in own if key.startswith(("judge", "criteria")) and "judge" in own["views"]]
+    changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
     views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
     return parent.spec | {key: own[key] for key in changed} | {"views": views}
 

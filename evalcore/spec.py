@@ -60,7 +60,7 @@ class Spec(BaseModel):
     @classmethod
     def _judge_ready_answers_only_if_asked(cls, values: Any) -> Any:
         if isinstance(values, dict) and (values.get("answers") or values.get("parent")):
-            judged = bool(values.get("judge") or values.get("criteria"))
+            judged = bool(values.get("judge") or values.get("second_judge") or values.get("criteria"))
             return {"views": ["rules", *["judge"] * judged]} | values
         return values
 

@@ -21,6 +21,9 @@ def compare(
     clean: options.Clean = None,
     rules: options.Rules = None,
     judge: options.Judge = None,
+    second_judge: options.SecondJudge = None,
+    judge_budget: options.JudgeBudget = None,
+    estimate: options.Estimate = False,
     criteria: options.Criteria = None,
     name: options.Name = None,
     report: options.Report = None,
@@ -43,6 +46,8 @@ def compare(
         "clean": clean,
         "rules": rules,
         "judge": judge,
+        "second_judge": second_judge,
+        "judge_budget": judge_budget,
         "criteria": criteria,
     }
     start: dict[str, Any] = {"answers": files}
@@ -52,4 +57,4 @@ def compare(
     wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
     if report:
         check_report(report)
-    deliver(compute(wanted, parent), as_json, report, gated=fail_on is not None)
+    deliver(compute(wanted, parent, estimate), as_json, report, gated=fail_on is not None)

@@ -13,9 +13,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from evalcore.analysis import wording
-from evalcore.cli.terminal import note, printable
+from evalcore.cli.terminal import note, printable, warn
 from evalcore.progress import Status, Watcher, time_left
 from evalcore.records import VIEWS, Run
+from evalcore.report.judge import card_lines
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
 _SECONDS_BETWEEN_LINES = 20
@@ -34,6 +35,7 @@ def watching() -> Iterator[Watcher]:
         task = bar.add_task("Reading the data", total=1, left="")
 
         def watcher(status: Status) -> None:
+            warn(status.warning)
             left = time_left(status.seconds_left)
             bar.update(task, description=printable(status.step), completed=status.fraction, left=left)
 
@@ -45,6 +47,7 @@ class _Log:
         self._step, self._when = "", 0.0
 
     def __call__(self, status: Status) -> None:
+        warn(status.warning)
         counting = self._step and status.step.startswith(f"{self._step} (")
         if counting and time.monotonic() - self._when < _SECONDS_BETWEEN_LINES:
             return
@@ -67,6 +70,8 @@ def show(run: Run) -> None:
             if view in run.spec.get("views", VIEWS):
                 console.print(_card(wording.card(run, system, view)))
         console.print(_table(run, system))
+    if lines := card_lines(run):
+        console.print(_text("The judge's report card", "bold"), *(_text(f"- {x}") for x in lines), sep="\n")
     if run.findings:
         console.print(_text("Findings", "bold"))
     for finding in run.findings:

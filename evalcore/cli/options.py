@@ -27,7 +27,14 @@ Limit = Annotated[int | None, option("N", "Use only the first N examples.")]
 Rules = Annotated[Texts, option("NAME[:ARG]", "A rule, in place of the default ones. Repeatable.", "--rule")]
 Clean = Annotated[Texts, option("STEP", "unwrap, stop:TEXT or extract:REGEX, before scoring. Repeatable.")]
 Train = Annotated[Text, option("FILE", "The training data, to look for held-out examples in it.")]
-Judge = Annotated[Text, option("MODEL", "builtin (needs no key) or openai:NAME.")]
+Judge = Annotated[
+    Text, option("MODEL", "builtin (needs no key), openai:NAME, ENDPOINT:NAME or a local model.")
+]
+SecondJudge = Annotated[Text, option("MODEL", "Another judge, to see how far the two agree.")]
+JudgeBudget = Annotated[
+    float | None, option("DOLLARS", "Stop the judge at this cost, and keep what is done.")
+]
+Estimate = Annotated[bool, Option("--estimate", help="Only print the judge's calls and estimated cost.")]
 Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
 Name = Annotated[Text, option("TEXT", "What to call the run.")]
 Report = Annotated[Path | None, option("FILE", "Also write a report; the format follows the suffix.")]

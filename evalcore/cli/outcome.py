@@ -8,24 +8,36 @@ import typer
 
 from evalcore.cli.display import show, watching
 from evalcore.cli.gate import failures
-from evalcore.cli.terminal import note
+from evalcore.cli.terminal import note, was_warned
 from evalcore.errors import InputError, ModelError
 from evalcore.records import Run
+from evalcore.report.judge import cost
 from evalcore.spec import Spec
 
 GATE_FAILED = 1
 
 
-def compute(spec: Spec, parent: Run | None = None) -> Run:
-    from evalcore.runner import evaluate
+def compute(spec: Spec, parent: Run | None = None, estimate_only: bool = False) -> Run:
+    from evalcore import runner
+    from evalcore.store import runs
 
+    with redirect_stdout(sys.stderr):
+        planned = runner.plan(spec, parent)
+    estimate = planned.estimate()
+    if estimate_only:
+        print(estimate.sentence if estimate else "No judge at an endpoint would be called.")
+        raise typer.Exit
+    if estimate:
+        note(estimate.sentence)
     try:
         # A library that prints must not get into the JSON.
         with redirect_stdout(sys.stderr), watching() as watcher:
-            return evaluate(spec, watcher, parent)
+            run = runner.compute(planned, watcher)
     except KeyboardInterrupt:
         note("Stopped. Finished results are kept, and the same command goes on from them.")
         raise
+    runs.save(run)
+    return run
 
 
 def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = False) -> None:
@@ -36,11 +48,13 @@ def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = F
         print(run.model_dump_json(ensure_ascii=True))
     else:
         show(run)
+    if spent := cost(run):
+        note(spent)
     note(f"Stored as run {run.id}; 'evalcore app' shows it in full.")
     if report:
         write_report(run, report)
     if error := (run.provenance.get("judge") or {}).get("error"):
-        raise ModelError(error)
+        raise ModelError("A judge was left out, for the reason above." if was_warned(error) else error)
     if gated and (reasons := failures(run)):
         for reason in reasons:
             note(f"Gate failed: {reason}")

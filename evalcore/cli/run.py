@@ -18,7 +18,7 @@ def run(
     columns: options.Map = None,
     encoding: options.Encoding = None,
     limit: options.Limit = None,
-    base: Annotated[Text, option("MODEL", "Hub id or folder. Default: the one the adapter names.")] = None,
+    base: Annotated[Text, option("MODEL", "Hub id, folder or endpoint. Default: the adapter's base.")] = None,
     adapters: Annotated[
         Texts, option("PATH", "A PEFT adapter, folder or hub id. Repeatable.", "--adapter")
     ] = None,
@@ -49,6 +49,9 @@ def run(
     clean: options.Clean = None,
     rules: options.Rules = None,
     judge: options.Judge = None,
+    second_judge: options.SecondJudge = None,
+    judge_budget: options.JudgeBudget = None,
+    estimate: options.Estimate = False,
     criteria: options.Criteria = None,
     probes: Annotated[
         Texts, option("NAME", "A side-effect probe. Repeatable. Default: general.", "--probe")
@@ -87,6 +90,8 @@ def run(
         "clean": clean,
         "rules": rules,
         "judge": judge,
+        "second_judge": second_judge,
+        "judge_budget": judge_budget,
         "criteria": criteria,
         "probes": probes,
     }
@@ -94,4 +99,4 @@ def run(
     wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
     if report:
         check_report(report)
-    deliver(compute(wanted), as_json, report, gated=fail_on is not None)
+    deliver(compute(wanted, estimate_only=estimate), as_json, report, gated=fail_on is not None)

@@ -7,10 +7,12 @@ import sys
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _STAND_INS = {"→": "->", "−": "-", "–": "-", "…": "...", "▲": "+", "▼": "-", "●": "o", "↑": "+", "↓": "-"}
+_warned: list[str] = []
 
 
 def survive_any_encoding() -> None:
     """Spell out what the locale cannot encode, as on Windows when output goes to a file."""
+    _warned.clear()
     codecs.register_error("evalcore", _stand_in)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -27,6 +29,17 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
 def printable(text: str) -> str:
     """One line with no control characters, which a terminal would obey."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def warn(text: str) -> None:
+    """Say a thing the first time only."""
+    if text and not was_warned(text):
+        _warned.append(text)
+        note(text)
+
+
+def was_warned(text: str) -> bool:
+    return any(text in warning for warning in _warned)
 
 
 def note(text: str) -> None:

@@ -24,6 +24,7 @@ _MENU = {
         ("upload_answers", "Upload answers", "upload_file"),
         ("new_evaluation", "New evaluation", "play_circle"),
         ("runs", "Runs", "folder_open"),
+        ("settings", "Settings", "settings"),
     ],
 }
 

@@ -13,6 +13,7 @@ from evalcore.rules import CATALOGUE
 from evalcore.spec import Spec, shown_name
 from evalcore.store import uploads
 from evalcore.ui.draw import showing_errors
+from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 
 _LINES = ("rules", "tuned", "criteria", "map", "probes", "clean")
 _DENSE = {"auto": "Where no figure changes", True: "Always", False: "Never"}
@@ -41,7 +42,7 @@ def spec_from_form() -> Callable[[], Spec]:
     st.session_state["form"] = values
     typed = values | {
         **{key: [line for line in values[key].splitlines() if line.strip()] for key in _LINES},
-        **{key: values[key].strip() for key in ("data", "base", "judge", "name")},
+        **{key: values[key].strip() for key in ("data", "base", "judge", "second_judge", "name")},
         "dense_copy": None if values["dense_copy"] == "auto" else values["dense_copy"],
         **{key: values[key].strip() or None for key in ("split", "encoding")},
     }
@@ -69,7 +70,7 @@ def _models() -> None:
     suggested = _trained_on(next(iter(st.session_state["spec_adapters"]), ""))
     st.text_input(
         "Base model",
-        placeholder=suggested or "A hub id or folder",
+        placeholder=suggested or "A hub id, a folder or ENDPOINT:MODEL",
         help="Left empty, it is the model that the first adapter says it was trained on.",
         key="spec_base",
     )
@@ -108,9 +109,7 @@ def _views() -> None:
     st.text_area(
         "Rules, one to a line", help=catalogue, placeholder="Empty for the usual ones", key="spec_rules"
     )
-    st.text_input(
-        "Judge", help="`builtin` needs no key. `openai:MODEL` uses OPENAI_API_KEY.", key="spec_judge"
-    )
+    st.text_input("Judge", help=JUDGE_HELP, key="spec_judge")
     with st.container(horizontal=True):
         st.number_input("Examples to use", min_value=1, value=None, placeholder="All", key="spec_limit")
         st.number_input("Longest answer, in tokens", min_value=1, step=16, key="spec_max_new_tokens")
@@ -123,7 +122,7 @@ def _more() -> None:
         st.text_area("System prompt", key="spec_system_prompt")
         about = "`auto` is the model's chat template. Or `alpaca`, `none`, or text with `{prompt}` in it."
         st.text_area("Prompt template", help=about, key="spec_template")
-        st.text_area("Fully fine-tuned models, one to a line", key="spec_tuned")
+        st.text_area("Fully fine-tuned models or endpoints, one to a line", key="spec_tuned")
         st.checkbox("Also score the prompt", key="spec_score_prompt")
         about = "Much faster on a CPU. It is used only when the expanded weights fit in memory."
         st.selectbox(
@@ -142,6 +141,15 @@ def _more() -> None:
         )
         st.number_input("Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit")
     with files:
+        st.text_input("Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
+        st.number_input(
+            "Judge's budget in US dollars",
+            0.0,
+            value=None,
+            step=0.5,
+            help=BUDGET_HELP,
+            key="spec_judge_budget",
+        )
         st.text_input("Split of a hub data set", placeholder="test", key="spec_split")
         st.text_input("File encoding", placeholder="Detected", key="spec_encoding")
         st.text_area("Columns, one to a line", placeholder="prompt=My question", key="spec_map")

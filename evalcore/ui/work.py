@@ -5,6 +5,7 @@ from typing import NoReturn
 import streamlit as st
 
 from evalcore import jobs
+from evalcore.models import keys
 from evalcore.progress import time_left
 from evalcore.report.blocks import Text
 from evalcore.runner import evaluate, plan
@@ -13,14 +14,30 @@ from evalcore.store import queue
 from evalcore.store.queue import Job
 from evalcore.ui import selection
 from evalcore.ui.draw import draw
+from evalcore.ui.keys import visit_keys
 
 _MOST_IN_THE_PAGE = 5000
 
 
-def start(spec: Spec) -> NoReturn:
-    """Whatever can be found wrong without a model is raised here, before the job is queued."""
-    plan(spec)
-    st.session_state["job"] = jobs.submit(spec)
+def start(spec: Spec) -> None:
+    """Whatever can be found wrong without a model is raised here, and a cost is put to the user first."""
+    with keys.using(visit_keys()):
+        estimate = plan(spec).estimate()
+    if estimate and estimate.calls:
+        _confirm(spec, estimate.sentence)
+    else:
+        _queue(spec)
+
+
+@st.dialog("Before the judge is called")
+def _confirm(spec: Spec, cost: str) -> None:
+    draw(Text(cost), Text("The questions and answers are sent to the endpoint that you named.", "small"))
+    if st.button("Go ahead", type="primary"):
+        _queue(spec)
+
+
+def _queue(spec: Spec) -> NoReturn:
+    st.session_state["job"] = jobs.submit(spec, visit_keys())
     st.session_state["queued"] = True
     st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
 
@@ -28,7 +45,8 @@ def start(spec: Spec) -> NoReturn:
 def start_soon(spec: Spec, answers: int) -> NoReturn:
     """For rules on ready answers: a class's worth is scored before a worker could even start."""
     if answers > _MOST_IN_THE_PAGE:
-        start(spec)
+        plan(spec)
+        _queue(spec)
     with st.spinner("Scoring the answers"):
         run = evaluate(spec)
     selection.open_run(run.id)
@@ -97,7 +115,7 @@ def _job(job: Job) -> None:
     with st.container(horizontal=True):
         if st.button("Run again", key=f"again_{job.id}"):
             queue.dismiss(job.id)
-            st.session_state["job"] = jobs.submit(job.spec)
+            st.session_state["job"] = jobs.submit(job.spec, visit_keys())
             st.rerun()
         if not job.spec.ready and st.button("Change its settings", key=f"edit_{job.id}"):
             queue.dismiss(job.id)
