@@ -161,7 +161,7 @@ def _level_odds(tokens: list[dict[str, Any]], later: int, level: str, levels: li
     mass = {option: sum(p for number, p in seen if number == option) for option in levels}
     total = sum(mass.values())
     # Under a schema the alternatives can be the unconstrained ones, which need not hold the level at all.
-    if not mass[level] or total < LEAST_MASS:
+    if total < LEAST_MASS or mass[level] < 0.01 * total:
         return {}
     # To a tokenizer that writes digit by digit, "1" may be the start of 10.
     unfinished = sum(p for number, p in seen if any(o != number and o.startswith(number) for o in levels))
