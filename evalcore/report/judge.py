@@ -4,14 +4,12 @@ from typing import Any
 
 from evalcore.analysis import agreement, wording
 from evalcore.judge.pairwise import length_adjusted
+from evalcore.judge.panel import SECOND
 from evalcore.rates import wilson
 from evalcore.records import Metric, Run, Summary
 from evalcore.report import judge_agreement, judge_card
 from evalcore.report.blocks import Block, Cell, Facts, Heading, Table, Text
 from evalcore.report.judge_card import stored
-
-SECOND = "@2"
-"""Ends the name of a second judge's metric."""
 
 
 def card_lines(run: Run) -> list[str]:
@@ -19,7 +17,7 @@ def card_lines(run: Run) -> list[str]:
     lines = []
     for name, card in judge_card.cards(run).items():
         who = f"{name.removesuffix(SECOND)}, second judge" if name.endswith(SECOND) else name
-        lines.append(f"Report card ({who}): {judge_card.outcome(card)}: {judge_card.summary(card)}.")
+        lines.append(f"{who}: {judge_card.outcome(card)}: {judge_card.summary(card)}.")
         lines += filter(None, [judge_card.caution(card)])
     return lines
 
@@ -80,7 +78,8 @@ def outcomes(run: Run, system: str) -> list[Block]:
         "half, so 50% is a draw. “At equal length” estimates it for answers that are equally long.",
         "small",
     )
-    return [*([passes] if passes.rows else []), *([wins, key] if wins.rows else [])]
+    blocks: list[Block] = [table for table in (passes, wins) if table.rows]
+    return [*blocks, key] if wins.rows else blocks
 
 
 def trust(run: Run) -> list[Block]:

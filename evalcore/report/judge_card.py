@@ -64,7 +64,8 @@ def summary(card: Card) -> str:
 
 def caution(card: Card) -> str:
     if card.doubt:
-        return "Its scores are shown, but they decide nothing. Try a stronger judge."
+        fix = "Try a stronger judge." if card.checked else "Run it again, or try another judge."
+        return f"Its scores are shown, but they decide nothing. {fix}"
     if card.cases == "any":
         return (
             "No planted case is known to be good by this rubric, so only gross faults were looked for. "

@@ -40,7 +40,7 @@ def test_a_failed_card_leads_the_view_and_the_scores_stay():
         assert said in text(blocks)
     assert "9 of 12 75%, likely 47% to 91%" in text(blocks)
     assert judge.card_lines(run)[0] == (
-        "Report card (correctness): ✗ Failed: right on 24 of 48 planted cases (50%, likely 36% to 64%)."
+        "correctness: ✗ Failed: right on 24 of 48 planted cases (50%, likely 36% to 64%)."
     )
 
 
