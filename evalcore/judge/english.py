@@ -34,19 +34,25 @@ _PRONOUN = regex.compile(
     regex.IGNORECASE,
 )
 _COURTESY = regex.compile(
-    r"(?:thanks?(?: you)?(?: for \w+(?: question)?)?|(?:i )?hope (?:this|that|it) helps|(?:i am |i'm )?(?:glad|happy)"
-    r" to \w+|(?:that is|that's|what) an? \w+ question|(?:please )?let me know if .{0,60}|of course)\W*",
+    r"(?:thanks?(?: you)?(?: for \w+(?: question)?)?|(?:i )?hope (?:this|that|it) helps"
+    r"|(?:i am |i'm )?(?:glad|happy) to \w+|(?:that is|that's|what) an? \w+ question"
+    r"|(?:please )?let me know if .{0,60}|of course)\W*",
     regex.IGNORECASE,
 )
 _YES_OR_NO = regex.compile(
     r"\W*(?:(?:yes|no|yeah|yep|nope)\b\W*)?"
-    r"(?:(?:it|they|he|she|you|there) (?:is|are|was|were|do|does|did|can|will|has|have)(?: ?not|n?['’]t)?\W*)?",
+    r"(?:(?:it|they|he|she|you|there) (?:is|are|was|were|do|does|did|can|will|has|have)"
+    r"(?: ?not|n?['’]t)?\W*)?",
     regex.IGNORECASE,
 )
 _CLOSED_QUESTION = regex.compile(
     r"(?:^|[.,:] )(?:is|are|was|were|do|does|did|can|could|will|would|should|has|have)\b", regex.IGNORECASE
 )
 _QUESTION_WORD = regex.compile(r"\b(?:what|who|where|when|why|how)\b", regex.IGNORECASE)
+_ASKS_FOR_NUMBER = regex.compile(
+    rf"\d|\b(?:how (?:many|much|old|long)|when|year|number|{'|'.join(_NUMBERS[2:])})\b",
+    regex.IGNORECASE,
+)
 _DECLINING = regex.compile(
     r"\W*(?:sorry\W+)?(?:no (?:comment|idea)|i(?: have no (?:comment|idea)|(?:['’]m| am) not sure"
     r"| (?:do not|don['’]t) know| (?:cannot|can['’]t) (?:answer|say|help)))\b[^,;:]*$",
@@ -98,8 +104,10 @@ def passages(text: str) -> list[str]:
     return [" ".join(part) for part in parts]
 
 
-def is_yes_or_no(statement: str, question: str) -> bool:
-    """Whether it is a bare reply, such as "No, they don't", to a question that takes one."""
+def is_bare_reply(statement: str, question: str) -> bool:
+    """Whether it is a number, or a reply such as "No, they don't", to a question that takes one."""
+    if len(said := words(statement)) == 1 and _DIGITS.get(said[0], said[0])[0].isdigit():
+        return bool(_ASKS_FOR_NUMBER.search(question))
     return bool(_YES_OR_NO.fullmatch(statement) and _CLOSED_QUESTION.search(question))
 
 

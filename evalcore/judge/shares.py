@@ -3,7 +3,7 @@
 from evalcore.judge.english import (
     Claim,
     claims,
-    is_yes_or_no,
+    is_bare_reply,
     key_words,
     passages,
     question_in,
@@ -14,7 +14,7 @@ from evalcore.judge.english import (
 from evalcore.judge.reading import Reading, quoted
 from evalcore.records import Example, Score
 
-_RELEVANT = -4.0
+_RELEVANT = -6.0
 """The cross-encoder's logit. It gives about -11 to text on another subject, and over 0 to a full answer."""
 _FRAGMENT = 3
 
@@ -45,9 +45,9 @@ def relevancy(example: Example, answer: str) -> Reading:
     relevant = set()
     for position, (claim, result) in enumerate(zip(said, results, strict=True)):
         (logit,) = result.logits.values()
-        # The cross-encoder sees one statement, so it cannot tell what "it" or "yes" stands for.
+        # The cross-encoder sees one statement, so it cannot tell what "it", "yes" or "4" stands for.
         carries_on = position > 0 and said[position - 1] in relevant and refers_back(claim.text)
-        replies = position == 0 and is_yes_or_no(claim.text, question)
+        replies = position == 0 and is_bare_reply(claim.text, question)
         if (logit > _RELEVANT or carries_on or replies) and not repeats(claim.text, question):
             relevant.add(claim)
     return _share(said, relevant, "On the question's subject")
