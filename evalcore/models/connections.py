@@ -68,7 +68,7 @@ class Connection(BaseModel):
     @field_validator("prices", mode="before")
     @classmethod
     def _zero_is_free(cls, prices: Any) -> Any:
-        return {"input": 0, "output": 0} if prices == 0 else prices
+        return {"input": 0, "output": 0} if prices in (0, "0") else prices
 
     @classmethod
     def of(cls, values: Any, place: str) -> Self:
@@ -111,7 +111,7 @@ PRESETS = {
 
 def connections() -> dict[str, Connection]:
     """Every endpoint by name. `openai` is always there, at OPENAI_BASE_URL unless the file gives its url."""
-    entries = {OPENAI: {}} | _entries(_read())
+    entries: dict[str, Any] = {OPENAI: {}} | _entries(_read())
     return {name: _connection(name, values, f"{FILE}, endpoint {name}") for name, values in entries.items()}
 
 

@@ -47,7 +47,8 @@ def test_a_cut_empty_or_refused_reply_is_a_systems_answer(monkeypatch, reply, te
 
 def test_endpoints_and_local_models_mix_in_order(monkeypatch, tiny_base, tiny_adapter):
     def opened(**names):
-        assert needs_torch(spec := Spec(quant="none", **names))
+        spec = Spec(quant="none", **names)
+        assert needs_torch(spec)
         with open_systems(spec) as systems:
             return [(system.name, system.local) for system in systems]
 
