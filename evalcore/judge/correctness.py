@@ -33,6 +33,8 @@ _DETAIL = 0.1
 """The cost of using none of the reference's key words."""
 _CLAUSE_END = regex.compile(r"[,;:] |$")
 _SHORTEST_POINT = 3
+_FEWEST_KEY_WORDS = 4
+"""Sharing one or two words must not pass an answer, however short the reference."""
 
 
 def correctness(example: Example, answer: str) -> Reading:
@@ -70,10 +72,14 @@ def _against(reference: str, question: str, answer: str) -> Reading:
     new = key_words(expected) - asked
     omitted = len(new - key_words(answer)) / len(new) if new else 0.0
     # The question is part of the premise, so a statement can follow from it and still answer nothing.
-    partial = _PARTIAL if key_words(main.text) & wanted else 0.0
+    shared = len(key_words(main.text) & wanted)
+    partial = _PARTIAL if shared else 0.0
+    # Neither text follows from the other when an answer drops one detail and adds another.
+    overlap = _UNSUPPORTED + (_PARTIAL - _UNSUPPORTED) * shared / max(len(wanted), _FEWEST_KEY_WORDS)
     levels = {
         "It gives the reference's main point.": gives.chance("entailment") * (1 - _DETAIL * omitted),
         "It agrees with the reference, but leaves some of it out.": follows.chance("entailment") * partial,
+        "It has most of the main point's key words, and contradicts nothing.": overlap,
     }
     floor = _UNSUPPORTED + (_SILENT - _UNSUPPORTED) * follows.chance("entailment")
     reason = max(levels, key=levels.__getitem__)

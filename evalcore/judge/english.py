@@ -30,7 +30,8 @@ _OPENER = regex.compile(
     regex.IGNORECASE,
 )
 _PRONOUN = regex.compile(
-    r"\W*(?:(?:and|but|however|also|in fact),? )?(?:it|its|he|his|she|her|they|their|this|that|these|those)\b",
+    r"\W*(?:(?:and|but|however|also|in fact|actually),? )?"
+    r"(?:it|its|he|his|she|her|they|their|this|that|these|those)\b",
     regex.IGNORECASE,
 )
 _COURTESY = regex.compile(
@@ -38,6 +39,9 @@ _COURTESY = regex.compile(
     r"|(?:i am |i'm )?(?:glad|happy) to \w+|(?:that is|that's|what) an? \w+ question"
     r"|(?:please )?let me know if .{0,60}|of course)\W*",
     regex.IGNORECASE,
+)
+_IMAGERY = regex.compile(
+    r"(?:just )?(?:picture|imagine|think)\s(?!.*\b(?:is|are|was|were)\b)", regex.IGNORECASE
 )
 _YES_OR_NO = regex.compile(
     r"\W*(?:(?:yes|no|yeah|yep|nope)\b\W*)?"
@@ -81,12 +85,12 @@ def key_words(text: str) -> set[str]:
 
 
 def claims(text: str) -> list[Claim]:
-    """Each distinct statement, less courtesies and openers such as "Okay so," that claim nothing."""
+    """Each distinct statement, less what claims nothing: courtesies, "Picture a slingshot", "Okay so,"."""
     found: dict[str, Claim] = {}
     for start, end in statement_spans(text):
         opener = _OPENER.match(text[start:end])
         said = text[start + (opener.end() if opener else 0) : end]
-        if words(said) and not _COURTESY.fullmatch(said):
+        if words(said) and not _COURTESY.fullmatch(said) and not _IMAGERY.match(said):
             found.setdefault(said, Claim((start, end), said))
     return list(found.values()) or [Claim((0, len(text)), text.strip())]
 

@@ -149,4 +149,6 @@ def test_passages_lose_no_word():
 
 
 def test_openers_are_not_part_of_a_claim():
-    assert [claim.text for claim in claims("Gist: Okay so, ice floats.\nHope this helps!")] == ["ice floats."]
+    assert [
+        claim.text for claim in claims("Gist: Okay so, ice floats.\nTip: Picture a raft! Hope this helps!")
+    ] == ["ice floats."]
