@@ -42,7 +42,7 @@ def judge_again(run: Run) -> None:
                 "Criteria", criterion_names(), selection_mode="multi", default=["correctness"], key="criteria"
             )
             if st.button("Judge the answers", type="primary", disabled=not criteria):
-                values = {"judge": judge.strip(), "second_judge": second.strip(), "judge_budget": budget}
-                values |= {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
+                judges = {"judge": judge.strip(), "second_judge": second.strip(), "judge_budget": budget}
+                answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
                 with showing_errors():
-                    work.start(Spec.of(values | {"criteria": criteria}))
+                    work.start(Spec.of({**judges, **answers, "criteria": criteria}))
