@@ -40,19 +40,27 @@ def real_server(tmp_path_factory):
         "--api-key": KEY,
         "--parallel": 4,
         "--ctx-size": 8192,
-        # Its threads wait for each other by spinning, which is very slow on a busy machine.
-        "--threads": 1,
+        # conda-forge's build has no AVX, so anything but float32 is slow.
+        "--cache-type-k": "f32",
+        "--cache-type-v": "f32",
+        "--flash-attn": "off",
+        # So small a model can ramble for a thousand tokens. This ends a JSON string at its first full stop.
+        "--logit-bias": f"""{_vocabulary()['.",']}+6""",
+        "--dry-multiplier": 2,
     }
     log = folder / "server.log"
     with log.open("wb") as output:
         command = [program, *(str(part) for option in options.items() for part in option)]
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+        # Threads that spin while they wait are very slow on a busy machine.
+        environment = os.environ | {"OMP_WAIT_POLICY": "passive", "KMP_BLOCKTIME": "0"}
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
     try:
         _wait(process, f"{server.url}/health", log)
         yield server
     finally:
         process.kill()
         process.wait()
+        (folder / "smol.gguf").unlink()
 
 
 @pytest.fixture
@@ -74,16 +82,23 @@ def _wait(process, url, log):
     pytest.fail(f"llama-server did not start:\n{log.read_text('utf-8', 'replace')[-2000:]}")
 
 
+def _json(name):
+    from huggingface_hub import hf_hub_download
+
+    return json.loads(Path(hf_hub_download(SMOL, name)).read_bytes())
+
+
+def _vocabulary():
+    return _json("tokenizer.json")["model"]["vocab"]
+
+
 def _convert(path: Path) -> Path:
-    """The checkpoint in llama.cpp's format, at 8 bits."""
+    """The checkpoint in llama.cpp's format."""
     import gguf
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
-    config, tokenizer, chat = (
-        json.loads(Path(hf_hub_download(SMOL, name)).read_bytes())
-        for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
-    )
+    config, tokenizer, chat = map(_json, ("config.json", "tokenizer.json", "tokenizer_config.json"))
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(config["max_position_embeddings"])
@@ -114,8 +129,7 @@ def _convert(path: Path) -> Path:
         if count := heads.get(name.split(".")[-2]):
             # transformers rotates the two halves of a head, and llama.cpp its neighbouring rows.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType["Q8_0" if weights.ndim == 2 else "F32"]
-        writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(weights, kind), raw_dtype=kind)
+        writer.add_tensor(names.get_name(name, [".weight"]), weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
