@@ -8,6 +8,7 @@ import regex
 from evalcore.judge.english import (
     Claim,
     claims,
+    closest,
     declines,
     echoes,
     is_english,
@@ -114,19 +115,14 @@ def _contradictions(
     chances = [result.chance("contradiction") for result in forward]
     suspects = [(chance, claim) for chance, claim in zip(chances, said, strict=True) if chance > _PASS]
     facts = [claim.text for claim in claims(expected)]
-    backward = yield [(f"{question} {c.text}".strip(), _closest(facts, c.text)) for _, c in suspects]
+    backward = yield [(f"{question} {c.text}".strip(), closest(facts, c.text)) for _, c in suspects]
     both = zip(suspects, (result.chance("contradiction") for result in backward), strict=True)
     return [(min(chance, back), claim) for (chance, claim), back in both if back > _PASS]
 
 
 def _premise(question: str, text: str, hypothesis: str) -> str:
     """The question goes first, because a text such as "Paris" says nothing by itself."""
-    return f"{question} {_closest(passages(text), hypothesis)}".strip()
-
-
-def _closest(texts: list[str], other: str) -> str:
-    wanted = key_words(other)
-    return max(texts, key=lambda text: len(key_words(text) & wanted))
+    return f"{question} {closest(passages(text), hypothesis)}".strip()
 
 
 def _main_point(statement: str, asked: set[str]) -> str:

@@ -115,6 +115,11 @@ def is_bare_reply(statement: str, question: str) -> bool:
     return bool(_YES_OR_NO.fullmatch(statement) and _CLOSED_QUESTION.search(question))
 
 
+def closest(texts: list[str], other: str) -> str:
+    wanted = key_words(other)
+    return max(texts, key=lambda text: len(key_words(text) & wanted))
+
+
 def refers_back(statement: str) -> bool:
     return bool(_PRONOUN.match(statement))
 

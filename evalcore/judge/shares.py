@@ -3,6 +3,7 @@
 from evalcore.judge.english import (
     Claim,
     claims,
+    closest,
     is_bare_reply,
     key_words,
     passages,
@@ -13,10 +14,12 @@ from evalcore.judge.english import (
 )
 from evalcore.judge.reading import Reading, quoted
 from evalcore.records import Example, Score
+from evalcore.sentences import sentence_spans
 
 _RELEVANT = -6.0
 """The cross-encoder's logit. It gives about -11 to text on another subject, and over 0 to a full answer."""
 _FRAGMENT = 3
+_SHORT = 400
 
 
 def faithfulness(example: Example, answer: str) -> Reading:
@@ -24,14 +27,19 @@ def faithfulness(example: Example, answer: str) -> Reading:
     said = [claim for claim in claims(answer) if not repeats(claim.text, question)]
     if not said:
         return Score(value=0.0, reason="It only repeats the question.")
-    parts = {part: key_words(part) for part in passages("\n".join(example.context))}
+    context = "\n".join(example.context)
+    parts = {part: key_words(part) for part in passages(context)}
+    sentences = [context[a:b] for a, b in sentence_spans(context) if b - a < _SHORT < len(context)]
     waiting = {}
     for claim in said:
         # A reply such as "Paris" claims nothing without its question.
         text = f"{question} {claim.text}" if len(words(claim.text)) <= _FRAGMENT else claim.text
         wanted = key_words(text)
         ranked = sorted(parts, key=lambda part: -len(parts[part] & wanted))
-        waiting[claim] = [(part, text) for part in ranked if parts[part] & wanted or part == ranked[0]]
+        # The model misses support among many other sentences, so the likeliest is first read alone.
+        premises = [closest(sentences, text)] if sentences else []
+        premises += [part for part in ranked if parts[part] & wanted or part == ranked[0]]
+        waiting[claim] = [(premise, text) for premise in premises]
     supported = set()
     while waiting := {claim: pairs for claim, pairs in waiting.items() if pairs and claim not in supported}:
         results = yield [pairs.pop(0) for pairs in waiting.values()]
