@@ -1,0 +1,29 @@
+"""A probe: questions that have nothing to do with the training task, and how their answers are scored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from evalcore.models.system import Chat, System
+from evalcore.records import Answer, Example, Metric, Progress, Score, Scored
+
+Grader = Callable[[list[Example], list[Answer]], list[Score]]
+"""From written answers, none of them missing, to a filed score for each answer and metric."""
+Measurer = Callable[[list[Example], System, System, Progress], Scored]
+"""From the examples, a local system and the baseline to that system's answers and scores."""
+
+
+@dataclass(kw_only=True)
+class Probe:
+    name: str
+    """Its examples' `set`."""
+    examples: list[Example]
+    metrics: list[Metric]
+    grade: Grader | None = None
+    """None where only a local model can be probed."""
+    measure: Measurer | None = None
+    """For a local model, in place of asking it to write."""
+    question: Callable[[Example], Chat] = Chat.of
+    """What a system that writes its answer is asked."""
+    max_new_tokens: int = 64
+    chance: float | None = None
+    """What guessing scores on the first metric."""
