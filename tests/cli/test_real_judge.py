@@ -66,7 +66,6 @@ def test_smollm2_135m_fails_its_report_card(evalcore, answers, on_cpu):
     assert done.code == 0, done.err
     run = json.loads(done.out)
     card = run["provenance"]["judge"]["cards"]["qa"]
-    print(card["accuracy"], card["kinds"])
     assert (card["failed"], card["accuracy"]["n"]) == (0, 48)
     assert card["accuracy"]["high"] < 0.8
     assert "judge_unreliable" in [finding["code"] for finding in run["findings"]]
