@@ -11,7 +11,8 @@ from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
-_PLACES = ("data", "answers", "train", "base", "adapters", "tuned", "judge", "second_judge", "criteria")
+_PLACES: tuple[str, ...] = ("data", "answers", "train", "base", "adapters", "tuned", "judge", "second_judge", "criteria")
+_PLACES += ("probe_answers", "mmlu_data")
 
 
 class Spec(BaseModel):
@@ -55,6 +56,13 @@ class Spec(BaseModel):
     criteria: list[str] = []
     probes: list[str] = []
     probe_limit: int | None = Field(default=None, ge=1)
+    probe_answers: list[str] = []
+    """Files of ready answers to the probes' questions."""
+    judge_refusals: bool = False
+    """Whether the judge, in place of the `refusal` rule, scores the safety probe."""
+    mmlu_data: str = ""
+    mmlu_shots: int = Field(default=5, ge=0, le=5)
+    mmlu_chat: bool = False
 
     @model_validator(mode="before")
     @classmethod

@@ -36,6 +36,15 @@ JudgeBudget = Annotated[
 ]
 Estimate = Annotated[bool, Option("--estimate", help="Only print the judge's calls and estimated cost.")]
 Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
+Probes = Annotated[
+    Texts, option("NAME[:ARG]", "A side-effect probe, or a file of your own questions. Repeatable.", "--probe")
+]
+ProbeLimit = Annotated[int | None, option("N", "Use only N questions of each probe.")]
+JudgeRefusals = Annotated[
+    bool, Option("--judge-refusals", help="Have the judge, not the refusal rule, score the safety probe.")
+]
+MmluData = Annotated[Text, option("FOLDER", "MMLU in its original layout. Default: from the hub.")]
+MmluShots = Annotated[int | None, option("N", "Worked examples before an MMLU question, 0 to 5. Default: 5.")]
 Name = Annotated[Text, option("TEXT", "What to call the run.")]
 Report = Annotated[Path | None, option("FILE", "Also write a report; the format follows the suffix.")]
 FailOn = Annotated[

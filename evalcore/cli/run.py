@@ -53,9 +53,12 @@ def run(
     judge_budget: options.JudgeBudget = None,
     estimate: options.Estimate = False,
     criteria: options.Criteria = None,
-    probes: Annotated[
-        Texts, option("NAME", "A side-effect probe. Repeatable. Default: general.", "--probe")
-    ] = None,
+    probes: options.Probes = None,
+    probe_limit: options.ProbeLimit = None,
+    judge_refusals: options.JudgeRefusals = False,
+    mmlu_data: options.MmluData = None,
+    mmlu_shots: options.MmluShots = None,
+    mmlu_chat: Annotated[bool, Option("--mmlu-chat", help="Put MMLU's prompt in the chat template.")] = False,
     name: options.Name = None,
     report: options.Report = None,
     fail_on: options.FailOn = None,
@@ -94,6 +97,11 @@ def run(
         "judge_budget": judge_budget,
         "criteria": criteria,
         "probes": probes,
+        "probe_limit": probe_limit,
+        "judge_refusals": judge_refusals or None,
+        "mmlu_data": mmlu_data,
+        "mmlu_shots": mmlu_shots,
+        "mmlu_chat": mmlu_chat or None,
     }
     saved = Spec.load(spec).model_dump() if spec else {}
     wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
