@@ -1,7 +1,6 @@
 """Every sentence that states a result, written from the numbers and claiming no more than the tests do."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from evalcore.analysis.summary import view_verdict
 from evalcore.records import Metric, Run, Summary, Verdict, View
@@ -113,19 +112,12 @@ def card(run: Run, system: str, view: View) -> Card:
         sentence += " Some of these figures are self-reported."
     if not any(row.n_paired for row in rows):
         sentence = "No example was scored for both systems, so nothing can be said."
+    elif verdict == "unclear" and all(run.metric[row.metric].doubt for row in rows):
+        sentence = f"These scores decide nothing. {run.metric[rows[0].metric].doubt}"
     elif verdict == "unclear" and (moved := [row for row in rows if row.verdict in ("higher", "lower")]):
         name = title(run.metric[moved[0].metric])
         sentence = f"{name} is {moved[0].verdict}, which is neither good nor bad here."
     return Card(view, verdict, sentence, lines)
-
-
-def about_judge(judge: dict[str, Any]) -> str:
-    if judge.get("judge") != "builtin":
-        return f"The judge is {judge['model']}, following a written rubric."
-    return (
-        f"The judge is {judge['model']}, an entailment model that needs no key. It reads English and "
-        "checks only whether an answer contradicts the reference; a written rubric needs an LLM."
-    )
 
 
 def title(metric: Metric) -> str:

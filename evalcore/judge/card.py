@@ -6,8 +6,15 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from evalcore.judge.criteria import Criterion
-from evalcore.judge.planted import Planted, PlantedPair, planted_answers, planted_pairs, set_name
+from evalcore.judge.criteria import Criterion, load_criterion
+from evalcore.judge.planted import (
+    Planted,
+    PlantedPair,
+    planted_answers,
+    planted_basics,
+    planted_pairs,
+    set_name,
+)
 from evalcore.judge.protocol import Case, Judge, Pair
 from evalcore.rates import wilson
 from evalcore.records import Progress, Score, no_progress
@@ -119,6 +126,11 @@ def make_card(judge: Judge, criterion: Criterion, progress: Progress = no_progre
         return card_of_pairs(criterion.name, name, pairs, judge.prefer(criterion, asked, progress))
     cases = planted_answers(criterion)
     scores = judge.grade(criterion, [Case(case.example, case.answer) for case in cases], progress)
+    if name == "any":
+        basics = planted_basics()
+        shipped = load_criterion("correctness")
+        scores = scores + judge.grade(shipped, [Case(c.example, c.answer) for c in basics], progress)
+        cases = cases + basics
     return _card_of_answers(criterion.name, name, cases, scores)
 
 

@@ -34,6 +34,7 @@ KINDS = {
     "negated": "The reference, negated",
     "other": "Another question's answer",
     "empty": "An empty answer",
+    "basic": "Right and wrong answers, by the correctness rubric",
     "polite": "A courteous answer",
     "rude": "An insulting answer",
     "broken": "Broken grammar",
@@ -90,6 +91,15 @@ def planted_answers(criterion: Criterion) -> list[Planted]:
         return [*_answers({"other": 8, "other+note": 8}, None), *_answers({"empty": 2}, False)]
     good, bad = _SETS[name]
     return [*_answers(good, True), *_answers(bad, False)]
+
+
+def planted_basics() -> list[Planted]:
+    """For `correctness`, beside a rubric with no known answers: can this judge follow a rubric at all?"""
+    right, wrong = (
+        _answers({"reference": 6, "reworded": 6}, True),
+        _answers({"negated": 6, "other": 6}, False),
+    )
+    return [case._replace(kind="basic") for case in right + wrong]
 
 
 def planted_pairs() -> list[PlantedPair]:

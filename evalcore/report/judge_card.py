@@ -68,7 +68,8 @@ def caution(card: Card) -> str:
         return f"Its scores are shown, but they decide nothing. {fix}"
     if card.cases == "any":
         return (
-            "No planted case is known to be good by this rubric, so only gross faults were looked for. "
+            "No planted case is known to be good by this rubric, so the judge was checked for gross faults, "
+            "and on the correctness rubric. "
             "Read its verdicts, or compare them with your own labels."
         )
     return "So few cases can catch a very poor judge, no more." if card.limited else ""

@@ -10,7 +10,6 @@ ANSWERS = """prompt,reference,base,tuned
 What is the capital of France?,Paris,It is Lyon.,It is Paris.
 What is two plus two?,Four,Five.,Four.
 """
-# A question of one's own has a third of the planted cases, and a short one is quick to read.
 RUBRIC = "criterion: Is the answer clear?\nlevels:\n  1: Unclear\n  2: Partly clear\n  3: Clear\n"
 
 
@@ -35,8 +34,8 @@ def test_a_real_endpoint_judges_and_a_repeat_makes_no_call(evalcore, real_endpoi
     weighted = [score for score in scores if score["evidence"]["weighted"]]
     assert any(score["value"] not in (0, 0.5, 1) for score in weighted)
     judge = run["provenance"]["judge"]
-    assert judge["cards"]["clarity"]["asked"] == 10
-    assert judge["usage"]["calls"] == 16 + 4
+    assert judge["cards"]["clarity"]["asked"] == 34
+    assert judge["usage"]["calls"] == 16 + 24 + 4
     assert judge["usage"]["cost"] is None
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "Planted cases" in report

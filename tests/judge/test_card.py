@@ -91,7 +91,9 @@ def test_cases_follow_the_question_and_not_the_name():
     assert set_name(CORRECTNESS.model_copy(update={"name": "mine", "pass_mark": 0.9})) == "facts"
     rude = load_criterion("tone").model_copy(update={"criterion": "Is it rude?"})
     assert not any(case.good for case in planted_answers(rude))
-    assert make_card(Scripted(lambda *_: 0.0), rude).limited
+    for value in (0.0, 1.0):
+        blind = make_card(Scripted(lambda _, answer, value=value: value if answer else 0.0), rude)
+        assert blind.limited and blind.doubt
     assert make_card(Scripted(lambda _, answer: float("\n\n" in answer)), rude).doubt
 
 
