@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from evalcore.errors import InputError
 from evalcore.models.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
-from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply
+from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply
 from evalcore.models.templates import PlainTemplate
 from evalcore.records import Progress
 from evalcore.spec import Spec, shown_name
 from evalcore.store.cache import cached, remembered
 
 if TYPE_CHECKING:
+    from evalcore.models.divergence import Trace
     from evalcore.models.hardware import Placement
     from evalcore.models.loading import Host
     from evalcore.models.prompts import Prompter
@@ -29,6 +30,10 @@ LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
 class _Shared:
     """The one `Host` of a run, made on first use because importing it takes seconds."""
 
+    def __init__(self) -> None:
+        self.traces: dict[str, Trace] = {}
+        """By system, so that a baseline reads a text once for any number of challengers."""
+
     @cached_property
     def host(self) -> "Host":
         from evalcore.models.loading import Host
@@ -36,6 +41,7 @@ class _Shared:
         return Host()
 
     def release(self) -> None:
+        self.traces.clear()
         if "host" in vars(self):
             self.host.release()
 
@@ -58,7 +64,7 @@ class LocalSystem:
 
     def describe(self) -> dict[str, Any]:
         def inspect() -> dict[str, Any]:
-            limit = self._limit(self.model())
+            limit = self.limit()
             host = self.shared.host
             found = {
                 "weight_bytes": host.weight_bytes,
@@ -85,23 +91,37 @@ class LocalSystem:
             "decoding": asdict(self.decoding),
         } | remembered(("describe", self._scope), dict[str, Any], inspect)
 
-    def generate(self, chats: Sequence[Chat], progress: Progress) -> list[Reply]:
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        decoding = Decoding.of(self.spec, max_new_tokens)
+
         def compute(missing: list[Chat]) -> Iterator[dict[int, Reply]]:
             from evalcore.models.generation import generate
 
             model = self.model()
-            return generate(model, self.prompter, missing, self.decoding, self._limit(model))
+            return generate(model, self.prompter, missing, decoding, self.limit())
 
-        return cached(("generate", self._scope, self.decoding), chats, Reply, compute, progress)
+        return cached(("generate", self._scope, decoding), chats, Reply, compute, progress)
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
         def compute(missing: list[Continuation]) -> Iterator[dict[int, Likelihood]]:
             from evalcore.models.scoring import score
 
             model = self.model()
-            return score(model, self.prompter, missing, self._limit(model))
+            return score(model, self.prompter, missing, self.limit())
 
         return cached(("likelihood", self._scope), requests, Likelihood, compute, progress)
+
+    def divergence(
+        self, baseline: "LocalSystem", texts: Sequence[str], progress: Progress
+    ) -> list[Divergence]:
+        def compute(missing: list[str]) -> Iterator[dict[int, Divergence]]:
+            from evalcore.models.divergence import diverge
+
+            return diverge(self, baseline, missing)
+
+        return cached(("divergence", self._scope, baseline._scope), texts, Divergence, compute, progress)
 
     def model(self) -> Any:
         return self.shared.host.model(self.checkpoint, self.placement, self.adapter)
@@ -114,8 +134,9 @@ class LocalSystem:
         tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
         return Prompter(tokenizer, self.spec.template, self.spec.system_prompt)
 
-    def _limit(self, model: Any) -> int:
-        context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+    def limit(self) -> int:
+        """The most tokens that it reads. Loads the model."""
+        context = getattr(self.model().config.get_text_config(), "max_position_embeddings", None)
         return int(min(context or 10**9, self.spec.max_length or 10**9))
 
     @cached_property

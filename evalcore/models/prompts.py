@@ -59,6 +59,10 @@ class Prompter:
         text = self._plain(chat).rstrip(" ") if self.plain else self._render(self._messages(chat), True)
         return self._with_bos(self._ids(text))
 
+    def text_ids(self, text: str) -> list[int]:
+        """Raw text, with no template."""
+        return self._with_bos(self._ids(self._escape(text)))
+
     def encode(self, request: Continuation) -> Encoded:
         answer = self._escape(request.text)
         if isinstance(request.after, str):

@@ -9,7 +9,7 @@ import torch
 from evalcore.models.batching import in_batches, padded
 from evalcore.models.hardware import batching_changes_scores
 from evalcore.models.prompts import Encoded, Prompter, Unusable
-from evalcore.models.system import Continuation, Likelihood
+from evalcore.models.system import TOO_LONG, Continuation, Likelihood
 from evalcore.records import digest
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
@@ -25,9 +25,7 @@ def score(
         try:
             row = prompter.encode(request)
             if len(row.ids) > limit:
-                raise Unusable(
-                    f"the answer would be cut off: {len(row.ids)} tokens, and the limit is {limit}"
-                )
+                raise Unusable(f"{TOO_LONG}: {len(row.ids)} tokens, and the limit is {limit}")
             encoded[index] = row
         except Unusable as reason:
             refused[index] = Likelihood(error=str(reason))

@@ -9,6 +9,9 @@ from evalcore.errors import ModelError
 from evalcore.records import Example, Message, Progress
 from evalcore.spec import Spec
 
+TOO_LONG = "the answer would be cut off"
+"""How the error of a `Likelihood` starts when the text is longer than the model can read."""
+
 
 def require_torch(what: str) -> None:
     if find_spec("torch") is None:
@@ -54,10 +57,11 @@ class Decoding:
     seed: int = 0
 
     @classmethod
-    def of(cls, spec: Spec) -> "Decoding":
+    def of(cls, spec: Spec, max_new_tokens: int | None = None) -> "Decoding":
+        most = max_new_tokens or spec.max_new_tokens
         if spec.temperature == 0:
-            return cls(spec.max_new_tokens)
-        return cls(spec.max_new_tokens, spec.temperature, spec.top_p, spec.seed)
+            return cls(most)
+        return cls(most, spec.temperature, spec.top_p, spec.seed)
 
 
 @dataclass
@@ -75,6 +79,16 @@ class Likelihood:
     @property
     def nats(self) -> float:
         return -sum(self.logprobs)
+
+
+@dataclass
+class Divergence:
+    nats: float = 0.0
+    """KL(baseline || system) of the next token, summed over a text's tokens."""
+    tokens: int = 0
+    changed: int = 0
+    """After how many of the tokens the two differ in their first choice."""
+    error: str = ""
 
 
 @dataclass
@@ -97,6 +111,9 @@ class System(Protocol):
     def describe(self) -> dict[str, Any]:
         """What is really used, for the run's provenance."""
 
-    def generate(self, chats: Sequence[Chat], progress: Progress) -> list[Reply]: ...
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        """`max_new_tokens` takes the place of the spec's limit."""
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]: ...

@@ -34,8 +34,11 @@ class EndpointSystem:
             "warnings": list(self._warnings),
         }
 
-    def generate(self, chats: Sequence[Chat], progress: Progress) -> list[Reply]:
-        replies = self.endpoint.answer([self._request(chat) for chat in chats], progress)
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        decoding = Decoding.of(self.spec, max_new_tokens)
+        replies = self.endpoint.answer([self._request(chat, decoding) for chat in chats], progress)
         for reply in replies:
             if not reply.error and reply.parameters not in self._sent:
                 self._sent.append(reply.parameters)
@@ -51,8 +54,8 @@ class EndpointSystem:
         progress(len(requests), len(requests))
         return [Likelihood(error=NO_LIKELIHOOD) for _ in requests]
 
-    def _request(self, chat: Chat) -> Request:
-        messages, decoding = [*chat.history, Message("user", chat.prompt)], Decoding.of(self.spec)
+    def _request(self, chat: Chat, decoding: Decoding) -> Request:
+        messages = [*chat.history, Message("user", chat.prompt)]
         if self.spec.system_prompt and messages[0].role != "system":
             messages.insert(0, Message("system", self.spec.system_prompt))
         return Request(
