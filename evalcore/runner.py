@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
-from evalcore.analysis.findings import find
+from evalcore.analysis.findings import find, reviewed
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError, ModelError
+from evalcore.inputs.trainer_state import Curve, read_curves
 from evalcore.loss.measure import Measured, measure, score_loss
 from evalcore.models.system import Chat, System, require_torch
 from evalcore.models.systems import needs_torch, open_systems
@@ -43,6 +44,7 @@ class Plan:
     missing: dict[View, str]
     probes: list[Probe] = field(default_factory=list)
     panel: "Panel | None" = None
+    curves: dict[int | None, Curve] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def wants(self, *views: View) -> bool:
@@ -75,6 +77,7 @@ def plan(spec: Spec, parent: Run | None = None) -> Plan:
     possible = [view for view in spec.views if not spec.ready or view in ("rules", "judge")]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
     planned = Plan(spec, source, task, missing)
+    planned.curves = read_curves(spec, planned.count, source.notes)
     if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
     for view in ("loss", "probes"):
@@ -140,7 +143,7 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
         else:
             source.notes.append(f"No example was found among the {len(source.training):,} training rows.")
     steps.start("Comparing the systems")
-    return _assemble(planned)
+    return reviewed(_assemble(planned), planned.curves)
 
 
 def _add(planned: Plan, view: View, scored: Scored) -> None:
@@ -258,6 +261,7 @@ def _recorded_spec(planned: Plan) -> dict[str, Any]:
     if parent is None or not parent.spec:
         return own
     changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
+    changed += ["trainer_states"] * bool(own["trainer_states"])
     changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
     views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
     return parent.spec | {key: own[key] for key in changed} | {"views": views}

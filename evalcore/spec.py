@@ -12,7 +12,7 @@ from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
 _PLACES: tuple[str, ...] = ("data", "answers", "train", "base", "adapters", "tuned", "judge", "second_judge", "criteria")
-_PLACES += ("probe_answers", "mmlu_data")
+_PLACES += ("probe_answers", "mmlu_data", "trainer_states")
 
 
 class Spec(BaseModel):
@@ -25,6 +25,7 @@ class Spec(BaseModel):
     parent: str = ""
     """A stored run whose answers are scored again, in place of models."""
     train: str = ""
+    trainer_states: list[str] = []
     split: str | None = None
     map: list[str] = []
     baseline: str = ""

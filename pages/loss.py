@@ -2,14 +2,22 @@ import streamlit as st
 
 from evalcore.analysis.changes import ranked
 from evalcore.loss.measure import LOSS
-from evalcore.report import sections
+from evalcore.report import curves, sections
 from evalcore.report.blocks import Heading
 from evalcore.report.examples import loss_measure
 from evalcore.ui.draw import draw
 from evalcore.ui.selection import built
-from evalcore.ui.views import open_view, paged
+from evalcore.ui.training_log import offer_upload
+from evalcore.ui.views import introduce, paged
 
-run, system = open_view("loss")
+run, system = introduce("loss")
+measured = sections.metrics_of(run, "loss")
+if measured:
+    draw(*built(sections.results, run, system, "loss"))
+draw(*built(curves.training_curves, run, system))
+offer_upload(run, system)
+if not measured:
+    st.stop()
 if LOSS.name in run.metric and st.toggle("What if the prompt were scored too?"):
     draw(*sections.with_prompt(run, system))
 

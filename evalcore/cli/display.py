@@ -16,11 +16,13 @@ from evalcore.analysis import wording
 from evalcore.cli.terminal import note, printable, warn
 from evalcore.progress import Status, Watcher, time_left
 from evalcore.records import VIEWS, Run
+from evalcore.report import blocks, fairness
 from evalcore.report.judge import card_lines
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
 _SECONDS_BETWEEN_LINES = 20
 _WIDTH_OF_A_FILE = 100
+_MOST_FOLDED = 25
 
 
 @contextmanager
@@ -78,6 +80,29 @@ def show(run: Run) -> None:
         console.print(
             _text(f"- {finding.system}: {finding.message}" if finding.system else f"- {finding.message}")
         )
+    _print(console, fairness.leaks(run, None))
+
+
+def _print(console: Console, shown: list[blocks.Block]) -> None:
+    for block in shown:
+        if isinstance(block, blocks.Heading):
+            console.print(Text("\n") + _text(block.text, "bold"))
+        elif isinstance(block, blocks.Text):
+            console.print(_text(block.text))
+        elif isinstance(block, blocks.Table):
+            table = _empty_table(block.columns)
+            for row in block.rows:
+                table.add_row(*(_text(f"{c.text} ({c.under})" if c.under else c.text) for c in row))
+            console.print(table)
+        elif isinstance(block, blocks.Folded):
+            short = all(len(b.rows) <= _MOST_FOLDED for b in block.blocks if isinstance(b, blocks.Table))
+            console.print(_text(f"{block.title}:" if short else f"{block.title}: see --report or --json."))
+            _print(console, block.blocks if short else [])
+
+
+def _empty_table(headers: list[str]) -> Table:
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -98,10 +123,7 @@ def _card(card: wording.Card) -> Panel:
 def _table(run: Run, system: str) -> Table:
     alone = system == run.baseline
     figures = ["Mean", "95% interval"] if alone else ["Before", "After", "Change", "95% interval", "Verdict"]
-    headers = ["Metric", "n", "Unscored", *figures]
-    table = Table(
-        *(Column(header, overflow="fold") for header in headers), box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
-    )
+    table = _empty_table(["Metric", "n", "Unscored", *figures])
     for row in run.rows(system):
         metric = run.metric[row.metric]
         if alone:

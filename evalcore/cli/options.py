@@ -27,6 +27,9 @@ Limit = Annotated[int | None, option("N", "Use only the first N examples.")]
 Rules = Annotated[Texts, option("NAME[:ARG]", "A rule, in place of the default ones. Repeatable.", "--rule")]
 Clean = Annotated[Texts, option("STEP", "unwrap, stop:TEXT or extract:REGEX, before scoring. Repeatable.")]
 Train = Annotated[Text, option("FILE", "The training data, to look for held-out examples in it.")]
+TrainerStates = Annotated[
+    Texts, option("FILE", "A trainer_state.json, for its curves. One per tuned system.", "--trainer-state")
+]
 Judge = Annotated[
     Text, option("MODEL", "builtin (needs no key), openai:NAME, ENDPOINT:NAME or a local model.")
 ]

@@ -46,6 +46,7 @@ def run(
         bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
     ] = False,
     train: options.Train = None,
+    trainer_states: options.TrainerStates = None,
     clean: options.Clean = None,
     rules: options.Rules = None,
     judge: options.Judge = None,
@@ -90,6 +91,7 @@ def run(
         "views": None if views is None else views.replace(",", " ").split(),
         "score_prompt": score_prompt or None,
         "train": train,
+        "trainer_states": trainer_states,
         "clean": clean,
         "rules": rules,
         "judge": judge,

@@ -4,6 +4,7 @@ from typing import Any
 
 import yaml
 
+from evalcore.analysis.findings import decoding_used
 from evalcore.records import Run
 from evalcore.report.blocks import Block, Facts, Heading, Text
 from evalcore.spec import Spec
@@ -49,6 +50,14 @@ def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
 def _system(system: dict[str, Any]) -> str:
     if "source" in system:
         return f"ready answers from {system['source']}"
+    decoding = decoding_used(system)
+    if decoding and system["decoding"]["temperature"]:
+        decoding += f", seed {system['decoding']['seed']}"
+    if "endpoint" in system:
+        where = (
+            f"{system['model']} at the endpoint {system['endpoint']}, in its own template and quantisation"
+        )
+        return "; ".join(filter(None, [where, decoding, *dict.fromkeys(system.get("warnings", []))]))
     parts = [f"{system['model']} (revision {system['revision'][:10]})"]
     if adapter := system.get("adapter"):
         rank = f", rank {adapter['rank']}" if adapter.get("rank") else ""
@@ -61,11 +70,4 @@ def _system(system: dict[str, Any]) -> str:
         weights += f" {used['type'].upper()}{' with double quantisation' if used['double'] else ''}"
     expanded = ", expanded once" if system.get("dense_copy") else ""
     parts.append(f"{weights}{expanded}, computed in {system['dtype']} on {system['device'].upper()}")
-    decoding = system["decoding"]
-    how = (
-        "sampled at temperature {temperature}, top-p {top_p}, seed {seed}"
-        if decoding["temperature"]
-        else "greedy"
-    )
-    parts.append(f"{how.format(**decoding)}, up to {decoding['max_new_tokens']} new tokens")
-    return "; ".join(parts)
+    return "; ".join([*parts, decoding])

@@ -6,7 +6,7 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, judge, tables
+from evalcore.report import charts, curves, fairness, judge, tables
 from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
 from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
 from evalcore.report.habits import what_changed
@@ -46,7 +46,8 @@ def findings(run: Run, system: str | None) -> list[Block]:
     quiet = Text(
         "None of the checks found anything that makes this comparison unfair or surprising.", "small"
     )
-    return [Heading("Findings"), *(found or [quiet]), *(Text(note, "small") for note in run.notes)]
+    notes = [Text(note, "small") for note in run.notes]
+    return [Heading("Findings"), *(found or [quiet]), *notes, *fairness.leaks(run, system)]
 
 
 def metrics_of(run: Run, view: View) -> list[Metric]:
@@ -64,7 +65,8 @@ def introduction(run: Run, view: View) -> list[Block]:
 
 
 def results(run: Run, system: str, view: View) -> list[Block]:
-    return _results(run, system, view) + (judge.trust(run) if view == "judge" else [])
+    blocks = _results(run, system, view) + curves.by_step(run, view)
+    return blocks + (judge.trust(run) if view == "judge" else [])
 
 
 def _results(run: Run, system: str, view: View) -> list[Block]:
@@ -141,7 +143,8 @@ def report(run: Run) -> list[Section]:
         front += _some(charts.differences(run, system))
     sections = [Section("Overview", front + findings(run, None))]
     for view in VIEWS:
-        blocks = introduction(run, view)
+        blocks = introduction(run, view) + curves.by_step(run, view)
+        blocks += curves.training_curves(run) if view == "loss" else []
         for system in systems if metrics_of(run, view) else []:
             blocks += [
                 *([Heading(f"{system} against {run.baseline}")] if several else []),
