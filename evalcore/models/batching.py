@@ -1,7 +1,7 @@
 """Batches sized in tokens, which halve when memory runs out."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -23,24 +23,31 @@ def in_batches(
     while done < len(waiting):
         longest = lengths[waiting[done]]
         batch = waiting[done : done + max(1, budget // longest)]
-        try:
-            results = work(batch)
-        except (RuntimeError, MemoryError) as error:
-            if not is_out_of_memory(error):
-                raise
-            results = None
-        if results is not None:
+        results = unless_out_of_memory(work, (batch,), longest if len(batch) == 1 else None)
+        if results is None:
+            budget = len(batch) // 2 * longest
+        else:
             done += len(batch)
             yield dict(zip(batch, results, strict=True))
-        elif len(batch) == 1:
-            raise ModelError(
-                f"Memory ran out on one example of {longest} tokens; set a lower maximum length "
-                "(--max-length), or use 4-bit or a smaller model. Finished results are kept."
-            )
-        else:
-            # Outside the `except` block, whose traceback would keep the failed batch's tensors alive.
-            torch.cuda.empty_cache()
-            budget = len(batch) // 2 * longest
+
+
+def unless_out_of_memory(
+    work: Callable[..., Result], arguments: tuple[Any, ...], alone: int | None
+) -> Result | None:
+    """None if memory ran out. `alone` is the length of a batch that cannot be split, which is an error."""
+    try:
+        return work(*arguments)
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
+    # Outside the `except` block, whose traceback would keep the failed batch's tensors alive.
+    torch.cuda.empty_cache()
+    if alone is not None:
+        raise ModelError(
+            f"Memory ran out on one example of {alone} tokens; set a lower maximum length "
+            "(--max-length), or use 4-bit or a smaller model. Finished results are kept."
+        )
+    return None
 
 
 def padded(rows: list[list[int]], left: bool, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:

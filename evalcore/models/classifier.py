@@ -53,6 +53,8 @@ class PairClassifier:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+        from evalcore.models import onednn
+
         source, revision = self.checkpoint.source, self.checkpoint.revision
         try:
             # A "</s>" in an answer would otherwise end the text for the classifier.
@@ -62,8 +64,7 @@ class PairClassifier:
             ).to("cuda" if torch.cuda.is_available() else "cpu")
         except Exception as error:
             raise hub_error(self.checkpoint.name, error) from error
-        if model.device.type == "cpu":
-            _multiply_with_onednn(model)
+        onednn.speed_up(model, prepack=False)
         return tokenizer, model
 
     def _compute(self, pairs: list[tuple[str, str]]) -> Iterator[dict[int, Classified]]:
@@ -87,14 +88,3 @@ class PairClassifier:
                 ]
 
         yield from in_batches({i: n for i, n in lengths.items() if n <= limit}, _BATCH_TOKENS, work)
-
-
-def _multiply_with_onednn(model: Any) -> None:
-    """Torch's default on x86 is MKL, which runs at half of oneDNN's speed on AMD processors."""
-    import torch
-
-    if torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available():
-        for layer in model.modules():
-            if isinstance(layer, torch.nn.Linear):
-                layer.register_forward_pre_hook(lambda _, inputs: (inputs[0].to_mkldnn(),))
-                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())

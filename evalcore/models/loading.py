@@ -17,7 +17,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
-from evalcore.models import cpu_kernel
+from evalcore.models import cpu_kernel, onednn
 from evalcore.models.hardware import Placement, is_out_of_memory
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
@@ -100,6 +100,7 @@ class Host:
                 "random; choose a complete causal language model."
             )
         cpu_kernel.skip_odd_shapes(model)
+        onednn.speed_up(model, prepack=True)
         self._base = model.eval().requires_grad_(False)
 
     def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
@@ -107,6 +108,8 @@ class Host:
             shapes = _saved_shapes(adapter)
             rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
             self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
+            if self._altered:
+                onednn.drop_copies(self._base)
             if _reads_base_weights(adapter):
                 self._altered |= cpu_kernel.switch_off(self._base)
             if rows is not None:

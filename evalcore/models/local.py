@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from evalcore.models.loading import Host
     from evalcore.models.prompts import Prompter
 
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 """Raise this with any change to prompts, scoring or generation that can change a result."""
 LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
 

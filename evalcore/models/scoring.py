@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import torch
 
 from evalcore.models.batching import in_batches, padded
 from evalcore.models.hardware import batching_changes_scores
+from evalcore.models.logits import Scores, logits_at, read_scores
+from evalcore.models.packing import in_packs, longest_packable
 from evalcore.models.prompts import Encoded, Prompter, Unusable
 from evalcore.models.system import TOO_LONG, Continuation, Likelihood
 from evalcore.records import digest
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
-_ROWS_AT_ONCE = 256
 
 
 def score(
@@ -31,44 +33,37 @@ def score(
             refused[index] = Likelihood(error=str(reason))
     yield refused
 
-    def work(batch: list[int]) -> list[Likelihood]:
-        rows = [encoded[index] for index in batch]
-        return [
-            _likelihood(prompter, row, *got) for row, got in zip(rows, _forward(model, rows), strict=True)
+    longest = longest_packable(model)
+    packed = {index: row for index, row in encoded.items() if len(row.ids) <= longest}
+    others = {index: row for index, row in encoded.items() if index not in packed}
+    for batch in chain(_in_padded_batches(model, others), in_packs(model, packed)):
+        yield {index: _likelihood(prompter, encoded[index], *scores) for index, scores in batch.items()}
+
+
+def _in_padded_batches(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[int, Scores]]:
+    """The path that suits any model. Single-token choices after one context still share a forward pass."""
+    by_input: dict[tuple[int, ...], list[int]] = {}
+    for index, row in rows.items():
+        by_input.setdefault(tuple(row.ids[:-1] if row.start == len(row.ids) - 1 else row.ids), []).append(
+            index
+        )
+    inputs, groups = list(by_input), list(by_input.values())
+
+    @torch.inference_mode()
+    def work(batch: list[int]) -> list[dict[int, Scores]]:
+        ids, mask = padded([list(inputs[group]) for group in batch], left=False, device=model.device)
+        members = [(line, rows[index]) for line, group in enumerate(batch) for index in groups[group]]
+        # The logits at one position predict the token at the next.
+        places = [
+            line * ids.shape[1] + at for line, row in members for at in range(row.start - 1, len(row.ids) - 1)
         ]
+        logits, sources = logits_at(model, places, input_ids=ids, attention_mask=mask, use_cache=False)
+        scores = iter(read_scores(logits, sources, [row for _, row in members]))
+        return [{index: next(scores) for index in groups[group]} for group in batch]
 
-    lengths = {index: len(row.ids) for index, row in encoded.items()}
     budget = 1 if batching_changes_scores(model) else BATCH_TOKENS[model.device.type]
-    yield from in_batches(lengths, budget, work)
-
-
-@torch.inference_mode()
-def _forward(model: Any, rows: list[Encoded]) -> list[tuple[list[float], int]]:
-    """For each row, its scored tokens' log-probabilities and how many of them were the first choice."""
-    ids, mask = padded([row.ids for row in rows], left=False, device=model.device)
-    # The logits at one position predict the token at the next.
-    predicts = torch.zeros_like(mask, dtype=torch.bool)
-    for index, row in enumerate(rows):
-        predicts[index, row.start - 1 : len(row.ids) - 1] = True
-    targets = ids.roll(-1, dims=1)[predicts]
-
-    # Only these positions are projected onto the vocabulary. Selecting them inside the model's own
-    # forward keeps whatever it does after the head, such as Gemma's capping, and needs no support from it.
-    def select(head: Any, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor]:
-        return (inputs[0][predicts.to(inputs[0].device)].unsqueeze(0),)
-
-    with model.get_output_embeddings().register_forward_pre_hook(select):
-        logits = model(input_ids=ids, attention_mask=mask, use_cache=False).logits
-    logits = logits[predicts] if logits.shape[:2] == predicts.shape else logits[0]  # (scored, vocabulary)
-
-    logprobs, hits = [], []
-    for part, wanted in zip(logits.split(_ROWS_AT_ONCE), targets.split(_ROWS_AT_ONCE), strict=True):
-        wanted = wanted.to(part.device)
-        logprobs.append(-torch.nn.functional.cross_entropy(part.float(), wanted, reduction="none"))
-        hits.append(part.argmax(-1) == wanted)
-    counts = [len(row.ids) - row.start for row in rows]
-    by_row = zip(torch.cat(logprobs).cpu().split(counts), torch.cat(hits).cpu().split(counts), strict=True)
-    return [(values.tolist(), int(right.sum())) for values, right in by_row]
+    for done in in_batches(dict(enumerate(map(len, inputs))), budget, work):
+        yield {index: scores for group in done.values() for index, scores in group.items()}
 
 
 def _likelihood(prompter: Prompter, row: Encoded, logprobs: list[float], predicted: int) -> Likelihood:

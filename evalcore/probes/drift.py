@@ -19,7 +19,7 @@ DRIFT = Metric(
     primary=False,
     kind="distance",
     label="Drift on unrelated text",
-    about="How far its predictions of the next word moved from the baseline's (KL divergence). 0 is no change.",
+    about="How far its next-word predictions moved from the baseline's (KL divergence). 0 is no change.",
     unit="nats per token",
     bounds=(0, None),
 )

@@ -70,3 +70,19 @@ def load_unfused(base: str | Path, quant: str, adapter: Path | None = None) -> A
         if hasattr(layer, "support_avx512bf16_for_cpu"):
             layer.support_avx512bf16_for_cpu = False
     return model
+
+
+@torch.no_grad()
+def distributions(model: Any, ids: list[int]) -> torch.Tensor:
+    """The log-probabilities of the token that follows each of `ids`."""
+    row = torch.tensor([ids], device=model.device)
+    logits = model(input_ids=row, attention_mask=torch.ones_like(row)).logits
+    return logits[0, -len(ids) :].double().log_softmax(-1)
+
+
+def logprobs(model: Any, ids: list[int], start: int) -> tuple[list[float], int]:
+    """The log-probability of each token from `start` on, and how many were the first choice."""
+    pairs = list(zip(distributions(model, ids)[start - 1 : -1], ids[start:], strict=True))
+    return [float(row[token]) for row, token in pairs], sum(
+        int(row.argmax()) == token for row, token in pairs
+    )

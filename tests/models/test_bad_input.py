@@ -132,16 +132,17 @@ def test_memory_running_out_while_loading(tiny_base, monkeypatch):
 
 
 def test_memory_running_out_halves_the_batch_and_keeps_what_is_finished(tiny_base):
-    room = [True, True, False]
+    room = [True, False]
 
     def scarce(layer, inputs):
-        if len(inputs[0]) > 1 or not room.pop(0):
+        if inputs[0].numel() > longest or not room.pop(0):
             torch.empty(2**60)
 
     with local_systems(spec_for(tiny_base)) as (system,):
+        longest = max(len(system.prompter.encode(request).ids) for request in REQUESTS)
         hook = system.model().get_input_embeddings().register_forward_pre_hook(scarce)
         with hook, pytest.raises(ModelError, match=r"Memory ran out on one example .* results are kept"):
             system.likelihood(REQUESTS, no_progress)
         reports = []
         system.likelihood(REQUESTS, lambda done, total: reports.append(done))
-    assert (reports[0], reports[-1]) == (2, 3)
+    assert (reports[0], reports[-1]) == (1, 3)

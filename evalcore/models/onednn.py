@@ -1,0 +1,57 @@
+"""Float32 linear layers through oneDNN. Torch's default on x86 is MKL, at half the speed on AMD's CPUs."""
+
+from typing import Any
+
+import torch
+
+from evalcore.models.hardware import free_memory
+
+# Below this many weights the call costs more than it saves.
+_SMALLEST = 2**16
+_USUAL_ROWS = 256
+
+
+class _Linear(torch.nn.Linear):
+    prepacks = False
+    _packed: torch.Tensor | None = None
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if torch.is_grad_enabled() or input.dtype != torch.float32 or not input.numel():
+            return super().forward(input)
+        if self.prepacks and self._packed is None:
+            self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
+        weight = self.weight if self._packed is None else self._packed
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, self.bias, "none", [], "")
+        return output
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A packed tensor cannot be copied. The copy packs its own.
+        return vars(self) | {"_packed": None}
+
+
+def pays() -> bool:
+    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    has_both = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    return bool(has_both and "intel" not in name.lower())
+
+
+def speed_up(model: Any, prepack: bool) -> None:
+    """With `prepack`, and memory to spare, each layer keeps a copy of its weights in oneDNN's layout."""
+    layers = [
+        layer
+        for layer in model.modules()
+        if type(layer) is torch.nn.Linear
+        and (layer.weight.device.type, layer.weight.dtype) == ("cpu", torch.float32)
+        and layer.weight.numel() >= _SMALLEST
+    ]
+    roomy = prepack and 4 * sum(layer.weight.nbytes for layer in layers) <= free_memory()
+    for layer in layers if pays() else ():
+        layer.__class__ = _Linear
+        vars(layer)["prepacks"] = roomy
+
+
+def drop_copies(model: Any) -> None:
+    """Before anything changes the weights, which the packed copies would not follow."""
+    for layer in model.modules():
+        if isinstance(layer, _Linear):
+            layer.prepacks, layer._packed = False, None

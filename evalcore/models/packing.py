@@ -1,0 +1,148 @@
+"""Many rows in one sequence with no padding, in which what rows begin with in common is computed once.
+
+Sorted rows form a prefix tree. A pack is a run of them laid out node by node, with a mask that lets each
+token see only its ancestors. The last row's keys and values are kept for the pack that follows.
+"""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import DynamicCache
+
+from evalcore.models.batching import unless_out_of_memory
+from evalcore.models.hardware import batching_changes_scores
+from evalcore.models.logits import Scores, logits_at, read_scores
+from evalcore.models.prompts import Encoded
+
+# Attention is computed between all the tokens of a pack, so a larger one is slower on a CPU.
+PACK_TOKENS = {"cpu": 384, "cuda": 4096}
+# Each takes its positions and its mask as given, and is tested against the plain loop.
+FAMILIES = (
+    *("llama", "mistral", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text"),
+    *("phi", "phi3", "gpt2", "gpt_neox", "granite", "cohere", "olmo2"),
+)
+
+
+def longest_packable(model: Any) -> float:
+    """The length of the longest row that scores the same in a pack as alone. 0 where none does."""
+    config = model.config
+    # Other adapters add virtual tokens, or look for their cue along the sequence.
+    adapters = getattr(model, "peft_config", {}).values()
+    if (
+        config.model_type not in FAMILIES
+        or not type(_inner(model)).__module__.startswith("transformers.")
+        or config._attn_implementation not in ("sdpa", "eager")
+        or getattr(config, "use_bidirectional_attention", False)
+        or any(a.peft_type != "LORA" or getattr(a, "alora_invocation_tokens", None) for a in adapters)
+        or batching_changes_scores(model)
+    ):
+        return 0
+    # A pack's mask has no window, and long-context RoPE changes with the furthest position in a call.
+    rope = getattr(config, "rope_parameters", None) or {}
+    switch = (
+        rope.get("original_max_position_embeddings", 0)
+        if rope.get("rope_type") == "longrope"
+        else float("inf")
+    )
+    return float(min(getattr(config, "sliding_window", None) or float("inf"), switch))
+
+
+@dataclass
+class _Pack:
+    reused: int
+    """How many leading tokens come from the cache. They are the first nodes."""
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    paths: list[list[int]] = field(default_factory=list)
+    """For each row, the node of each token but its last, which predicts nothing."""
+
+
+def in_packs(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[int, Scores]]:
+    order = sorted(rows, key=lambda key: rows[key].ids)
+    ordered = [rows[key] for key in order]
+    inputs = [row.ids[:-1] for row in ordered]
+    shared = list(map(_in_common, [[], *inputs], inputs))
+    budget, done = PACK_TOKENS[model.device.type], 0
+    past: list[tuple[torch.Tensor, torch.Tensor]] = []
+    while done < len(order):
+        end, size = done + 1, len(inputs[done]) - min(shared[done], ordered[done].start - 1)
+        while end < len(order):
+            more = len(inputs[end]) - shared[end]
+            if more and size + more > budget:
+                break
+            end, size = end + 1, size + more
+        batch = ordered[done:end]
+        pack = _lay_out(batch, shared[done:end])
+        # Rows that add no token cannot be split off to save memory.
+        alone = all(shared[i] == len(inputs[i]) for i in range(done + 1, end))
+        longest = max(len(row.ids) for row in batch) if alone else None
+        if result := unless_out_of_memory(_forward, (model, batch, pack, past), longest):
+            scores, past = result
+            yield dict(zip(order[done:end], scores, strict=True))
+            done = end
+        else:
+            budget = size // 2
+
+
+def _lay_out(rows: list[Encoded], shared: list[int]) -> _Pack:
+    # A cached token gives no logits, so the cache stops short of the first one that predicts.
+    pack = _Pack(min(shared[0], *(row.start - 1 for row in rows)))
+    path = list(range(pack.reused))
+    for row, common in zip(rows, shared, strict=True):
+        path = path[:common]
+        fresh = row.ids[len(path) : -1]
+        first = pack.reused + len(pack.tokens)
+        pack.tokens += fresh
+        pack.positions += range(len(path), len(path) + len(fresh))
+        path += range(first, first + len(fresh))
+        pack.paths.append(path)
+    return pack
+
+
+@torch.inference_mode()
+def _forward(
+    model: Any, rows: list[Encoded], pack: _Pack, past: list[tuple[torch.Tensor, torch.Tensor]]
+) -> tuple[list[Scores], list[tuple[torch.Tensor, torch.Tensor]]]:
+    """Each row's scores, and each layer's keys and values along the last row."""
+    reused, count, device = pack.reused, len(pack.tokens), model.device
+    # Nodes are in depth-first order: one sees itself, and the earlier ones whose subtree reaches it.
+    reach = list(range(reused + count))
+    for path in pack.paths:
+        for node in path:
+            reach[node] = max(reach[node], path[-1])
+    nodes = torch.arange(reused + count, device=device)
+    sees = (nodes <= nodes[reused:, None]) & (nodes[reused:, None] <= torch.tensor(reach, device=device))
+    dtype = model.get_input_embeddings().weight.dtype
+    mask = torch.zeros(sees.shape, dtype=dtype, device=device).masked_fill_(~sees, torch.finfo(dtype).min)
+
+    cache = DynamicCache()
+    for layer, (keys, values) in enumerate(past if reused else ()):
+        cache.update(keys[:, :, :reused], values[:, :, :reused], layer)
+    name = "cache" if "cache" in inspect.signature(_inner(model).forward).parameters else "past_key_values"
+    places = [
+        [node - reused for node in path[row.start - 1 :]] for row, path in zip(rows, pack.paths, strict=True)
+    ]
+    logits, sources = logits_at(
+        model,
+        [place for row in places for place in row],
+        input_ids=torch.tensor([pack.tokens], device=device),
+        position_ids=torch.tensor([pack.positions], device=device),
+        attention_mask=mask[None, None],  # (1, 1, new tokens, all tokens)
+        use_cache=True,
+        **{name: cache},
+    )
+    last = pack.paths[-1]
+    layers: Any = cache.layers
+    return read_scores(logits, sources, rows), [(x.keys[:, :, last], x.values[:, :, last]) for x in layers]
+
+
+def _inner(model: Any) -> Any:
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
+
+
+def _in_common(first: list[int], second: list[int]) -> int:
+    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
