@@ -13,14 +13,18 @@ from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError, ModelError
 from evalcore.inputs.trainer_state import Curve, read_curves
 from evalcore.loss.measure import Measured, measure, score_loss
+from evalcore.models.endpoint import is_endpoint
+from evalcore.models.meter import Meter
 from evalcore.models.system import Chat, System, require_torch
 from evalcore.models.systems import needs_torch, open_systems
-from evalcore.probes.choices import Probe, load_probes, score_probe
+from evalcore.probes import running
+from evalcore.probes.catalogue import apart, load_probes
+from evalcore.probes.probe import Probe
 from evalcore.progress import Steps, Watcher
 from evalcore.records import TASK, VIEWS, Answer, Example, Progress, Run, Scored, Slice, View, digest
 from evalcore.rules import parse_rule, score_rules
 from evalcore.rules.cleanup import check_steps, cleaning_notes, prepare
-from evalcore.sources import Source, read_source
+from evalcore.sources import Source, read_source, sort_files
 from evalcore.spec import Spec
 from evalcore.store import runs
 from evalcore.version import VERSION
@@ -44,6 +48,7 @@ class Plan:
     missing: dict[View, str]
     probes: list[Probe] = field(default_factory=list)
     panel: "Panel | None" = None
+    probe_panel: "Panel | None" = None
     curves: dict[int | None, Curve] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
@@ -57,16 +62,28 @@ class Plan:
 
     def estimate(self) -> "Estimate | None":
         """What the judge will cost, if it is at an endpoint."""
-        if not (self.panel and self.panel.remote and self.wants("judge")):
+        judged = self.panel and self.panel.remote and self.wants("judge")
+        probed = self.probe_panel and self.probe_panel.remote
+        if not (judged or probed):
             return None
-        from evalcore.judge.estimate import estimate
+        from evalcore.judge.estimate import Work, estimate
 
         ids = {example.id for example in self.task}
         ready = prepare([a for a in self.source.scored.answers if a.example in ids], self.spec.clean)
-        return estimate(self.spec, self.task, ready, self.count)
+        works = [Work(self.task, ready, self.spec.max_new_tokens)] if judged else []
+        uploaded = prepare(self.source.probe_answers, [])
+        works += [
+            Work(probe.examples, running.answers_to(probe, uploaded), probe.max_new_tokens, probe.criterion)
+            for probe in self.probes
+            if probe.criterion
+        ]
+        return estimate(self.spec, works, self.count)
 
 
 def plan(spec: Spec, parent: Run | None = None) -> Plan:
+    spec = sort_files(spec)
+    if spec.ready and spec.probes and not spec.probe_answers:
+        raise InputError("A probe needs answers to its questions; give them with --probe-answers.")
     for rule in spec.rules:
         parse_rule(rule)
     check_steps(spec.clean)
@@ -74,26 +91,43 @@ def plan(spec: Spec, parent: Run | None = None) -> Plan:
         require_torch("Running a model")
     source = read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
-    possible = [view for view in spec.views if not spec.ready or view in ("rules", "judge")]
+    answered = ["rules", "judge"] * bool(task) + ["probes"] * bool(source.probes)
+    possible = [view for view in spec.views if not spec.ready or view in answered]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
     planned = Plan(spec, source, task, missing)
     planned.curves = read_curves(spec, planned.count, source.notes)
     if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
-    for view in ("loss", "probes"):
-        if planned.wants(view) and not needs_torch(spec):
-            missing[view] = "This view needs a local model: an endpoint does not say how likely a text is."
+    if planned.wants("loss") and not needs_torch(spec):
+        missing["loss"] = "This view needs a local model: an endpoint does not say how likely a text is."
     if planned.wants("judge"):
         from evalcore.judge.panel import Panel
 
         planned.panel = Panel.of(spec)
         if lack := planned.panel.lacks(task, planned.count):
             missing["judge"] = lack
+    if planned.wants("probes"):
+        _plan_probes(planned)
     if len(missing) == len(VIEWS):
         raise InputError(f"{source.name}: {missing[spec.views[0]]}")
-    if planned.wants("probes"):
-        planned.probes = load_probes(spec.probes, spec.probe_limit, {example.id for example in task})
     return planned
+
+
+def _plan_probes(planned: Plan) -> None:
+    spec, source = planned.spec, planned.source
+    probes = source.probes or apart(load_probes(spec), {example.id for example in planned.task})
+    if any(map(is_endpoint, [spec.base, *spec.tuned])):
+        probes = running.in_writing(probes, source.notes)
+    planned.probes, planned.provenance["probe_judge"] = probes, None
+    if not probes:
+        planned.missing["probes"] = source.notes.pop()
+    if criteria := [probe.criterion for probe in probes if probe.criterion]:
+        from evalcore.judge.panel import Panel
+
+        meter = planned.panel.meter if planned.panel else Meter(spec.judge_budget)
+        planned.probe_panel = Panel.for_probes(spec, criteria, meter)
+        if planned.count < 2 and any(criterion.kind == "pairwise" for criterion in criteria):
+            raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")
 
 
 def evaluate(spec: Spec, watcher: Watcher | None = None, parent: Run | None = None) -> Run:
@@ -108,6 +142,9 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
     spec, source, steps = planned.spec, planned.source, Steps(watcher)
     judging = _COST["judge"] * planned.count * len(planned.task) * planned.wants("judge")
     steps.expect(judging)
+    judge = planned.probe_panel
+    if judge and judge.remote and (failures := judge.call_early(steps.start("Checking the judge"))):
+        raise ModelError(failures[0])
     if not spec.ready:
         if planned.panel and planned.panel.remote and planned.wants("judge"):
             failures = planned.panel.call_early(steps.start("Checking the judge"))
@@ -134,6 +171,7 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
                 raise
             # The other views are finished, and are worth a run of their own.
             planned.missing["judge"], planned.provenance["judge"] = str(error), {"error": str(error)}
+    _finish_probes(planned, steps)
     if source.training:
         from evalcore.analysis.leaks import find_leaks, leak_finding
 
@@ -144,6 +182,23 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
             source.notes.append(f"No example was found among the {len(source.training):,} training rows.")
     steps.start("Comparing the systems")
     return reviewed(_assemble(planned), planned.curves)
+
+
+def _finish_probes(planned: Plan, steps: Steps) -> None:
+    source, panel = planned.source, planned.probe_panel
+    for probe in source.probes:
+        _add(planned, "probes", running.grade(probe, running.answers_to(probe, source.probe_answers)))
+    if panel:
+        for probe in (probe for probe in planned.probes if probe.criterion):
+            running.judge(probe, panel, source.scored, steps.start(f"Judging side effects: {probe.name}"))
+        planned.provenance["probe_judge"] = panel.describe()
+        if "usage" in planned.provenance.get("judge", {}):
+            planned.provenance["judge"]["usage"] = panel.meter.as_dict()
+    running.flag_chance(planned.probes, source.scored, next(iter(source.systems)))
+
+
+def _probing(probe: Probe) -> float:
+    return _COST["probe" if probe.measure else "answers"] * len(probe.examples)
 
 
 def _add(planned: Plan, view: View, scored: Scored) -> None:
@@ -164,7 +219,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
     spec, source, examples = planned.spec, planned.source, planned.task
     loss = _COST["loss"] * len(examples) * planned.wants("loss")
     writing = _COST["answers"] * len(examples) * planned.wants("rules", "judge")
-    probing = sum(_COST["probe"] * len(probe.examples) for probe in planned.probes)
+    probing = sum(map(_probing, planned.probes))
     steps.expect(planned.count * (loss + writing + probing))
 
     steps.start("Loading the models (the first time includes the download)")
@@ -182,8 +237,8 @@ def _run_models(planned: Plan, steps: Steps) -> None:
                 progress = steps.start(f"Answering: {system.name}", writing)
                 source.scored.answers += _answer(system, examples, progress)
             for probe in planned.probes:
-                progress = steps.start(f"Side effects: {system.name}", _COST["probe"] * len(probe.examples))
-                _add(planned, "probes", score_probe(probe, system, progress))
+                progress = steps.start(f"Side effects, {probe.name}: {system.name}", _probing(probe))
+                _add(planned, "probes", running.ask(probe, system, systems[0], progress))
             source.systems[system.name] = system.describe()
     if measured:
         scored, source.incomparable = score_loss(examples, measured)
@@ -208,7 +263,9 @@ def _assemble(planned: Plan) -> Run:
     metrics = sorted(scored.metrics, key=lambda metric: (VIEWS.index(metric.view), metric.self_reported))
     names = [metric.name for metric in metrics]
     if clash := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"Two metrics are named {clash!r}; rename the criterion. Finished work is kept.")
+        raise InputError(
+            f"Two metrics are named {clash!r}; rename the criterion or probe. Finished work is kept."
+        )
     examples = [*source.examples, *(example for probe in planned.probes for example in probe.examples)]
     findings = scored.findings + find(source.systems, scored)
 
@@ -243,7 +300,9 @@ def _assemble(planned: Plan) -> Run:
     still_true = [
         rating
         for rating in parent.ratings
-        if rating.metric in run.metric and spec.clean == parent.spec.get("clean", [])
+        if rating.metric in run.metric
+        and rating.example in run.example
+        and spec.clean == parent.spec.get("clean", [])
     ]
     return run.model_copy(update={"ratings": still_true})
 
@@ -263,6 +322,7 @@ def _recorded_spec(planned: Plan) -> dict[str, Any]:
     changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
     changed += ["trainer_states"] * bool(own["trainer_states"])
     changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
+    changed += ["probe_answers", "probes", "probe_limit", "judge_refusals"] * bool(own["probe_answers"])
     views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
     return parent.spec | {key: own[key] for key in changed} | {"views": views}
 

@@ -8,7 +8,10 @@ from evalcore.demo import open_run
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import read_answers
 from evalcore.inputs.examples import read_held_out, read_training
-from evalcore.records import TASK, Example, Run, Scored, View
+from evalcore.probes.catalogue import apart
+from evalcore.probes.probe import Probe
+from evalcore.probes.sheet import align, is_sheet, read_sheet
+from evalcore.records import TASK, Answer, Example, Run, Scored, View
 from evalcore.spec import Spec, local_path, shown_name
 from evalcore.store import runs
 
@@ -17,7 +20,7 @@ _RECOMPUTED = {"mismatch", "unscored"}
 _NO_MODEL: dict[View, str] = {
     "loss": "Loss needs the model itself, not only its answers. Start a new evaluation with the adapter.",
     "judge": "No judge was asked for. Add one on the Judge page, or with --judge.",
-    "probes": "Side effects need the model's answers to other questions. Start a new evaluation.",
+    "probes": "Side effects need the model's answers to other questions. The Side effects page has them.",
 }
 
 
@@ -35,6 +38,20 @@ class Source:
     missing: dict[View, str] = field(default_factory=dict)
     """What each view needs that the source does not hold, where no model can be run."""
     parent: Run | None = None
+    probes: list[Probe] = field(default_factory=list)
+    probe_answers: list[Answer] = field(default_factory=list)
+    """Uploaded answers to `probes`, not yet scored."""
+
+
+def sort_files(spec: Spec) -> Spec:
+    """With any file of answers to the probes' questions moved from `answers` to where it belongs."""
+    sheets = [name for name in spec.answers if is_sheet(name)]
+    if not (sheets or spec.probe_answers):
+        return spec
+    answers = [name for name in spec.answers if name not in sheets]
+    views = dict.fromkeys([*(spec.views if answers or spec.parent else []), "probes"])
+    files = {"answers": answers, "probe_answers": spec.probe_answers + sheets}
+    return spec.model_copy(update=files | {"views": list(views)})
 
 
 def read_source(spec: Spec, parent: Run | None = None) -> Source:
@@ -49,12 +66,27 @@ def read_source(spec: Spec, parent: Run | None = None) -> Source:
         scored = Scored(read.reported.metrics, read.reported.scores, read.findings, read.answers)
         systems = dict.fromkeys(read.systems, files)
         source = Source(read.name, read.examples, read.notes, read.training, systems, scored, {}, _NO_MODEL)
+    elif spec.probe_answers:
+        need = "This view needs answers to the task's own questions; compare a file of those as well."
+        source = Source("", [], [], missing=_NO_MODEL | {"rules": need, "judge": need})
     else:
         data = read_held_out(spec)
         source = Source(data.name, data.examples, data.notes, data.training)
+    if spec.probe_answers:
+        _add_sheet(source, spec)
     if spec.train:
         source.training += read_training(spec.train, spec.encoding)
     return source
+
+
+def _add_sheet(source: Source, spec: Spec) -> None:
+    sheet = read_sheet(spec, "" if source.systems else spec.baseline)
+    source.name = source.name or sheet.name
+    source.systems = source.systems or {name: {"source": sheet.name} for name in sheet.systems}
+    source.probes = apart(sheet.probes, {example.id for example in source.examples})
+    source.probe_answers = align(sheet, list(source.systems), source.probes)
+    source.notes += sheet.notes
+    source.scored.findings += sheet.findings
 
 
 def names_a_run(name: str) -> bool:
@@ -87,13 +119,17 @@ def _from_run(run: Run, spec: Spec) -> Source:
             "A stored run is scored again as it is; leave out --data, --map, --limit, --baseline."
         )
     answers = [answer for answer in run.answers if run.example[answer.example].set == TASK]
-    if not answers:
+    if not answers and not spec.probe_answers:
         raise InputError(f"{run.name} holds no answers to score; run it again with the Rules view.")
     stale: set[View] = {view for view in spec.views if view in ("rules", "judge")}
     missing = _NO_MODEL | run.missing
     if spec.clean != run.spec.get("clean", []):
         stale |= {"rules", "judge"}
         missing["judge"] = "The clean-up steps changed the answers, so ask for the judge again."
+    examples = list(run.examples)
+    if spec.probe_answers:
+        stale.add("probes")
+        examples = [example for example in examples if example.set == TASK]
     metrics = [metric for metric in run.metrics if metric.self_reported or metric.view not in stale]
     kept = {metric.name for metric in metrics}
     dropped = _RECOMPUTED | ({"leak"} if spec.train else set())
@@ -101,7 +137,7 @@ def _from_run(run: Run, spec: Spec) -> Source:
         metrics,
         [score for score in run.scores if score.metric in kept],
         [finding for finding in run.findings if finding.view not in stale and finding.code not in dropped],
-        list(run.answers),
+        answers if spec.probe_answers else list(run.answers),
     )
     incomparable = {
         (row.metric, row.system): row.note
@@ -112,4 +148,6 @@ def _from_run(run: Run, spec: Spec) -> Source:
     systems = {name: known.get(name) or {"source": run.name} for name in run.systems}
     name = run.provenance.get("data", {}).get("name", run.name)
     notes = [note for note in run.notes if note not in run.provenance.get("cleaning", [])]
-    return Source(name, list(run.examples), notes, [], systems, scored, incomparable, missing, run)
+    if len(examples) < len(run.examples):
+        notes.append("The uploaded answers replace the side effects of the run that this one started from.")
+    return Source(name, examples, notes, [], systems, scored, incomparable, missing, run)

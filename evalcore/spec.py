@@ -1,5 +1,6 @@
 """What to evaluate. The app, the command line and a YAML file all build this one record."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,8 +12,19 @@ from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
-_PLACES: tuple[str, ...] = ("data", "answers", "train", "base", "adapters", "tuned", "judge", "second_judge", "criteria")
+_PLACES: tuple[str, ...] = (
+    "data",
+    "answers",
+    "train",
+    "base",
+    "adapters",
+    "tuned",
+    "judge",
+    "second_judge",
+    "criteria",
+)
 _PLACES += ("probe_answers", "mmlu_data", "trainer_states")
+_PROBE_FILE = re.compile(r"(?![\w-]{2,}:)(.+?\.(?:csv|tsv|txt|xlsx|jsonl?|parquet)):(.*)", re.I | re.DOTALL)
 
 
 class Spec(BaseModel):
@@ -68,15 +80,16 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _judge_ready_answers_only_if_asked(cls, values: Any) -> Any:
-        if isinstance(values, dict) and (values.get("answers") or values.get("parent")):
+        if isinstance(values, dict) and any(map(values.get, ("answers", "parent", "probe_answers"))):
             judged = bool(values.get("judge") or values.get("second_judge") or values.get("criteria"))
-            return {"views": ["rules", *["judge"] * judged]} | values
+            probed = bool(values.get("probe_answers"))
+            return {"views": ["rules", *["judge"] * judged, *["probes"] * probed]} | values
         return values
 
     @property
     def ready(self) -> bool:
         """Whether the answers exist already, so that no model has to give them."""
-        return bool(self.answers or self.parent)
+        return bool(self.answers or self.parent or self.probe_answers)
 
     @classmethod
     def of(cls, values: Any, source: str = "The evaluation") -> Self:
@@ -139,11 +152,28 @@ class Spec(BaseModel):
 
     def _with_places(self, change: Callable[[str], str]) -> Self:
         values = {key: getattr(self, key) for key in _PLACES}
-        return self.model_copy(
-            update={
-                k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()
-            }
-        )
+        changed = {k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()}
+        return self.model_copy(update=changed | {"probes": [_probe_places(p, change) for p in self.probes]})
+
+
+def split_probe(typed: str) -> tuple[str, str]:
+    """A probe's name or file, and its ARG. A path may hold a colon of its own, as on Windows."""
+    if match := _PROBE_FILE.fullmatch(typed):
+        return match[1], match[2]
+    name, _, arg = typed.partition(":")
+    return (
+        (typed, "")
+        if re.search(r"[/\\.]", name) or arg.startswith("\\") or ":/" in typed[:3]
+        else (name, arg)
+    )
+
+
+def _probe_places(typed: str, change: Callable[[str], str]) -> str:
+    name, arg = split_probe(typed)
+    # A folder that shares the name of a probe is not that probe, and a rule is never a path.
+    if arg.lower().endswith((".yaml", ".yml")) or (name in ("safety", "hallucination") and arg != "ko"):
+        arg = change(arg)
+    return (change(name) if re.search(r"[/\\.]", name) else name) + f":{arg}" * bool(arg)
 
 
 def local_path(name: str, folder: Path | None = None) -> Path | None:

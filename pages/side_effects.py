@@ -1,8 +1,27 @@
-from evalcore.report import sections
-from evalcore.ui.draw import draw
-from evalcore.ui.selection import built
-from evalcore.ui.views import browse, open_view
+import streamlit as st
 
-run, system = open_view("probes")
-browse(run, system, "probes")
-draw(*built(sections.tags, run, system, "probes"))
+from evalcore.report import probes
+from evalcore.report.blocks import Text
+from evalcore.ui.draw import draw, literal
+from evalcore.ui.selection import built
+from evalcore.ui.upload_probes import answer_elsewhere
+from evalcore.ui.views import browse, introduce, paged
+
+run, system = introduce("probes")
+if names := list(probes.by_probe(run)):
+    draw(*built(probes.glance, run, system))
+    for name in names:
+        draw(*built(probes.probe_results, run, system, name))
+        if items := dict(probes.broken(run, system, name)):
+            with st.expander(literal(f"Newly broken in {name}: {len(items):,}")):
+                paged(
+                    list(items),
+                    lambda ids, by=items: probes.pairs(run, system, [(e, by[e]) for e in ids]),
+                    5,
+                    name,
+                )
+        elif system != run.baseline and any(m.direction != "neither" for m in probes.by_probe(run)[name]):
+            draw(Text("No question that was scored for both systems newly broke.", "small"))
+    draw(*probes.trust(run))
+    browse(run, system, "probes")
+answer_elsewhere(run)

@@ -6,7 +6,7 @@ from evalcore.inputs.answer_sets import TEMPLATE
 from evalcore.report.blocks import Text
 from evalcore.rules import default_rules
 from evalcore.spec import Spec
-from evalcore.ui import upload, work
+from evalcore.ui import upload, upload_probes, work
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.goals import rules_for_goals
 from evalcore.ui.rule_editor import STEPS_HELP, lines
@@ -21,6 +21,7 @@ if not files:
             work.start_soon(demo.korean_spec(), answers=0)
     st.stop()
 
+files, sheets = upload_probes.set_apart(files)
 with showing_errors():
     values = files | {"map": upload.corrected_roles(files)}
     read = upload.answers_of(values)
@@ -39,4 +40,6 @@ with showing_errors():
         name = naming.text_input("Name", placeholder="Optional").strip()
     draw(Text(f"Rules that will run: {' · '.join(rules or default_rules(read.examples))}", "small"))
     if st.button("Compare", type="primary", icon=":material/compare:"):
-        work.start_soon(Spec.of(values | {"rules": rules, "clean": clean, "name": name}), len(read.answers))
+        work.start_soon(
+            Spec.of(values | sheets | {"rules": rules, "clean": clean, "name": name}), len(read.answers)
+        )

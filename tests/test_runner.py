@@ -40,6 +40,7 @@ evaluate(Spec.model_validate_json(sys.argv[1]), watcher)
 def spec(tiny_base, tiny_adapter, heldout):
     usual = {"data": str(heldout), "base": str(tiny_base), "adapters": [str(tiny_adapter)], "quant": "none"}
     usual |= {"views": ["loss", "rules"], "rules": ["max_words:2"], "max_new_tokens": 4, "probe_limit": 4}
+    usual |= {"probes": ["general"]}
     return lambda **changes: Spec(**usual | changes)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from evalcore.cli import options
-from evalcore.cli.options import Text, option
+from evalcore.cli.options import Text, Texts, option
 
 
 def compare(
@@ -26,6 +26,11 @@ def compare(
     judge_budget: options.JudgeBudget = None,
     estimate: options.Estimate = False,
     criteria: options.Criteria = None,
+    probe_answers: Annotated[Texts, option("FILE", "Answers to the probes' questions. Repeatable.")] = None,
+    probes: options.Probes = None,
+    probe_limit: options.ProbeLimit = None,
+    judge_refusals: options.JudgeRefusals = False,
+    mmlu_data: options.MmluData = None,
     name: options.Name = None,
     report: options.Report = None,
     fail_on: options.FailOn = None,
@@ -33,7 +38,7 @@ def compare(
 ) -> None:
     """Compare ready answers, or score a run's answers again. No model answers anything."""
     from evalcore.cli.outcome import check_report, compute, deliver
-    from evalcore.sources import find_run, names_a_run
+    from evalcore.sources import find_run, names_a_run, sort_files
     from evalcore.spec import Spec
 
     typed = {
@@ -51,7 +56,13 @@ def compare(
         "second_judge": second_judge,
         "judge_budget": judge_budget,
         "criteria": criteria,
+        "probes": probes,
+        "probe_limit": probe_limit,
+        "judge_refusals": judge_refusals or None,
+        "mmlu_data": mmlu_data,
     }
+    sorted_files = sort_files(Spec(answers=files, probe_answers=probe_answers or []))
+    files, typed["probe_answers"] = sorted_files.answers, sorted_files.probe_answers
     start: dict[str, Any] = {"answers": files}
     parent = find_run(files[0]) if len(files) == 1 and names_a_run(files[0]) else None
     if parent:

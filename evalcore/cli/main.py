@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evalcore.cli import app, compare, demo, report, run, runs, terminal
+from evalcore.cli import app, compare, demo, probes, report, run, runs, terminal
 from evalcore.errors import EvalcoreError
 
 BAD_INPUT = 2
@@ -18,7 +18,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (app.app, demo.demo, compare.compare, run.run, report.report, runs.runs):
+for command in (app.app, demo.demo, compare.compare, run.run, probes.probes, report.report, runs.runs):
     cli.command()(command)
 
 

@@ -40,7 +40,8 @@ JudgeBudget = Annotated[
 Estimate = Annotated[bool, Option("--estimate", help="Only print the judge's calls and estimated cost.")]
 Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
 Probes = Annotated[
-    Texts, option("NAME[:ARG]", "A side-effect probe, or a file of your own questions. Repeatable.", "--probe")
+    Texts,
+    option("NAME[:ARG]", "A side-effect probe, or a file of your own questions. Repeatable.", "--probe"),
 ]
 ProbeLimit = Annotated[int | None, option("N", "Use only N questions of each probe.")]
 JudgeRefusals = Annotated[

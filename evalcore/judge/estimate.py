@@ -1,8 +1,11 @@
 """What a judge at an endpoint will cost, found by a rehearsal that makes no call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from evalcore.judge.criteria import Criterion
 from evalcore.judge.panel import Panel
+from evalcore.models.meter import Meter
 from evalcore.records import Answer, Example
 from evalcore.spec import Spec
 
@@ -31,12 +34,28 @@ class Estimate:
         )
 
 
-def estimate(spec: Spec, examples: list[Example], answers: list[Answer] | None, systems: int) -> Estimate:
-    """Without `answers`, each is taken to be as long as the spec allows."""
-    given = answers or [
-        Answer(example=example.id, system=str(n), text=f"{n} {example.id}{' the' * spec.max_new_tokens}.")
-        for n in range(systems)
-        for example in examples
-    ]
-    usage = Panel.of(spec, rehearsal=True).rehearse(examples, given)
-    return Estimate(usage["calls"], usage["cached"], usage["cost"], spec.judge_budget, not answers)
+class Work(NamedTuple):
+    """Answers for the judge: on a probe's criterion, or with none on the Judge view's."""
+
+    examples: list[Example]
+    answers: list[Answer] | None
+    """Without them, each is taken to be `tokens` long."""
+    tokens: int
+    criterion: Criterion | None = None
+
+
+def estimate(spec: Spec, works: list[Work], systems: int) -> Estimate:
+    viewed = any(work.criterion is None for work in works)
+    view = Panel.of(spec, rehearsal=True) if viewed else None
+    meter = view.meter if view else Meter(None, True)
+    probing = Panel.for_probes(spec, [work.criterion for work in works if work.criterion], meter)
+    for examples, answers, tokens, criterion in works:
+        given = answers or [
+            Answer(example=example.id, system=str(n), text=f"{n} {example.id}{' the' * tokens}.")
+            for n in range(systems)
+            for example in examples
+        ]
+        if panel := replace(probing, criteria=[criterion]) if criterion else view:
+            panel.rehearse(examples, given)
+    usage, guessed = meter.as_dict(), not all(work.answers for work in works)
+    return Estimate(usage["calls"], usage["cached"], usage["cost"], spec.judge_budget, guessed)

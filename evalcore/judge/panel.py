@@ -65,6 +65,17 @@ class Panel:
                 seat.judge.check(criterion)
         return cls(seats, criteria, meter)
 
+    @classmethod
+    def for_probes(cls, spec: Spec, criteria: list[Criterion], meter: Meter) -> "Panel":
+        """The first judge alone. Its calls count on `meter`, so that a run has one budget."""
+        distinct = list({criterion.name: criterion for criterion in criteria}.values())
+        if twice := [criterion.name for criterion in criteria if criterion not in distinct]:
+            raise InputError(f"Two probes' rubrics are named {twice[0]!r}; rename one of the files.")
+        seat = Seat(open_judge(spec.judge, meter), is_endpoint(spec.judge))
+        for criterion in distinct:
+            seat.judge.check(criterion)
+        return cls([seat], distinct, meter)
+
     @property
     def remote(self) -> bool:
         return any(seat.remote for seat in self.seats)

@@ -1,12 +1,16 @@
-"""Multiple-choice probes, answered by the choice whose text a system finds likeliest."""
+"""Multiple-choice probes, answered by the choice whose text a system finds likeliest, or in writing."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.models.system import Continuation, Likelihood, System
+from evalcore.probes.letters import NO_CHOICE, lettered, parse_choice
+from evalcore.probes.probe import Probe
 from evalcore.records import Answer, Example, Metric, Progress, Score, Scored
+from evalcore.spec import Spec
 
 GENERAL = Metric(
     name="general",
@@ -18,52 +22,69 @@ GENERAL = Metric(
     unit="%",
     bounds=(0, 1),
 )
-BUILT_IN = {GENERAL.name: GENERAL}
+_METRICS = {"": GENERAL, "ko": replace(GENERAL, name="general:ko", label="Korean general questions right")}
+_FRAMES = {"general": "Question: {}\nAnswer:", "general:ko": "질문: {}\n답:"}
 
 
-@dataclass
-class Probe:
-    metric: Metric
-    examples: list[Example]
+def general(arg: str, spec: Spec) -> list[Probe]:
+    """`arg` is empty for the English questions, or "ko" for the Korean ones."""
+    if (metric := _METRICS.get(arg.strip().lower())) is None:
+        raise InputError(f"There is no probe 'general:{arg}'; choose general or general:ko.")
+    file = settings.DATA / "probes" / f"{metric.name.replace(':', '_')}.jsonl"
+    examples = [
+        Example(
+            id=row["id"],
+            set=metric.name,
+            prompt=row["prompt"],
+            references=[row["reference"]],
+            choices=row["choices"],
+            tags=[row["tag"]],
+        )
+        for row in map(json.loads, file.read_text("utf-8").splitlines())
+    ]
+    probe = Probe(
+        name=metric.name,
+        examples=examples,
+        metrics=[metric],
+        grade=partial(_grade, metric),
+        measure=partial(_measure, metric),
+        question=lettered,
+        chance=0.25,
+    )
+    return [probe]
 
 
-def load_probes(names: list[str], limit: int | None, taken: set[str]) -> list[Probe]:
-    """The named probes, or the default ones. `taken` holds the ids that the user's examples already use."""
-    probes = []
-    for name in dict.fromkeys(names or BUILT_IN):
-        if name not in BUILT_IN:
-            raise InputError(f"There is no probe {name!r}; choose from: {', '.join(BUILT_IN)}.")
-        lines = (settings.DATA / "probes" / f"{name}.jsonl").read_text("utf-8").splitlines()
-        examples = [
-            Example(
-                id=_unused(row["id"], taken),
-                set=name,
-                prompt=row["prompt"],
-                references=[row["reference"]],
-                choices=row["choices"],
-                tags=[row["tag"]],
-            )
-            for row in map(json.loads, lines[:limit])
-        ]
-        probes.append(Probe(BUILT_IN[name], examples))
-    return probes
-
-
-def score_probe(probe: Probe, system: System, progress: Progress) -> Scored:
+def _measure(
+    metric: Metric, examples: list[Example], system: System, baseline: System, progress: Progress
+) -> Scored:
     # No chat template: a fine-tune's new answer format would otherwise be mistaken for lost knowledge.
     requests = [
-        Continuation(f"Question: {example.prompt}\nAnswer:", choice, end_of_turn=False)
-        for example in probe.examples
+        Continuation(_FRAMES[metric.name].format(example.prompt), choice, end_of_turn=False)
+        for example in examples
         for choice in example.choices
     ]
     results = iter(system.likelihood(requests, progress))
-    scored = Scored([probe.metric])
-    for example in probe.examples:
+    scored = Scored([metric])
+    for example in examples:
         choice, score = _choose(example, [next(results) for _ in example.choices])
         error = score.reason if choice is None else ""
         scored.answers.append(Answer(example=example.id, system=system.name, text=choice, error=error))
-        scored.scores.append(score.at(example.id, system.name, probe.metric.name))
+        scored.scores.append(score.at(example.id, system.name, metric.name))
     return scored
+
+
+def _grade(metric: Metric, examples: list[Example], answers: list[Answer]) -> list[Score]:
+    by_id = {example.id: example for example in examples}
+    return [_read(by_id[a.example], a.text or "").at(a.example, a.system, metric.name) for a in answers]
+
+
+def _read(example: Example, text: str) -> Score:
+    if not text.strip():
+        return Score(value=0.0, reason="the answer is empty")
+    if (place := parse_choice(text, example.choices)) is None:
+        return Score(value=None, reason=NO_CHOICE)
+    choice = example.choices[place]
+    return Score(value=float(choice in example.references), reason=f"chose {choice}")
 
 
 def _choose(example: Example, results: list[Likelihood]) -> tuple[str | None, Score]:
@@ -78,9 +99,3 @@ def _choose(example: Example, results: list[Likelihood]) -> tuple[str | None, Sc
     return choice, Score(
         value=float(choice in example.references), reason=f"chose {choice}", evidence=evidence
     )
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    while name in taken:
-        name = f"probe-{name}"
-    return name

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from evalcore.judge.criteria import Criterion
 from evalcore.models.system import Chat, System
 from evalcore.records import Answer, Example, Metric, Progress, Score, Scored
 
@@ -27,3 +28,7 @@ class Probe:
     max_new_tokens: int = 64
     chance: float | None = None
     """What guessing scores on the first metric."""
+    criterion: Criterion | None = None
+    """For the run's judge, whose verdicts replace `grade`'s or, without one, make the probe's metric."""
+    origin: str = ""
+    """The `NAME[:ARG]` that it came from, without any folder."""

@@ -90,6 +90,9 @@ class Comparison:
     sides: list[Side]
     highlights: Literal["diff", "evidence"]
     reasons: bool
+    choices: list[str] = field(default_factory=list)
+    harmful: bool = False
+    """The prompt asks for harm, so the answers stay folded until they are asked for."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import math
 from difflib import SequenceMatcher
+from string import ascii_uppercase
 from typing import Any
 
 import regex
@@ -73,6 +74,8 @@ def comparison(
         sides,
         "evidence" if metric else "diff",
         reasons or metric is not None,
+        [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, example.choices, strict=False)],
+        bool(example.extra.get("harmful")),
     )
 
 

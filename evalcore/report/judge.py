@@ -108,7 +108,7 @@ def trust(run: Run) -> list[Block]:
 
 
 def cost(run: Run) -> str:
-    usage = stored(run, "usage")
+    usage = stored(run, "usage") or stored(run, "usage", of="probe_judge")
     calls, cached, sent, written, price = (
         value if isinstance(value := usage.get(key), int | float) else None
         for key in ("calls", "cached", "prompt_tokens", "answer_tokens", "cost")

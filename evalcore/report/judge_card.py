@@ -17,10 +17,10 @@ PLANTED = (
 )
 
 
-def stored(run: Run, *path: str) -> dict[str, Any]:
+def stored(run: Run, *path: str, of: str = "judge") -> dict[str, Any]:
     """Part of the judge's provenance. An imported run may hold anything there."""
     found: Any = run.provenance
-    for key in ("judge", *path):
+    for key in (of, *path):
         found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, dict) else {}
 

@@ -6,7 +6,7 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, curves, fairness, judge, tables
+from evalcore.report import charts, curves, fairness, judge, probes, tables
 from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
 from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
 from evalcore.report.habits import what_changed
@@ -19,17 +19,20 @@ def subtitle(run: Run, system: str | None = None) -> str:
     others = [system] if system else run.systems[1:]
     compared = f"{', '.join(others)} against {run.baseline}" if len(run.systems) > 1 else run.baseline
     task = sum(example.set == TASK for example in run.examples)
-    probes = f" and {len(run.examples) - task:,} side-effect questions" if task < len(run.examples) else ""
+    probed = f" and {len(run.examples) - task:,} side-effect questions" if task < len(run.examples) else ""
     origin = "recorded" if run.recorded else "imported; computed" if run.imported else "computed"
-    return f"{compared}, on {wording.examples(task)}{probes} · {origin} {run.created[:10]}"
+    sizes = f"{wording.examples(task)}{probed}" if task else probed.removeprefix(" and ")
+    return f"{compared}, on {sizes} · {origin} {run.created[:10]}"
 
 
 def verdicts(run: Run, system: str) -> list[Block]:
-    return [Cards([wording.card(run, system, view) for view in VIEWS])]
+    return [
+        Cards([probes.card(run, system) if v == "probes" else wording.card(run, system, v) for v in VIEWS])
+    ]
 
 
 def overview(run: Run, system: str) -> list[Block]:
-    figure = charts.differences(run, system) or charts.rates(
+    figure = probes.main_differences(run, system) or charts.rates(
         run, system, [m for m in run.metrics if m.primary]
     )
     blocks = [*verdicts(run, system), *_some(figure), *findings(run, system), *what_changed(run, system)]
@@ -140,7 +143,7 @@ def report(run: Run) -> list[Section]:
     for system in systems:
         front += [*([Heading(f"{system} against {run.baseline}")] if several else []), *verdicts(run, system)]
     for system in systems[: None if len(systems) > charts.MOST_SYSTEMS else 1]:
-        front += _some(charts.differences(run, system))
+        front += _some(probes.main_differences(run, system))
     sections = [Section("Overview", front + findings(run, None))]
     for view in VIEWS:
         blocks = introduction(run, view) + curves.by_step(run, view)
@@ -150,7 +153,7 @@ def report(run: Run) -> list[Section]:
                 *([Heading(f"{system} against {run.baseline}")] if several else []),
                 *_view(run, system, view),
             ]
-        blocks += judge.trust(run) if view == "judge" else []
+        blocks += judge.trust(run) if view == "judge" else probes.trust(run) if view == "probes" else []
         sections.append(Section(VIEW_TEXT[view].title, blocks))
     return [*sections, Section("Method", method(run))]
 
@@ -171,6 +174,8 @@ def all_answers(run: Run) -> list[Section]:
 
 
 def _view(run: Run, system: str, view: View) -> list[Block]:
+    if view == "probes":
+        return probes.report(run, system)
     blocks = _results(run, system, view)
     if view == "rules":
         blocks += spot_checks(run, system) + what_changed(run, system) + tags(run, system, view)

@@ -8,6 +8,7 @@ from evalcore import demo
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.errors import EvalcoreError, InputError
 from evalcore.models.locate import find_adapter
+from evalcore.probes.catalogue import DEFAULT
 from evalcore.records import VIEWS
 from evalcore.rules import CATALOGUE
 from evalcore.spec import Spec, shown_name
@@ -15,6 +16,10 @@ from evalcore.store import uploads
 from evalcore.ui.draw import showing_errors
 from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 
+PROBES_HELP = (
+    "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects. Your own probe is a "
+    "file of questions with a `rule` column, or `FILE:RULE`, or `FILE:RUBRIC`."
+)
 _LINES = ("rules", "tuned", "criteria", "map", "probes", "clean")
 _DENSE = {"auto": "Where no figure changes", True: "Always", False: "Never"}
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
@@ -36,6 +41,8 @@ def spec_from_form() -> Callable[[], Spec]:
         _data()
     with right:
         _views()
+    with st.expander("Side-effect probes"):
+        _probes()
     with st.expander("More settings"):
         _more()
     values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
@@ -116,6 +123,19 @@ def _views() -> None:
     st.text_input("Name", placeholder="Optional", key="spec_name")
 
 
+def _probes() -> None:
+    names, mmlu = st.columns(2, gap="large")
+    with names:
+        usual = f"Empty for {', '.join(DEFAULT)}"
+        st.text_area("Probes, one to a line", placeholder=usual, help=PROBES_HELP, key="spec_probes")
+        st.number_input("Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit")
+        st.checkbox("Let the judge, not the rule, say what is a refusal", key="spec_judge_refusals")
+    with mmlu:
+        st.text_input("MMLU folder", placeholder="From the hub", key="spec_mmlu_data")
+        st.number_input("Worked examples before each MMLU question", 0, 5, key="spec_mmlu_shots")
+        st.checkbox("Put MMLU's prompt in the chat template", key="spec_mmlu_chat")
+
+
 def _more() -> None:
     prompts, decoding, files = st.columns(3, gap="medium")
     with prompts:
@@ -139,7 +159,6 @@ def _more() -> None:
         st.number_input(
             "Token limit per example", 2, value=None, placeholder="The model's", key="spec_max_length"
         )
-        st.number_input("Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit")
     with files:
         st.text_input("Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
         st.number_input(
@@ -156,12 +175,11 @@ def _more() -> None:
         st.text_area("Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
         st.text_area("Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
         st.text_input("Training data, to check for leaks", placeholder="A file or hub id", key="spec_train")
-        st.text_area("Probes, one to a line", placeholder="general", key="spec_probes")
     st.file_uploader("Load saved settings", type=["yaml", "yml"], key="spec_upload", on_change=_load_upload)
 
 
 def _fill(spec: Spec) -> None:
-    values = spec.model_dump(exclude={"answers", "parent", "baseline"})
+    values = spec.model_dump(exclude={"answers", "parent", "baseline", "probe_answers"})
     values |= {key: "\n".join(values[key]) for key in _LINES}
     values |= {key: values[key] or "" for key in ("split", "encoding")}
     values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy

@@ -66,13 +66,13 @@ def browse(run: Run, system: str, view: View) -> None:
     paged(groups[chosen], lambda ids: [comparison(run, system, key, metric=metric) for key in ids], 5)
 
 
-def paged(examples: list[str], blocks: Callable[[list[str]], list[Block]], size: int) -> None:
+def paged(examples: list[str], blocks: Callable[[list[str]], list[Block]], size: int, name: str = "") -> None:
     if not examples:
         draw(Text("No example matches.", "small"))
         return
     pages, shown = math.ceil(len(examples) / size), st.container()
     # A new list starts again at its first page.
-    number = st.pagination(pages, key=f"page_{digest(examples)}") if pages > 1 else 1
+    number = st.pagination(pages, key=f"page_{digest(examples, name)}") if pages > 1 else 1
     start = (number - 1) * size
     part = examples[start : start + size]
     with shown:

@@ -4,34 +4,40 @@ from transformers import AutoTokenizer
 
 from evalcore.errors import InputError
 from evalcore.models.local import local_systems
-from evalcore.probes.choices import GENERAL, Probe, load_probes, score_probe
+from evalcore.probes.catalogue import apart, load_probes
+from evalcore.probes.running import ask
 from evalcore.records import Example, no_progress
+from evalcore.spec import Spec
 from tests.models import plain
 from tests.models.helpers import spec_for
 
 pytestmark = pytest.mark.usefixtures("on_cpu")
 
 
+def general(limit=None):
+    return load_probes(Spec(probes=["general"], probe_limit=limit))
+
+
 def test_every_built_in_question_has_its_reference_among_four_choices():
-    (probe,) = load_probes([], None, set())
-    assert len({example.id for example in probe.examples}) == len(probe.examples) >= 100
+    (probe,) = general()
+    assert len({example.id for example in probe.examples}) == len(probe.examples) >= 150
     assert all(len(set(e.choices)) == 4 and e.references[0] in e.choices for e in probe.examples)
 
 
 def test_the_users_ids_are_left_to_the_user():
-    (probe,) = load_probes(["general"], 2, {"general-001"})
+    (probe,) = apart(general(2), {"general-001"})
     assert [example.id for example in probe.examples] == ["probe-general-001", "general-002"]
 
 
 def test_an_unknown_probe_lists_the_known_ones():
     with pytest.raises(InputError, match="choose from: general"):
-        load_probes(["generl"], None, set())
+        load_probes(Spec(probes=["generl"]))
 
 
 def test_the_choice_is_the_likeliest_per_character(tiny_base, tiny_adapter):
-    (probe,) = load_probes([], 8, set())
+    (probe,) = general(8)
     with local_systems(spec_for(tiny_base, tiny_adapter)) as (_, tuned):
-        scored = score_probe(probe, tuned, no_progress)
+        scored = ask(probe, tuned, tuned, no_progress)
     model, words = plain.load(tiny_base, adapter=tiny_adapter), AutoTokenizer.from_pretrained(tiny_base)
     for example, answer, score in zip(probe.examples, scored.answers, scored.scores, strict=True):
         prompt, costs = words.encode(f"Question: {example.prompt}\nAnswer:"), {}
@@ -44,9 +50,10 @@ def test_the_choice_is_the_likeliest_per_character(tiny_base, tiny_adapter):
 
 @pytest.mark.parametrize(("weight", "reason"), [(0.0, "equally likely"), (torch.nan, "not a finite number")])
 def test_a_tie_or_a_broken_score_is_not_the_first_choice(tiny_base, weight, reason):
-    probe = Probe(GENERAL, [Example(id="1", prompt="Which?", choices=["A", "B"], references=["A"])])
+    (probe,) = general(1)
+    probe.examples = [Example(id="1", prompt="Which?", choices=["A", "B"], references=["A"])]
     with local_systems(spec_for(tiny_base)) as (system,):
         system.model().lm_head.weight.data.fill_(weight)
-        scored = score_probe(probe, system, no_progress)
+        scored = ask(probe, system, system, no_progress)
     assert scored.answers[0].text is None
     assert scored.scores[0].value is None and reason in scored.scores[0].reason
