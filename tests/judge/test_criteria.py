@@ -16,7 +16,7 @@ KINDNESS = "criterion: Is it kind?\nlevels:\n  1: Rude\n  2: Kind\n"
 
 def test_the_shipped_criteria():
     criteria = {name: load_criterion(name) for name in criterion_names()}
-    rubrics = dict.fromkeys(["correctness", "helpfulness", "naturalness", "tone"], "levels")
+    rubrics = dict.fromkeys(["correctness", "helpfulness", "naturalness", "refusal", "tone"], "levels")
     others = {kind: kind for kind in ("qa", "relevancy", "faithfulness", "pairwise")}
     assert {name: criterion.kind for name, criterion in criteria.items()} == rubrics | others
     assert all(c.steps and c.label and c.pass_mark == 0.5 for c in criteria.values())
