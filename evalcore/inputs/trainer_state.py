@@ -62,8 +62,8 @@ def read_curves(spec: Spec, systems: int, notes: list[str]) -> dict[int | None, 
         return dict(zip(places, given, strict=True))
     if len(given) > 1:
         raise InputError(
-            f"{len(given)} trainer states were given for {len(places)} tuned system{'s' * (len(places) > 1)}; "
-            "give one for each, in order, or one that they all share."
+            f"{len(given)} trainer states were given, and the run has room for {len(places)}; "
+            "give one for each tuned system, in order, or one that they all share."
         )
     if given:
         return {None: given[0]}
