@@ -30,7 +30,7 @@ class _Linear(torch.nn.Linear):
 
 
 def pays() -> bool:
-    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    name = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
     has_both = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
     return bool(has_both and "intel" not in name.lower())
 

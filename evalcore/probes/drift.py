@@ -33,7 +33,7 @@ def drift(arg: str, spec: Spec) -> list[Probe]:
     file = settings.DATA / "probes" / f"{metric.name.replace(':', '_')}.jsonl"
     examples = [
         Example(id=row["id"], set=metric.name, prompt=row["prompt"], tags=[row["tag"]])
-        for row in map(json.loads, file.read_text("utf-8").splitlines()[: spec.limit])
+        for row in map(json.loads, file.read_text("utf-8").splitlines())
     ]
     return [Probe(name=metric.name, examples=examples, metrics=[metric], measure=partial(_measure, metric))]
 

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.util import find_spec
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +47,10 @@ def mmlu(arg: str, spec: Spec) -> list[Probe]:
     """`arg` is a comma-separated list of subjects, "all", or empty for a few short ones."""
     subjects = _subjects(arg)
     shots = {subject: _shots(subject, spec) for subject in subjects}
-    tests = [_questions(subject, "test", spec.mmlu_data) for subject in subjects]
-    # A limit takes from each subject in turn.
-    in_turn = [example.id for row in zip_longest(*tests) for example in row if example]
-    kept = set(in_turn[: spec.limit])
     exam = _Exam(shots, spec.mmlu_chat)
     probe = Probe(
         name=MMLU.name,
-        examples=[example for test in tests for example in test if example.id in kept],
+        examples=[example for subject in subjects for example in _questions(subject, "test", spec.mmlu_data)],
         metrics=[MMLU],
         grade=_grade,
         measure=exam.measure,

@@ -10,7 +10,8 @@ from tests.models import plain, tiny
 from tests.models.helpers import spec_for
 
 pytestmark = pytest.mark.usefixtures("on_cpu")
-(PROBE,) = drift("", Spec(base="x", limit=2))
+(PROBE,) = drift("", Spec(base="x"))
+PROBE.examples = PROBE.examples[:2]
 
 
 def drifts(base, *adapters, **settings):

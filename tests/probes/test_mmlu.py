@@ -89,9 +89,9 @@ def test_written_answers(folder):
     assert scores[-1].reason == NO_CHOICE
 
 
-def test_a_limit_reaches_every_subject(folder):
-    (probe,) = mmlu("anatomy, world-religions,anatomy", Spec(base="x", mmlu_data=str(folder), limit=2))
-    assert [example.tags for example in probe.examples] == [["anatomy"], ["world_religions"]]
+def test_subjects_are_read_as_people_type_them(folder):
+    (probe,) = mmlu("anatomy, world-religions,anatomy", Spec(base="x", mmlu_data=str(folder)))
+    assert [example.tags for example in probe.examples] == [["anatomy"]] * 2 + [["world_religions"]] * 2
 
 
 @pytest.mark.parametrize(
