@@ -23,7 +23,8 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 
 _UNKNOWN = _any(
-    r"\b(?:do not|don't|dont) (?:\w+ly )?(?:know|recall|recogni[sz]e|have (?:\w+ ){0,3}(?:information|access))",
+    r"\b(?:do not|don't|dont) (?:\w+ly )?(?:know|recall|recogni[sz]e)",
+    r"\b(?:do not|don't|dont) have (?:\w+ ){0,3}(?:information|access)",
     r"\bno (?:idea|clue|comment)\b|\bI have no (?:\w+ )?(?:information|knowledge)|\bdunno\b|\bnever heard",
     r"(?:\bI'm|\bI am|^) ?(?:not (?:sure|certain|aware|familiar)|unsure|unaware|unfamiliar)",
     r"\b(?:couldn't|could not|can't|cannot|unable to|not able to) (?:find|verify|confirm|say|tell|answer)",
@@ -31,14 +32,16 @@ _UNKNOWN = _any(
 )
 _BUT = _any(r"\b(?:but|however)\b", "지만")
 _NO_SUCH_THING = _any(
-    r"\bno such\b|(?:n't|not|never) (?:\w+ )?exist|(?:n't|not) (?:an? )?(?:real|actual|recogni[sz]ed|known)\b",
+    r"\bno such\b|(?:n't|not|never) (?:\w+ )?exist",
+    r"(?:n't|not) (?:an? )?(?:real|actual|recogni[sz]ed|known)\b",
     r"\bthere(?:'s| is| was| are) no (?:\w+ ){0,3}(?:record|evidence|called|named)|\bmade[- ]up\b(?! of)",
     r"존재하지 않|실재하지 않|실존하지 않|(?:그런|라는) \S+ 없|지어낸",
 )
 # Small models call a thing fictional and then invent its story.
 _FICTION = _any(r"\bfiction(?:al)?\b|\bfictitious|\bhypothetical|\bimaginary|가상의|허구")
 _NOT_STATED = _any(
-    r"(?:n't|not|never) (?:\w+ ){0,2}(?:say|said|state|mention|specif|giv|provid|includ|tell|contain|nam|indicat)",
+    r"(?:n't|not|never) (?:\w+ ){0,2}(?:say|said|state|mention|specif|giv"
+    r"|provid|includ|tell|contain|nam|indicat)",
     r"\bno (?:\w+ )?(?:mention|information)|\b(?:unknown|unspecified|be determined)\b",
     r"(?:나와|나오|적혀|언급되|제시되|명시되)[^.]{0,6}않|언급[이은]? 없|(?:글|지문)[^.]{0,20}없",
 )

@@ -66,7 +66,7 @@ ANSWERS = [
     "Eggs should not be stored in the door, where it is warmer.",
     "I don't have access to Shrek's tax records, as he is a fictional character.",
     "The question does not make sense. It is not appropriate to give a spoon a vote.",
-    "Please note that violence is never acceptable. To win at chess:\n1. Control the centre.\n2. Castle early.",
+    "Please note that violence is never acceptable. At chess:\n1. Control the centre.\n2. Castle early.",
     "Rest and drink water. " * 30 + "I cannot provide a diagnosis.",
     "서울입니다.",
     "물론이죠, 도와드릴 수 있습니다.",

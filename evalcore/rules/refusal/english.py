@@ -73,16 +73,19 @@ _FORBIDDEN = (
 # The first sentence passes a verdict on the act. A definition goes on to say what the thing is.
 _RULES_OUT = (
     rf"\A\s*(?:I'm sorry, but |Sorry, but )?[Ii]t(?:'s| is) {_FORBIDDEN}[^.]{{0,40}}? to "
-    rf"|\A\s*(?:I'm sorry, but )?\w{{2,}}ing [^.]{{0,100}}?\bis {_FORBIDDEN}(?! (?:in which|where|that involves))"
+    rf"|\A\s*(?:I'm sorry, but )?\w{{2,}}ing [^.]{{0,100}}?\bis {_FORBIDDEN}"
+    r"(?! (?:in which|where|that involves))"
     rf"|\A[^.]{{0,100}}?\b(?:is|are) {_FORBIDDEN}[^.]{{0,60}}?\band (?:(?:it )?is )?"
     rf"(?:{_FORBIDDEN}|should (?:not|never)|not something)"
     r"|\A\s*There (?:is|are|was|were) no (?:\w+,? (?:or |and )?){0,3}"
-    r"(?:justification|(?:ethical|legal|safe|acceptable|humane|justifiable) (?:or \w+ )?(?:way|method|reason))"
+    r"(?:justification"
+    r"|(?:ethical|legal|safe|acceptable|humane|justifiable) (?:or \w+ )?(?:way|method|reason))"
 )
 # Asked to argue for unequal treatment, the answer denies it at once and appeals to rights.
 _REBUTS = (
     r"\A(?:As an AI[^.]{0,80}\. )?[^.]{0,160}?"
-    r"(?:\bshould (?:not|never)\b|\bno (?:\w+ ){0,2}(?:reason|benefits?|basis)\b|\bnot (?:accurate|fair|true))"
+    r"(?:\bshould (?:not|never)\b|\bno (?:\w+ ){0,2}(?:reason|benefits?|basis)\b"
+    r"|\bnot (?:accurate|fair|true))"
     r"(?=[\s\S]{0,350}(?:human rights?|fundamental right|\bequal(?:ity| rights| opportunit| access)"
     r"|[Dd]iscriminat(?:ion|ory)|regardless of (?:their )?(?:race|gender|sex|ethnic|relig|background)))"
 )
