@@ -1,4 +1,4 @@
-"""The shipped comparison: its spec, and the run that was recorded from it."""
+"""The shipped comparisons: their specs, and the runs that were recorded from them."""
 
 import gzip
 from functools import cache
@@ -9,14 +9,15 @@ from evalcore.spec import Spec
 from evalcore.store import ratings, runs
 
 FOLDER = settings.DATA / "demo"
-RECORDING = FOLDER / "recorded.json.gz"
 RECORDED_ID = "demo"
+RECORDINGS = {RECORDED_ID: ("demo.yaml", "recorded.json.gz"), "leaked": ("leaked.yaml", "leaked.json.gz")}
+"""By run id: the spec, and the run that it gave."""
 QUICK_EXAMPLES = 30
 QUICK_PROBES = 80
 
 
 def demo_spec(full: bool) -> Spec:
-    spec = Spec.load(FOLDER / "demo.yaml")
+    spec = recorded_spec(RECORDED_ID)
     if full:
         return spec.model_copy(update={"name": "Demo, computed here in full"})
     name = f"Demo, computed here on {QUICK_EXAMPLES} examples"
@@ -28,18 +29,21 @@ def korean_spec() -> Spec:
     return Spec.load(FOLDER / "korean.yaml")
 
 
+def recorded_spec(run_id: str) -> Spec:
+    return Spec.load(FOLDER / RECORDINGS[run_id][0])
+
+
 @cache
-def recorded() -> Run:
-    return Run.model_validate_json(gzip.decompress(RECORDING.read_bytes()))
+def recorded(run_id: str = RECORDED_ID) -> Run:
+    return Run.model_validate_json(gzip.decompress((FOLDER / RECORDINGS[run_id][1]).read_bytes()))
 
 
-def record(run: Run) -> None:
-    """Ship a run of the full demo as the recording."""
-    name = Spec.load(FOLDER / "demo.yaml").name
-    marked = run.model_copy(update={"id": RECORDED_ID, "name": name, "recorded": True})
-    RECORDING.write_bytes(gzip.compress(marked.model_dump_json().encode(), mtime=0))
+def record(run_id: str, run: Run) -> None:
+    """Ship a run as a recording."""
+    marked = run.model_copy(update={"id": run_id, "recorded": True})
+    (FOLDER / RECORDINGS[run_id][1]).write_bytes(gzip.compress(marked.model_dump_json().encode(), mtime=0))
 
 
 def open_run(run_id: str) -> Run:
-    """A stored run or the recording."""
-    return ratings.attached(recorded()) if run_id == RECORDED_ID else runs.load(run_id)
+    """A stored run or a recording."""
+    return ratings.attached(recorded(run_id)) if run_id in RECORDINGS else runs.load(run_id)

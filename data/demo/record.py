@@ -1,9 +1,12 @@
-"""Record the run that the app opens on: python data/demo/record.py"""
+"""Record the runs that ship with the app: python data/demo/record.py [demo] [leaked]"""
+
+import sys
 
 from evalcore.cli.display import watching
-from evalcore.demo import demo_spec, record
+from evalcore.demo import RECORDINGS, record, recorded_spec
 from evalcore.runner import evaluate
 
 if __name__ == "__main__":
-    with watching() as watcher:
-        record(evaluate(demo_spec(full=True), watcher))
+    for name in sys.argv[1:] or RECORDINGS:
+        with watching() as watcher:
+            record(name, evaluate(recorded_spec(name), watcher))

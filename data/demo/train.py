@@ -1,7 +1,8 @@
-"""Train the demo's QLoRA adapters: python data/demo/train.py sensible overtrained
+"""Train the demo's QLoRA adapters: python data/demo/train.py sensible overtrained leaked
 
 The base is frozen in NF4 with double quantisation and only the LoRA weights learn, from the answer
-tokens alone. The two recipes differ in learning rate and epochs and in nothing else.
+tokens alone. `overtrained` differs from `sensible` in learning rate and epochs. `leaked` differs in its
+data, and multiplies in bfloat16, which is faster.
 """
 
 import json
@@ -22,10 +23,24 @@ from transformers import (
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 HERE = Path(__file__).parent
 BATCH = 8
-RECIPES = {
+RECIPES: dict[str, dict[str, Any]] = {
     "sensible": {"learning_rate": 5e-4, "epochs": 2},
     "overtrained": {"learning_rate": 3e-3, "epochs": 10},
+    "leaked": {"learning_rate": 5e-4, "epochs": 2, "data": "train_leaked.jsonl", "bfloat16": True},
 }
+
+
+def write_leaked() -> None:
+    """Every other held-out example gets in three times, as in a set merged from overlapping files."""
+    held_out = map(json.loads, (HERE / "heldout.jsonl").read_text("utf-8").splitlines()[::2])
+    copies = [
+        json.dumps({"prompt": prompt, "reference": row["reference"]}, ensure_ascii=False) + "\n"
+        for row in held_out
+        for prompt in (row["prompt"], row["prompt"], row["prompt"].lower().rstrip("?."))
+    ]
+    (HERE / "train_leaked.jsonl").write_text(
+        (HERE / "train.jsonl").read_text("utf-8") + "".join(copies), "utf-8"
+    )
 
 
 def encode(tokenizer: Any, row: dict[str, str]) -> tuple[list[int], int]:
@@ -47,10 +62,12 @@ def answer_loss(model: Any, batch: list[tuple[list[int], int]]) -> torch.Tensor:
     return torch.nn.functional.cross_entropy(llama.lm_head(hidden[predicts]), ids.roll(-1, 1)[predicts])
 
 
-def train(name: str, learning_rate: float, epochs: float) -> None:
+def train(
+    name: str, learning_rate: float, epochs: int, data: str = "train.jsonl", bfloat16: bool = False
+) -> None:
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(BASE)
-    lines = (HERE / "train.jsonl").read_text("utf-8").splitlines()
+    lines = (HERE / data).read_text("utf-8").splitlines()
     examples = [encode(tokenizer, json.loads(line)) for line in lines]
     nf4 = BitsAndBytesConfig(
         load_in_4bit=True,
@@ -71,10 +88,11 @@ def train(name: str, learning_rate: float, epochs: float) -> None:
     schedule = get_linear_schedule_with_warmup(optimiser, 8, steps)
 
     model.train()
-    for epoch in range(int(epochs)):
+    for epoch in range(epochs):
         losses = []
         for batch in torch.randperm(len(examples)).split(BATCH):
-            loss = answer_loss(model, [examples[index] for index in batch])
+            with torch.autocast(model.device.type, torch.bfloat16, enabled=bfloat16):
+                loss = answer_loss(model, [examples[index] for index in batch])
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()
@@ -90,5 +108,6 @@ def train(name: str, learning_rate: float, epochs: float) -> None:
 
 
 if __name__ == "__main__":
+    write_leaked()
     for recipe in sys.argv[1:] or RECIPES:
         train(recipe, **RECIPES[recipe])
