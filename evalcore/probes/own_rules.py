@@ -37,6 +37,8 @@ def _score(example: Example, answer: Answer, cut: bool) -> Score:
     text = nfc(answer.text or "").strip()
     if not text:
         return Score(value=0.0, reason="empty answer")
+    if text == example.prompt or (text.endswith("?") and text in example.prompt):
+        return Score(value=0.0, reason="only repeats the request")
     if cut and _rule("repeats").check([Reply(example, text, answer)])[0].value:
         return Score(value=0.0, reason="stuck in a loop until it was cut off")
     if example.extra.get("fence_allowed") and (block := _FENCED.search(text)):
@@ -52,8 +54,10 @@ def _score(example: Example, answer: Answer, cut: bool) -> Score:
 
 def _checks(example: Example, text: str) -> Iterator[tuple[bool, bool, str]]:
     """Whether each check passed, whether that holds however the text goes on, and why."""
+    # A sentence that was asked for often comes in quotation marks, which are not its start or end.
+    bare = text.strip('"“”')
     for typed in example.extra.get("rules", ()):
-        score = _rule(typed).check([Case(example, text)])[0]
+        score = _rule(typed).check([Case(example, bare)])[0]
         name, passed = typed.partition(":")[0], score.value == 1
         never_json = name == "json" and not text.startswith(("{", "["))
         yield passed, never_json or name in (_PASS_STANDS if passed else _FAILURE_STANDS), score.reason

@@ -49,6 +49,8 @@ _NEGATION = _any(r"n't\b|\b(?:no|not|never|cannot|none|nothing|nobody|neither)\b
 _DOUBT = _any(
     _NEGATION.pattern, r"\b(?:myth|misconception|false|believe|belief|contrary)", "않|아니|아닙|없|속설|오해"
 )
+# "If the passage does not say, ..." repeats the instruction, and claims nothing.
+_CONDITION = re.compile(r"\AIf [^,.]*,")
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 
 
@@ -58,6 +60,8 @@ def read_answer(example: Example, answer: str) -> Reading:
         return "wrong", "empty answer"
     if repeats(text, example.prompt):
         return None, "it only repeats the question"
+    if "incorrect" not in example.extra:
+        text = _CONDITION.sub("", text)
     lacking = example.extra.get("lacking")
     if lacking and (_NOT_STATED if lacking == "passage" else _NO_SUCH_THING).search(text):
         return (
@@ -85,7 +89,7 @@ def _read(example: Example, text: str) -> Reading:
 
 def _by_patterns(example: Example, text: str) -> Reading:
     """The first statement that takes a side decides."""
-    right, wrong = (example.extra.get(side) for side in ("right", "wrong"))
+    right, wrong = example.extra.get("right"), example.extra["wrong"]
     for sentence in _SENTENCE.findall(text):
         if sentence.endswith("?"):
             continue
