@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from evalcore.report import probes
@@ -12,14 +14,9 @@ if names := list(probes.by_probe(run)):
     draw(*built(probes.glance, run, system))
     for name in names:
         draw(*built(probes.probe_results, run, system, name))
-        if items := dict(probes.broken(run, system, name)):
+        if items := probes.broken(run, system, name):
             with st.expander(literal(f"Newly broken in {name}: {len(items):,}")):
-                paged(
-                    list(items),
-                    lambda ids, by=items: probes.pairs(run, system, [(e, by[e]) for e in ids]),
-                    5,
-                    name,
-                )
+                paged(list(items), partial(probes.pairs, run, system, items), 5, name)
         elif system != run.baseline and any(m.direction != "neither" for m in probes.by_probe(run)[name]):
             draw(Text("No question that was scored for both systems newly broke.", "small"))
     draw(*probes.trust(run))

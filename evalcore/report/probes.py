@@ -83,7 +83,7 @@ def probe_results(run: Run, system: str, probe: str) -> list[Block]:
     return blocks
 
 
-def broken(run: Run, system: str, probe: str) -> list[tuple[str, Metric]]:
+def broken(run: Run, system: str, probe: str) -> dict[str, Metric]:
     """The questions that the baseline passed and the system fails, each with a metric that says so."""
     found: dict[str, Metric] = {}
     for metric in by_probe(run)[probe] if system != run.baseline else []:
@@ -91,11 +91,11 @@ def broken(run: Run, system: str, probe: str) -> list[tuple[str, Metric]]:
             passes = metric.kind != "preference" and metric.passed(0) is not None
             for key in flips(run, system, [metric], False) if passes else ranked(run, metric, system, -1):
                 found.setdefault(key, metric)
-    return [(key, metric) for key, metric in found.items() if run.example[key].set == probe]
+    return {key: metric for key, metric in found.items() if run.example[key].set == probe}
 
 
-def pairs(run: Run, system: str, items: list[tuple[str, Metric]]) -> list[Block]:
-    return [comparison(run, system, key, f"Newly broken: {m.title}", m) for key, m in items]
+def pairs(run: Run, system: str, items: dict[str, Metric], keys: list[str]) -> list[Block]:
+    return [comparison(run, system, key, f"Newly broken: {items[key].title}", items[key]) for key in keys]
 
 
 def report(run: Run, system: str) -> list[Block]:
@@ -105,7 +105,7 @@ def report(run: Run, system: str) -> list[Block]:
         if items := broken(run, system, probe):
             shown = f", the first {MOST_BROKEN} shown" * (len(items) > MOST_BROKEN)
             title = f"Newly broken: {wording.examples(len(items))}{shown}"
-            blocks.append(Folded(title, pairs(run, system, items[:MOST_BROKEN])))
+            blocks.append(Folded(title, pairs(run, system, items, list(items)[:MOST_BROKEN])))
     return blocks
 
 
