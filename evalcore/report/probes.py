@@ -128,7 +128,12 @@ def trust(run: Run) -> list[Block]:
 
 
 def _differences(run: Run, rows: list[Summary], system: str) -> Figure | None:
-    return charts.differences(run.model_copy(update={"summary": rows}), system)
+    # A narrow line around zero reassures, which a probe that cannot show harm must not do.
+    sound = [row for row in rows if row.view != "probes" or not run.metric[row.metric].doubt]
+    figure = charts.differences(run.model_copy(update={"summary": sound}), system)
+    if figure is None or len(sound) == len(rows):
+        return figure
+    return replace(figure, caption=f"{figure.caption} Probes that can decide nothing are not drawn.")
 
 
 def _worst_first(run: Run, system: str) -> list[Summary]:
