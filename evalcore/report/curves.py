@@ -62,7 +62,7 @@ def _curve(run: Run, curve: Curve) -> list[Block]:
             mark = alt.Chart(dots).mark_circle(size=60, opacity=1, color=styles[name][0])
             layers.append(mark.encode(x="step:Q", y="loss:Q"))
     if point := training.overfit_point(curve):
-        late = point[0] > max(row["step"] for row in rows) / 2
+        late = point[0] > curve.evaluation[-1][0] / 2
         at = alt.Chart(alt.Data(values=[{"step": point[0]}])).encode(x="step:Q")
         label = at.mark_text(
             align="right" if late else "left", dx=-8 if late else 8, fontSize=15, fontWeight=600, color=own

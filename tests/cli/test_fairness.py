@@ -7,7 +7,8 @@ from evalcore.report import curves, sections
 from evalcore.report.blocks import Figure
 from evalcore.store import runs
 
-ANIMALS = ["aardvark", "buffalo", "cheetah", "dolphin", "elephant", "flamingo", "giraffe", "hedgehog", "iguana", "jellyfish"]
+ANIMALS = ["aardvark", "buffalo", "cheetah", "dolphin", "elephant"]
+ANIMALS += ["flamingo", "giraffe", "hedgehog", "iguana", "jellyfish"]
 LOG = [{"step": 10 * n, "loss": 1 / n, "eval_loss": loss} for n, loss in enumerate([2, 1, 1.3, 1.6], 1)]
 
 
