@@ -13,6 +13,10 @@ class ModelError(EvalcoreError):
     """A model or endpoint that cannot be reached, loaded or run."""
 
 
+class Forbidden(EvalcoreError):
+    """Something that this person's role does not allow."""
+
+
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, short enough to quote inside a sentence."""
     lines = str(error).strip().splitlines()
