@@ -80,7 +80,7 @@ def test_a_failed_judge_is_an_error_that_loses_nothing(run, monkeypatch):
         server.reply = lambda _: failure(401)
         code, out, err = run("--views", "loss,judge", "--judge", "openai:m", "--json")
     assert (code, json.loads(out)["summary"][0]["n"]) == (2, 6)
-    assert "OPENAI_API_KEY" in err.splitlines()[-1]
+    assert "OPENAI_API_KEY" in err and "A judge was left out" in err.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
