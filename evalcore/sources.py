@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalcore.analysis.agreement import is_label
 from evalcore.demo import open_run
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import read_answers
@@ -130,7 +131,9 @@ def _from_run(run: Run, spec: Spec) -> Source:
     if spec.probe_answers:
         stale.add("probes")
         examples = [example for example in examples if example.set == TASK]
-    metrics = [metric for metric in run.metrics if metric.self_reported or metric.view not in stale]
+    # People rated the answers as they stood, so only a clean-up step outdates their ratings.
+    rated = list(filter(is_label, run.metrics)) if spec.clean == run.spec.get("clean", []) else []
+    metrics = [m for m in run.metrics if m.self_reported or m in rated or m.view not in stale]
     kept = {metric.name for metric in metrics}
     dropped = _RECOMPUTED | ({"leak"} if spec.train else set())
     scored = Scored(

@@ -22,6 +22,22 @@ MIGRATIONS = [
         step TEXT NOT NULL DEFAULT '', fraction REAL NOT NULL DEFAULT 0, seconds_left REAL,
         run TEXT, error TEXT NOT NULL DEFAULT ''
     );
+    CREATE TABLE rounds (
+        id TEXT PRIMARY KEY, body TEXT NOT NULL, closed INTEGER NOT NULL DEFAULT 0, result TEXT
+    );
+    CREATE TABLE round_items (
+        round TEXT NOT NULL, example TEXT NOT NULL, asker TEXT NOT NULL, state TEXT NOT NULL,
+        body TEXT NOT NULL, PRIMARY KEY (round, example)
+    );
+    CREATE TABLE ballots (
+        token TEXT PRIMARY KEY, round TEXT NOT NULL, example TEXT NOT NULL, rater TEXT NOT NULL,
+        swapped INTEGER NOT NULL, issued REAL NOT NULL, done INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (round, example, rater)
+    );
+    CREATE TABLE votes (
+        round TEXT NOT NULL, example TEXT NOT NULL, system TEXT NOT NULL, rater TEXT NOT NULL,
+        value REAL NOT NULL, comment TEXT NOT NULL, UNIQUE (round, example, system, rater)
+    );
     CREATE TABLE ratings (
         run TEXT NOT NULL, kind TEXT NOT NULL, metric TEXT NOT NULL, example TEXT NOT NULL,
         system TEXT NOT NULL, rater TEXT NOT NULL, value REAL NOT NULL,

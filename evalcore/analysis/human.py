@@ -1,0 +1,173 @@
+"""People's votes as a metric of the Judge view, and how far they agree. The example is the unit."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Literal
+
+from evalcore.analysis.summary import summarise, tag_slices
+from evalcore.records import TASK, Example, Metric, Run, Score, Slice
+from evalcore.store.runs import new_id
+
+Method = Literal["pairs", "scale"]
+Key = tuple[str, str]
+"""(example, system)."""
+SCALE = (1, 2, 3, 4, 5)
+CHOICES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
+
+
+@dataclass(frozen=True)
+class Vote:
+    example: str
+    system: str
+    rater: str
+    value: float
+    """One of `CHOICES`, for this system against the baseline, or a point of `SCALE`."""
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Concord:
+    """Over the items that at least two people rated."""
+
+    items: int
+    alike: float
+    """The share of pairs of raters who gave an item the same rating."""
+    alpha: float | None
+    """Krippendorff's, for ordered ratings. None for one item, or when every rating is the same."""
+
+
+def concord(votes: list[Vote]) -> Concord | None:
+    shared = [Counter(values) for values in _by_item(votes).values() if len(values) > 1]
+    if not shared:
+        return None
+    same = sum(n * (n - 1) for counts in shared for n in counts.values())
+    alike = same / sum(counts.total() * (counts.total() - 1) for counts in shared)
+    domain = sorted(set().union(*shared))
+    if len(domain) < 2 or len(shared) < 2:
+        return Concord(len(shared), alike, None)
+    import krippendorff
+
+    table = [[counts[value] for value in domain] for counts in shared]
+    alpha = krippendorff.alpha(value_counts=table, value_domain=domain, level_of_measurement="ordinal")
+    return Concord(len(shared), alike, float(alpha))
+
+
+def concord_words(votes: list[Vote]) -> str:
+    if len({vote.rater for vote in votes}) < 2:
+        return "There is one rater, so there is no agreement to measure."
+    if (found := concord(votes)) is None:
+        return "No question was rated by two people, so there is no agreement to measure."
+    said = f"Two people rating the same thing said the same {found.alike:.0%} of the time."
+    if found.alpha is None:
+        why = "every rating was the same" if found.alike == 1 else "only one item was rated twice"
+        return f"{said} Krippendorff's alpha cannot be worked out, because {why}."
+    alpha = round(found.alpha, 2) + 0.0
+    grades = [(0.8, "strong"), (0.667, "fair"), (0.2, "weak")]
+    grade = next((word for least, word in grades if alpha >= least), "little or no")
+    said += f" That is {grade} agreement beyond luck: Krippendorff's alpha is {alpha:.2f}".replace("-", "−")
+    said += ", where 1 is perfect and 0 is chance."
+    if found.alike >= 0.7 and alpha < 0.667:
+        said += " Alpha stays low when nearly all ratings are the same, since luck then explains agreeing."
+    return said
+
+
+def raters(votes: list[Vote]) -> str:
+    count = len({vote.rater for vote in votes})
+    return "one rater" if count == 1 else f"{count:,} raters"
+
+
+def with_votes(
+    run: Run, method: Method, criteria: str, votes: list[Vote], unrated: dict[Key, str], note: str = ""
+) -> Run:
+    """A child run whose last Judge metric holds the votes, and no rater's name or comment.
+
+    `unrated` gives each item that was on offer the reason to show if it has no vote.
+    """
+    names = ("human", *(f"human:{number}" for number in range(2, len(run.metrics) + 3)))
+    name = next(name for name in names if name not in run.metric)
+    metric = _metric(name, method, criteria, votes)
+    against = run.baseline if method == "pairs" else None
+    cells = {key: Score(value=None, reason=why) for key, why in unrated.items()}
+    cells |= {key: _score(method, values) for key, values in _by_item(votes).items()}
+    scores = run.scores + [replace(s, against=against).at(*key, name) for key, s in cells.items()]
+
+    # One more primary metric changes Holm's correction for the whole view. A student's copy may lack the
+    # scores behind its summary, which then has to stay as it is.
+    whole = all(
+        row.n == sum(s.value is not None for s in run.column(row.metric, row.system).values())
+        for row in run.summary
+        if row.view == "judge"
+    )
+    family = [*(m for m in run.metrics if m.view == "judge" and whole), metric]
+    redone = {m.name for m in family}
+    apart = {(r.metric, r.system): r.note for r in run.summary if r.n_paired is None and r.note}
+    rows = summarise(family, run.systems, scores, apart)
+    place = sum(m.view != "probes" for m in run.metrics)
+    notes = [f"{metric.title}: {len(votes):,} ratings. {concord_words(votes)} {note}".strip()]
+    changed = {
+        "id": new_id(),
+        "name": f"{run.name.removesuffix(', rated')}, rated",
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "recorded": False,
+        "parent": run.id,
+        "metrics": [*run.metrics[:place], metric, *run.metrics[place:]],
+        "scores": scores,
+        "summary": [row for row in run.summary if row.metric not in redone] + rows,
+        "slices": _slices(run, metric, scores),
+        "notes": run.notes + notes,
+        "missing": {view: need for view, need in run.missing.items() if view != "judge"},
+    }
+    # Not `model_copy`, which would bring the parent's cached look-ups along.
+    return Run(**{field: getattr(run, field) for field in Run.model_fields} | changed)
+
+
+def _metric(name: str, method: Method, criteria: str, votes: list[Vote]) -> Metric:
+    which = f", round {name.partition(':')[2]}" if ":" in name else ""
+    label, how = {
+        "pairs": ("People's choice", "Which of two answers got more votes, question by question."),
+        "scale": ("People's score", "Each answer's mean rating, from 0 for a 1 to 1 for a 5."),
+    }[method]
+    return Metric(
+        name=name,
+        view="judge",
+        direction="higher",
+        label=f"{label}{which} ({raters(votes)})",
+        about=f"{how} Raters were asked: {criteria}" if criteria else how,
+        kind="preference" if method == "pairs" else "number",
+        unit="%" if method == "pairs" else "",
+        bounds=(0, 1),
+    )
+
+
+def _score(method: Method, values: list[float]) -> Score:
+    if method == "scale":
+        mean = fmean(values)
+        given = ", ".join(f"{n} gave {value:g}" for value, n in sorted(Counter(values).items()))
+        return Score(value=(mean - SCALE[0]) / (SCALE[-1] - SCALE[0]), reason=f"{mean:.1f} of 5: {given}")
+    won, tied, lost = map(values.count, CHOICES.values())
+    value = 0.5 if won == lost else float(won > lost)
+    return Score(value=value, reason=f"votes: {won} for, {lost} against, {tied} for a tie")
+
+
+def _by_item(votes: list[Vote]) -> dict[Key, list[float]]:
+    items = defaultdict(list)
+    for vote in votes:
+        items[vote.example, vote.system].append(vote.value)
+    return items
+
+
+def _slices(run: Run, metric: Metric, scores: list[Score]) -> list[Slice]:
+    leaked = {example for finding in run.findings if finding.code == "leak" for example in finding.examples}
+    clean = [
+        Example(id=e.id, tags=["without leaks"])
+        for e in run.examples
+        if leaked and e.set == TASK and e.id not in leaked
+    ]
+    added = {
+        (kind, part.name): part.summary
+        for kind, examples in (("tag", run.examples), ("leaks", clean))
+        for part in tag_slices([metric], run.systems, scores, examples)
+    }
+    return [replace(s, summary=s.summary + added.get((s.kind, s.name), [])) for s in run.slices]

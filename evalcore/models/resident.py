@@ -1,0 +1,121 @@
+"""Systems that stay loaded in this process between prompts, for pages where someone waits for a reply.
+
+They take one request at a time. Local ones give way to a job, and are freed when nobody has asked for a while.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from filelock import FileLock, Timeout
+
+from evalcore import settings
+from evalcore.models.keys import using
+from evalcore.models.local import distinct_names
+from evalcore.models.system import Chat, Reply, System, require_torch
+from evalcore.models.systems import needs_torch, open_systems
+from evalcore.records import digest, no_progress
+from evalcore.spec import Spec
+
+IDLE_SECONDS = 600.0
+POLL_SECONDS = 1.0
+BEHIND_A_JOB = "An evaluation is using this computer; the models will answer when it has finished."
+LOADING = "The models are loading, which can take a minute."
+ANSWERING = "The models are writing."
+
+
+@dataclass
+class _Loaded:
+    identity: str
+    stack: ExitStack
+    systems: list[System]
+    used: float = field(default_factory=time.monotonic)
+
+
+_turn = threading.RLock()
+_loaded: _Loaded | None = None
+
+
+def check(spec: Spec, keys: Mapping[str, str] | None = None) -> list[str]:
+    """The systems' names, the baseline's first. Refuses what can be seen to fail without loading weights."""
+    with using(keys or {}), ExitStack() as stack:
+        return [system.name for system in _open(spec, stack)]
+
+
+def replies(
+    spec: Spec,
+    chats: Sequence[Chat],
+    keys: Mapping[str, str] | None = None,
+    tell: Callable[[str], object] = lambda state: None,
+) -> dict[str, list[Reply]]:
+    """Each system's replies, by its name. `tell` gets a sentence whenever the reason for the wait changes."""
+    global _loaded
+    identity = digest(spec.model_dump(), dict(keys or {}))
+    if needs_torch(spec) and job_is_running():
+        tell(BEHIND_A_JOB)
+        while job_is_running():
+            time.sleep(POLL_SECONDS)
+    with _turn, using(keys or {}):
+        try:
+            if _loaded and _loaded.identity == identity:
+                tell(ANSWERING)
+            else:
+                release()
+                tell(LOADING if needs_torch(spec) else ANSWERING)
+                with ExitStack() as stack:
+                    systems = _open(spec, stack)
+                    _loaded = _Loaded(identity, stack.pop_all(), systems)
+                threading.Thread(target=_free_when_idle, args=(_loaded,), daemon=True).start()
+            written = {system.name: system.generate(chats, no_progress) for system in _loaded.systems}
+        except BaseException:
+            # An endpoint remembers a fatal error, and a model may be left half loaded.
+            release()
+            raise
+        _loaded.used = time.monotonic()
+        return written
+
+
+def job_is_running() -> bool:
+    settings.home().mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(settings.home() / "worker.lock").acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def is_loaded() -> bool:
+    return _loaded is not None
+
+
+def release() -> None:
+    global _loaded
+    with _turn:
+        if _loaded:
+            _loaded.stack.close()
+        _loaded = None
+
+
+def _open(spec: Spec, stack: ExitStack) -> list[System]:
+    if needs_torch(spec):
+        require_torch("Running a model")
+    # Systems that are opened together take turns in one place in memory, and would reload for each prompt.
+    changes = [{"tuned": []}, *({"base": name, "adapters": [], "tuned": []} for name in spec.tuned)]
+    opened = [stack.enter_context(open_systems(spec.model_copy(update=change))) for change in changes]
+    systems = [system for group in opened for system in group]
+    for system, name in zip(systems, distinct_names(["base", *spec.adapters, *spec.tuned]), strict=True):
+        system.name = name
+    return systems
+
+
+def _free_when_idle(mine: _Loaded) -> None:
+    local = any(system.local for system in mine.systems)
+    while True:
+        time.sleep(POLL_SECONDS)
+        with _turn:
+            if _loaded is not mine:
+                return
+            if time.monotonic() - mine.used > IDLE_SECONDS or (local and job_is_running()):
+                release()
