@@ -17,6 +17,12 @@ MIGRATIONS = [
         listing TEXT NOT NULL, body BLOB NOT NULL
     );
     CREATE TABLE cache (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE marks (
+        assignment INTEGER NOT NULL, student TEXT NOT NULL, receipt TEXT NOT NULL,
+        points TEXT NOT NULL, comment TEXT NOT NULL, PRIMARY KEY (assignment, student)
+    );
+    CREATE TABLE released_marks (assignment INTEGER PRIMARY KEY);
+    CREATE TABLE mappings (headers TEXT PRIMARY KEY, map TEXT NOT NULL);
     CREATE TABLE jobs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, spec TEXT NOT NULL, state TEXT NOT NULL,
         step TEXT NOT NULL DEFAULT '', fraction REAL NOT NULL DEFAULT 0, seconds_left REAL,
