@@ -58,9 +58,6 @@ def _csv_cell(value: Value) -> Value:
 
 def _xlsx_text(text: str) -> str:
     text = text.encode("utf-8", "replace").decode()
-    # XlsxWriter copies such a string into the workbook as its own rich-text markup.
-    if text.startswith("<r>") and text.endswith("</r>"):
-        text += " "
     return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - len(_CUT)] + _CUT
 
 
