@@ -1,0 +1,66 @@
+import streamlit as st
+
+from evalcore.classroom import assignments, flags, leaderboard, results, roster, submissions
+from evalcore.report.blocks import Text
+from evalcore.ui import access, class_results
+from evalcore.ui.draw import draw
+from evalcore.ui.selection import page
+
+actor = access.signed_in()
+st.title("Class results", anchor=False)
+known = {str(assignment.id): assignment for assignment in assignments.listing(actor)}
+if not known:
+    draw(Text("Results appear here once there is an assignment."))
+    st.stop()
+
+wanted = st.query_params.get("assignment")
+st.session_state["results_of"] = wanted if wanted in known else max(known, key=int)
+controls = st.container(horizontal=True, vertical_alignment="bottom")
+assignment = known[
+    controls.selectbox(
+        "Assignment",
+        list(known),
+        format_func=lambda key: known[key].title,
+        key="results_of",
+        on_change=lambda: st.query_params.update(assignment=st.session_state["results_of"]),
+    )
+]
+students = roster.students(actor) if actor.teaches else []
+names = {student.id: class_results.called(student) for student in students}
+shown = "Leaderboard"
+if actor.teaches:
+    parts = ["Missing"] if assignment.open else ["Leaderboard", "Missing", "Most failed", "Flags"]
+    shown = st.segmented_control("Show", parts, default=parts[0], required=True, label_visibility="collapsed")
+elif own := submissions.counted(actor, assignment.id).get(actor.student):
+    st.page_link(
+        page("overview"),
+        label="Open your own comparison",
+        icon=":material/dashboard:",
+        query_params={"run": f"submission-{own.id}"},
+    )
+
+if assignment.open:
+    draw(Text("Each student chose their own questions, so there is no leaderboard.", "small"))
+if shown == "Missing":
+    draw(*class_results.absent(results.missing(actor, assignment.id), len(students)))
+elif shown == "Flags":
+    prompts = {question.id: question.prompt for question in assignment.questions}
+    with st.spinner("Comparing the answers"):
+        draw(*class_results.evidence(flags.flags(actor, assignment.id), names, prompts))
+elif not assignment.open:
+    with st.spinner("Reading the submissions"):
+        board = leaderboard.board(actor, assignment.id)
+    metrics = {m.name: m for m in board.choices if shown == "Leaderboard" or m.passed(0) is not None}
+    chosen = None
+    if metrics:
+        chosen = controls.selectbox("Measure", list(metrics), format_func=lambda name: metrics[name].title)
+    if shown == "Leaderboard":
+        # Off at first, for this page is often on the projector.
+        named = actor.teaches and not assignment.show_names and st.toggle("Show me who is who")
+        board = leaderboard.board(actor, assignment.id, chosen)
+        draw(*class_results.standings(board, assignment.weights, names if named else {}))
+    elif chosen:
+        failed = results.most_failed(actor, assignment.id, metrics[chosen])
+        draw(*class_results.hardest(failed, st.toggle("Show the references, hidden ones too")))
+    else:
+        draw(Text("This list needs a scored submission, and a measure that an answer passes or fails."))
