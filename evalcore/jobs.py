@@ -53,12 +53,12 @@ def tend() -> None:
         if not active or (_child and _child.poll() is None):
             return
         try:
-            with _lock().acquire(blocking=False):
+            with model_lock().acquire(blocking=False):
                 queue.fail_running(DIED)
         except Timeout:
             return
         if waiting:
-            _child = _spawn()
+            _child = spawn("evalcore.jobs")
             assert _child.stdin
             with suppress(OSError), _child.stdin as pipe:
                 pipe.write(json.dumps([waiting[0], _keys.get(waiting[0], {})]).encode())
@@ -72,16 +72,17 @@ def _tend_after(child: subprocess.Popen[bytes]) -> None:
     tend()
 
 
-def _lock() -> FileLock:
+def model_lock() -> FileLock:
+    """Held by whichever process has a model in memory."""
     return FileLock(settings.home() / "worker.lock")
 
 
-def _spawn() -> subprocess.Popen[bytes]:
+def spawn(module: str) -> subprocess.Popen[bytes]:
     # The checkout may not be installed, and the user's own folder must not shadow a library.
     path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
     with (settings.home() / "worker.log").open("ab") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "evalcore.jobs"],
+            [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -92,14 +93,18 @@ def _spawn() -> subprocess.Popen[bytes]:
         )
 
 
-def _work(job_id: int, keys: dict[str, str]) -> None:
+def lower_priority() -> None:
     # Pages must stay quick while a model takes every core. Only threads started later inherit this, and
     # it is refused where the priority is lower already.
     with suppress(psutil.AccessDenied):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+
+
+def _work(job_id: int, keys: dict[str, str]) -> None:
+    lower_priority()
     from evalcore.runner import evaluate
 
-    with _lock():
+    with model_lock():
         queue.fail_running(DIED)
         job = queue.claim(job_id)
         if job is None:

@@ -80,8 +80,9 @@ class Plan:
         return estimate(self.spec, works, self.count)
 
 
-def plan(spec: Spec, parent: Run | None = None) -> Plan:
-    spec = sort_files(spec)
+def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) -> Plan:
+    """`source` stands in for the spec's files, where the caller has read them already."""
+    spec = spec if source else sort_files(spec)
     if spec.ready and spec.probes and not spec.probe_answers:
         raise InputError("A probe needs answers to its questions; give them with --probe-answers.")
     for rule in spec.rules:
@@ -89,7 +90,7 @@ def plan(spec: Spec, parent: Run | None = None) -> Plan:
     check_steps(spec.clean)
     if not spec.ready and needs_torch(spec):
         require_torch("Running a model")
-    source = read_source(spec, parent)
+    source = source or read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
     answered = ["rules", "judge"] * bool(task) + ["probes"] * bool(source.probes)
     possible = [view for view in spec.views if not spec.ready or view in answered]

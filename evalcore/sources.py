@@ -18,7 +18,7 @@ from evalcore.store import runs
 
 _RECOMPUTED = {"mismatch", "unscored"}
 """Findings that every run works out afresh from its systems and scores."""
-_NO_MODEL: dict[View, str] = {
+NO_MODEL: dict[View, str] = {
     "loss": "Loss needs the model itself, not only its answers. Start a new evaluation with the adapter.",
     "judge": "No judge was asked for. Add one on the Judge page, or with --judge.",
     "probes": "Side effects need the model's answers to other questions. The Side effects page has them.",
@@ -66,10 +66,10 @@ def read_source(spec: Spec, parent: Run | None = None) -> Source:
         files = {"source": ", ".join(map(shown_name, spec.answers))}
         scored = Scored(read.reported.metrics, read.reported.scores, read.findings, read.answers)
         systems = dict.fromkeys(read.systems, files)
-        source = Source(read.name, read.examples, read.notes, read.training, systems, scored, {}, _NO_MODEL)
+        source = Source(read.name, read.examples, read.notes, read.training, systems, scored, {}, NO_MODEL)
     elif spec.probe_answers:
         need = "This view needs answers to the task's own questions; compare a file of those as well."
-        source = Source("", [], [], missing=_NO_MODEL | {"rules": need, "judge": need})
+        source = Source("", [], [], missing=NO_MODEL | {"rules": need, "judge": need})
     else:
         data = read_held_out(spec)
         source = Source(data.name, data.examples, data.notes, data.training)
@@ -123,7 +123,7 @@ def _from_run(run: Run, spec: Spec) -> Source:
     if not answers and not spec.probe_answers:
         raise InputError(f"{run.name} holds no answers to score; run it again with the Rules view.")
     stale: set[View] = {view for view in spec.views if view in ("rules", "judge")}
-    missing = _NO_MODEL | run.missing
+    missing = NO_MODEL | run.missing
     if spec.clean != run.spec.get("clean", []):
         stale |= {"rules", "judge"}
         missing["judge"] = "The clean-up steps changed the answers, so ask for the judge again."

@@ -49,6 +49,16 @@ class Assignment(_Record):
         return not self.questions
 
     @property
+    def judged(self) -> bool:
+        """As with `compare`, a judge is called only where one is asked for."""
+        asked = self.spec.criteria or self.spec.second_judge or self.spec.judge != "builtin"
+        return "judge" in self.spec.views and bool(asked)
+
+    @property
+    def probed(self) -> bool:
+        return "probes" in self.spec.views and bool(self.spec.probes) and not self.open
+
+    @property
     def closed(self) -> bool:
         """Whether there is a deadline and it has passed."""
         return self.deadline is not None and datetime.now(UTC) > self.deadline
@@ -72,3 +82,7 @@ class Submission(_Record):
     """For the instructor alone: it may quote a hidden reference or a path."""
     run: str | None = None
     """The stored run, in which the student's system comes last."""
+
+    @property
+    def self_reported(self) -> bool:
+        return self.kind == "run"

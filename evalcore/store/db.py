@@ -44,6 +44,19 @@ MIGRATIONS = [
         round TEXT NOT NULL, example TEXT NOT NULL, system TEXT NOT NULL, rater TEXT NOT NULL,
         value REAL NOT NULL, comment TEXT NOT NULL, UNIQUE (round, example, system, rater)
     );
+    CREATE TABLE assignments (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL, spent REAL NOT NULL DEFAULT 0,
+        base_state TEXT NOT NULL DEFAULT 'done', base_starts INTEGER NOT NULL DEFAULT 0,
+        base_answers TEXT NOT NULL DEFAULT '[]', base_error TEXT NOT NULL DEFAULT ''
+    );
+    CREATE TABLE submissions (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, assignment INTEGER NOT NULL,
+        student TEXT NOT NULL, kind TEXT NOT NULL, file_name TEXT NOT NULL, sha256 TEXT NOT NULL,
+        created TEXT NOT NULL, commentary TEXT NOT NULL, map TEXT NOT NULL, state TEXT NOT NULL,
+        error TEXT NOT NULL, run TEXT, next_run TEXT NOT NULL, lane TEXT NOT NULL,
+        starts INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX submissions_by_student ON submissions (assignment, student);
     CREATE TABLE ratings (
         run TEXT NOT NULL, kind TEXT NOT NULL, metric TEXT NOT NULL, example TEXT NOT NULL,
         system TEXT NOT NULL, rater TEXT NOT NULL, value REAL NOT NULL,
