@@ -4,9 +4,11 @@ from evalcore.analysis.changes import flips, search
 from evalcore.records import TASK
 from evalcore.report.blocks import Text
 from evalcore.report.examples import comparison
+from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw
 from evalcore.ui.views import open_page, paged
 
+signed_in()
 run, system = open_page("Answers")
 sets = list(dict.fromkeys(example.set for example in run.examples))
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -5,11 +5,13 @@ from evalcore.loss.measure import LOSS
 from evalcore.report import curves, sections
 from evalcore.report.blocks import Heading
 from evalcore.report.examples import loss_measure
+from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw
 from evalcore.ui.selection import built
 from evalcore.ui.training_log import offer_upload
 from evalcore.ui.views import introduce, paged
 
+signed_in()
 run, system = introduce("loss")
 measured = sections.metrics_of(run, "loss")
 if measured:

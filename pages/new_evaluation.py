@@ -4,8 +4,11 @@ from evalcore.errors import EvalcoreError
 from evalcore.report.blocks import Text
 from evalcore.spec import Spec
 from evalcore.ui import work
+from evalcore.ui.access import instructor
 from evalcore.ui.draw import draw
 from evalcore.ui.spec_form import spec_from_form
+
+instructor()
 
 
 @st.dialog("These settings as a spec file")

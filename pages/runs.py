@@ -1,14 +1,16 @@
 import streamlit as st
 
-from evalcore import demo
 from evalcore.analysis import wording
+from evalcore.classroom import ungraded
 from evalcore.report.blocks import Text
 from evalcore.report.formats import file_name, render
-from evalcore.store import runs
 from evalcore.store.runs import Listing
-from evalcore.ui import selection
+from evalcore.ui import selection, work
+from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.upload import TABLE_MB
 
+who = signed_in()
 PER_PAGE = 10
 
 
@@ -18,7 +20,7 @@ def rename(listing: Listing) -> None:
         name = st.text_input("Name", listing.name)
         if st.form_submit_button("Save", type="primary"):
             with showing_errors():
-                runs.rename(listing.id, name)
+                ungraded.rename(who, listing.id, name)
                 st.rerun()
 
 
@@ -26,7 +28,7 @@ def rename(listing: Listing) -> None:
 def delete(listing: Listing) -> None:
     draw(Text(f"“{listing.name}” cannot be brought back unless you have exported it."))
     if st.button("Delete for good", type="primary"):
-        runs.delete(listing.id)
+        ungraded.delete(who, listing.id)
         selection.forget(listing.id)
         st.rerun()
 
@@ -40,7 +42,7 @@ def show(listing: Listing) -> None:
         selection.open_run(listing.id)
     st.download_button(
         "Export",
-        lambda: render(demo.open_run(listing.id), ".json"),
+        lambda: render(ungraded.open_run(who, listing.id), ".json"),
         file_name(listing.name, ".json"),
         "application/json",
         key=f"export_{listing.id}",
@@ -53,6 +55,8 @@ def show(listing: Listing) -> None:
 
 
 st.title("Runs", anchor=False)
+if not who.teaches:
+    work.show_in_full()
 listings, rows = selection.listings(), st.container()
 pages = -(-len(listings) // PER_PAGE)
 number = st.pagination(pages) if pages > 1 else 1
@@ -60,6 +64,8 @@ for listing in listings[(number - 1) * PER_PAGE : number * PER_PAGE]:
     with rows.container(border=True, horizontal=True, vertical_alignment="center"):
         show(listing)
 
-if file := st.file_uploader("Import a run that was exported from evalcore", type="json"):
+if file := st.file_uploader(
+    "Import a run that was exported from evalcore", type="json", max_upload_size=TABLE_MB
+):
     with showing_errors():
-        selection.open_run(runs.import_run(file.getvalue(), file.name).id)
+        selection.open_run(ungraded.import_run(who, file.getvalue(), file.name).id)

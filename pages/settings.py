@@ -2,9 +2,11 @@ import streamlit as st
 
 from evalcore.models.connections import connections
 from evalcore.report.blocks import Text
+from evalcore.ui.access import instructor
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.settings_form import add_endpoint, show_endpoint
 
+instructor()
 st.title("Settings", anchor=False)
 draw(
     Text(

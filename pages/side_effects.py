@@ -4,11 +4,13 @@ import streamlit as st
 
 from evalcore.report import probes
 from evalcore.report.blocks import Text
+from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, literal
 from evalcore.ui.selection import built
 from evalcore.ui.upload_probes import answer_elsewhere
 from evalcore.ui.views import browse, introduce, paged
 
+signed_in()
 run, system = introduce("probes")
 if names := list(probes.by_probe(run)):
     draw(*built(probes.glance, run, system))

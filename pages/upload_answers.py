@@ -7,10 +7,12 @@ from evalcore.report.blocks import Text
 from evalcore.rules import default_rules
 from evalcore.spec import Spec
 from evalcore.ui import upload, upload_probes, work
+from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.goals import rules_for_goals
 from evalcore.ui.rule_editor import STEPS_HELP, lines
 
+signed_in()
 st.title("Upload answers", anchor=False)
 files = upload.chosen_files()
 if not files:

@@ -1,4 +1,4 @@
-"""`evalcore app`."""
+"""`evalcore app` and `evalcore passphrase`."""
 
 import os
 import subprocess
@@ -9,9 +9,8 @@ import typer
 from typer import Option
 
 from evalcore import settings
+from evalcore.classroom import access
 from evalcore.cli.terminal import note
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def app(
@@ -21,8 +20,10 @@ def app(
     ] = None,
 ) -> None:
     """Open the app in a browser."""
-    if host not in _LOOPBACK:
-        note(f"The app has no sign-in: whoever can reach {host} can read, start and delete runs.")
+    if host not in access.LOOPBACK and not access.has_passphrase():
+        note(
+            "The app stays locked until you set a passphrase: run 'evalcore passphrase' in another terminal."
+        )
     # -P, so that a file in the user's folder cannot shadow a library.
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(settings.BUNDLE / "app.py")]
     command += [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
@@ -30,3 +31,13 @@ def app(
         raise typer.Exit(subprocess.call(command))
     # The server takes this process's place, so that stopping one stops the other.
     os.execv(sys.executable, command)
+
+
+def passphrase() -> None:
+    """Set the instructor's passphrase, typed unseen or piped in."""
+    if sys.stdin.isatty():
+        typed = typer.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        typed = sys.stdin.readline().removeprefix("\ufeff")
+    access.set_passphrase(typed)
+    note(f"The app now asks for this passphrase, for the course in {settings.home()}.")

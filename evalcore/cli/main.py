@@ -18,7 +18,16 @@ cli = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (app.app, demo.demo, compare.compare, run.run, probes.probes, report.report, runs.runs):
+for command in (
+    app.app,
+    app.passphrase,
+    demo.demo,
+    compare.compare,
+    run.run,
+    probes.probes,
+    report.report,
+    runs.runs,
+):
     cli.command()(command)
 
 

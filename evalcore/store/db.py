@@ -14,8 +14,12 @@ MIGRATIONS = [
     """
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, name TEXT NOT NULL, created TEXT NOT NULL,
-        listing TEXT NOT NULL, body BLOB NOT NULL
+        listing TEXT NOT NULL, body BLOB NOT NULL, owner TEXT NOT NULL DEFAULT ''
     );
+    CREATE INDEX runs_by_owner ON runs (owner);
+    CREATE TABLE students (id TEXT PRIMARY KEY, code TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
+    CREATE TABLE passphrase (salt BLOB NOT NULL, hash BLOB NOT NULL);
+    CREATE TABLE sessions (token TEXT PRIMARY KEY, student TEXT NOT NULL, expires REAL NOT NULL);
     CREATE TABLE cache (key TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE marks (
         assignment INTEGER NOT NULL, student TEXT NOT NULL, receipt TEXT NOT NULL,
@@ -26,7 +30,7 @@ MIGRATIONS = [
     CREATE TABLE jobs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, spec TEXT NOT NULL, state TEXT NOT NULL,
         step TEXT NOT NULL DEFAULT '', fraction REAL NOT NULL DEFAULT 0, seconds_left REAL,
-        run TEXT, error TEXT NOT NULL DEFAULT ''
+        run TEXT, error TEXT NOT NULL DEFAULT '', owner TEXT NOT NULL DEFAULT ''
     );
     CREATE TABLE rounds (
         id TEXT PRIMARY KEY, body TEXT NOT NULL, closed INTEGER NOT NULL DEFAULT 0, result TEXT

@@ -20,16 +20,18 @@ class Job:
     seconds_left: float | None
     run: str | None
     error: str
+    owner: str = ""
+    """Whose the run will be, as `runs.save` has it."""
 
     @property
     def active(self) -> bool:
         return self.state in ("queued", "running")
 
 
-def add(spec: Spec) -> int:
+def add(spec: Spec, owner: str = "") -> int:
     with transaction() as db:
-        sql = "INSERT INTO jobs (spec, state) VALUES (?, 'queued') RETURNING id"
-        return int(db.execute(sql, (spec.model_dump_json(),)).fetchone()[0])
+        sql = "INSERT INTO jobs (spec, owner, state) VALUES (?, ?, 'queued') RETURNING id"
+        return int(db.execute(sql, (spec.model_dump_json(), owner)).fetchone()[0])
 
 
 def get(job_id: int) -> Job | None:
@@ -59,7 +61,13 @@ def report(job_id: int, status: Status) -> None:
 
 
 def finish(job_id: int, run: str) -> None:
-    _change("UPDATE jobs SET state = 'done', fraction = 1, run = ? WHERE id = ?", run, job_id)
+    """The run goes to the job's owner, and is not kept if the job has been deleted meanwhile."""
+    with transaction() as db:
+        sql = "UPDATE jobs SET state = 'done', fraction = 1, run = ? WHERE id = ? RETURNING owner"
+        if job := db.execute(sql, (run, job_id)).fetchone():
+            db.execute("UPDATE runs SET owner = ? WHERE id = ? AND owner = ''", (job["owner"], run))
+        else:
+            db.execute("DELETE FROM runs WHERE id = ?", (run,))
 
 
 def fail_running(error: str) -> None:
@@ -74,8 +82,12 @@ def dismiss(job_id: int) -> None:
     _change("DELETE FROM jobs WHERE id = ? AND state NOT IN ('queued', 'running')", job_id)
 
 
-def dismiss_finished(run: str) -> None:
-    _change("DELETE FROM jobs WHERE run = ?", run)
+def dismiss_finished(run: str, owner: str = "") -> None:
+    _change("DELETE FROM jobs WHERE run = ? AND owner = ?", run, owner)
+
+
+def delete_all(owner: str) -> None:
+    _change("DELETE FROM jobs WHERE owner = ?", owner)
 
 
 def _change(sql: str, *values: object) -> None:

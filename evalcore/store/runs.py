@@ -42,12 +42,13 @@ def new_id() -> str:
     return secrets.token_hex(5)
 
 
-def save(run: Run) -> None:
+def save(run: Run, owner: str = "") -> None:
+    """The owner is "" for the instructor, `student:ID` for ungraded work and `submission` for graded."""
     body = zlib.compress(run.model_dump_json(exclude={"ratings"}).encode(), level=1)
     with transaction() as db:
         db.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?)",
-            (run.id, run.name, run.created, json.dumps(_listing(run)), body),
+            "INSERT INTO runs (id, name, created, listing, body, owner) VALUES (?, ?, ?, ?, ?, ?)",
+            (run.id, run.name, run.created, json.dumps(_listing(run)), body, owner),
         )
     ratings.add(run.id, run.ratings)
 
@@ -61,10 +62,19 @@ def load(run_id: str) -> Run:
     return ratings.attached(run.model_copy(update={"name": row["name"]}))
 
 
-def listings() -> list[Listing]:
+def listings(owner: str = "") -> list[Listing]:
     """Newest first."""
+    return _listings("owner = ? ORDER BY rowid DESC", owner)
+
+
+def listing(run_id: str, owner: str | None = None) -> Listing | None:
+    """Of one run, if it exists and, where an owner is given, is theirs."""
+    return next(iter(_listings("id = ? AND owner = coalesce(?, owner)", run_id, owner)), None)
+
+
+def _listings(where: str, *values: str | None) -> list[Listing]:
     with transaction() as db:
-        rows = db.execute("SELECT id, name, created, listing FROM runs ORDER BY rowid DESC").fetchall()
+        rows = db.execute(f"SELECT id, name, created, listing FROM runs WHERE {where}", values).fetchall()
     return [Listing(row["id"], row["name"], row["created"], **json.loads(row["listing"])) for row in rows]
 
 
@@ -101,11 +111,12 @@ def parse(content: bytes, source: str) -> Run:
         raise InputError(f"{source} is damaged at {place} ({problem['msg']}); export it again.") from None
 
 
-def import_run(content: bytes, source: str) -> Run:
+def import_run(content: bytes, source: str, owner: str = "") -> Run:
     """Store an exported run, marked as imported. It keeps its id if that is an ordinary, free one."""
     run = parse(content, source)
-    taken = not re.fullmatch(r"[0-9a-f]{10}", run.id) or any(listing.id == run.id for listing in listings())
+    # A student's never does: the id could stand for somebody else's run in a cache or a rating round.
+    taken = owner or not re.fullmatch(r"[0-9a-f]{10}", run.id) or listing(run.id)
     changes = {"id": new_id() if taken else run.id, "name": run.name or source}
     run = run.model_copy(update=changes | {"imported": True, "recorded": False})
-    save(run)
+    save(run, owner)
     return run

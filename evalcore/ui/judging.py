@@ -5,7 +5,8 @@ import streamlit as st
 from evalcore.judge.criteria import criterion_names
 from evalcore.records import TASK, Run
 from evalcore.spec import Spec
-from evalcore.ui import work
+from evalcore.ui import selection, work
+from evalcore.ui.access import actor
 from evalcore.ui.criterion_editor import edit_criteria
 from evalcore.ui.draw import showing_errors
 
@@ -19,9 +20,15 @@ BUDGET_HELP = "The judge stops at this cost, and what is done is kept."
 
 def judge_again(run: Run) -> None:
     """Score a stored run's answers with a judge, as a new run."""
-    if not any(run.example[answer.example].set == TASK for answer in run.answers):
+    if selection.is_copy() or not any(run.example[answer.example].set == TASK for answer in run.answers):
         return
     judged = any(metric.view == "judge" for metric in run.metrics)
+    if not actor().teaches:
+        if not judged and st.button("Ask the built-in judge", icon=":material/gavel:", type="primary"):
+            answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
+            with showing_errors():
+                work.start(Spec.of(answers))
+        return
     title = "Change the judge or its criteria" if judged else "Add a judge"
     with st.expander(title, expanded=not judged, icon=":material/gavel:"):
         with st.container(horizontal=True):

@@ -4,53 +4,93 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
+from markupsafe import Markup
+from streamlit.navigation.page import StreamlitPage
 
 from evalcore import jobs
+from evalcore.classroom import access as sessions
+from evalcore.classroom import roster
+from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError
 from evalcore.report.blocks import Text
-from evalcore.ui import selection, work
+from evalcore.ui import access, selection, work
 from evalcore.ui.draw import add_style, draw
 
-_MENU = {
+ALL, INSTRUCTOR, STUDENT = ("instructor", "student"), ("instructor",), ("student",)
+# File in pages/, title, icon, and the roles whose menu lists it. Only a page that lists students lets them in.
+MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
     "Results": [
-        ("overview", "Overview", "dashboard"),
-        ("loss", "Loss", "show_chart"),
-        ("rules", "Rules", "rule"),
-        ("judge", "Judge", "gavel"),
-        ("side_effects", "Side effects", "healing"),
-        ("answers", "Answers", "compare"),
+        ("overview", "Overview", "dashboard", ALL),
+        ("loss", "Loss", "show_chart", ALL),
+        ("rules", "Rules", "rule", ALL),
+        ("judge", "Judge", "gavel", ALL),
+        ("side_effects", "Side effects", "healing", ALL),
+        ("answers", "Answers", "compare", ALL),
     ],
     "Evaluate": [
-        ("upload_answers", "Upload answers", "upload_file"),
-        ("new_evaluation", "New evaluation", "play_circle"),
-        ("runs", "Runs", "folder_open"),
-        ("settings", "Settings", "settings"),
+        ("upload_answers", "Upload answers", "upload_file", ALL),
+        ("new_evaluation", "New evaluation", "play_circle", INSTRUCTOR),
+        ("runs", "Runs", "folder_open", ALL),
+        ("settings", "Settings", "settings", INSTRUCTOR),
+    ],
+    "Class": [
+        ("roster", "Roster", "group", INSTRUCTOR),
     ],
 }
+_ROWS = 15
+"""Headings and links that fit in a window 720 px high."""
+_MENU_STYLE = """<style>
+.st-key-menu summary { padding: .25rem 0; min-height: 0; }
+.st-key-menu [data-testid="stExpanderDetails"] { padding: 0; }
+</style>"""
 
 
 def main() -> None:
     st.set_page_config(page_icon="⚖️", layout="wide", initial_sidebar_state=240)
-    menu = {
-        group: [
-            st.Page(selection.page(name), title=title, icon=f":material/{icon}:")
-            for name, title, icon in pages
-        ]
-        for group, pages in _MENU.items()
-    }
+    entries = [
+        (group, st.Page(selection.page(name), title=title, icon=f":material/{icon}:"), roles)
+        for group, lines in MENU.items()
+        for name, title, icon, roles in lines
+    ]
     # Streamlit's own menu drops the run from the address, and putting it back would break the Back button.
-    page = st.navigation(menu, position="hidden")
+    page = st.navigation([entry for _, entry, _ in entries], position="hidden")
     add_style()
+    who = access.signed_in()
+    menu: dict[str, list[StreamlitPage]] = {}
+    for group, entry, roles in entries:
+        if who.role in roles:
+            menu.setdefault(group, []).append(entry)
     selection.choose_run()
     with st.sidebar:
-        if page.url_path != "new_evaluation":
+        if page.url_path != work.page_of(who):
             work.show_briefly()
-        with st.container(gap=None, key="menu"):
-            for group, pages in menu.items():
-                st.caption(group)
+        _show_menu(menu, page)
+        _show_who(who)
+    if not any(page in pages for pages in menu.values()):
+        access.instructor()
+    page.run()
+
+
+def _show_menu(menu: dict[str, list[StreamlitPage]], page: StreamlitPage) -> None:
+    """The group in use is open, and so are as many others as fit."""
+    room, unfolded = _ROWS - len(menu), set()
+    for group in sorted(menu, key=lambda group: page not in menu[group]):
+        if len(menu[group]) <= room or not unfolded:
+            unfolded.add(group)
+            room -= len(menu[group])
+    st.html(_MENU_STYLE)
+    with st.container(gap=None, key="menu"):
+        for group, pages in menu.items():
+            with st.expander(group, group in unfolded, type="compact"), st.container(gap=None):
                 for entry in pages:
                     st.page_link(entry, query_params=selection.address(), width="stretch")
-    page.run()
+
+
+def _show_who(who: Actor) -> None:
+    if sessions.has_passphrase():
+        student = roster.find(who.student)
+        name = (student.name or student.id) if student else "Instructor"
+        st.html(Markup('<small>{} · <a href="/sign-out">Sign out</a></small>').format(name))
 
 
 @asynccontextmanager

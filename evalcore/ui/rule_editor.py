@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from evalcore.classroom import ungraded
 from evalcore.records import Run
 from evalcore.report.blocks import Cell, Table, Text
 from evalcore.rules import CATALOGUE
@@ -12,6 +13,7 @@ from evalcore.runner import compute, plan
 from evalcore.spec import Spec
 from evalcore.store import runs
 from evalcore.ui import selection
+from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, showing_errors
 
 STEPS_HELP = "\n".join(f"- `{step.example}`: {step.help}" for step in STEPS)
@@ -23,7 +25,7 @@ def lines(text: str) -> list[str]:
 
 def edited(run: Run) -> Run:
     """Draw the editor. Returns the run itself, or an unsaved child of it under the rules now typed."""
-    if not run.answers:
+    if not run.answers or selection.is_copy():
         return run
     saved = {
         "rules": run.spec.get("rules") or [m.name for m in run.metrics if _was_chosen(run, m.name)],
@@ -37,12 +39,13 @@ def edited(run: Run) -> Run:
     if typed == saved:
         return run
     with showing_errors():
+        ungraded.check(actor(), Spec.of({"parent": run.id} | typed))
         child = _child(run.id, typed, run)
         with st.container(horizontal=True, vertical_alignment="center"):
             draw(Text("These results are for the edited rules, and are not stored yet.", "notice"))
             if st.button("Keep as a new run", type="primary"):
                 kept = child.model_copy(update={"id": runs.new_id()})
-                runs.save(kept)
+                ungraded.save(actor(), kept)
                 selection.open_run(kept.id, "rules")
             st.button("Undo my edits", on_click=_put, args=(keys, saved))
         return child
@@ -78,7 +81,12 @@ def _editor(keys: dict[str, str]) -> dict[str, list[str]]:
             args=(keys["rules"],),
         )
         st.file_uploader(
-            "Load a rule set", type=["yaml", "yml"], key="rule_set", on_change=_load, args=(keys,)
+            "Load a rule set",
+            type=["yaml", "yml"],
+            key="rule_set",
+            on_change=_load,
+            args=(keys,),
+            max_upload_size=1,
         )
         with st.container(horizontal=True):
             st.download_button(

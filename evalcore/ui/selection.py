@@ -7,11 +7,16 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from evalcore import demo, settings
+from evalcore.classroom import ungraded
+from evalcore.errors import EvalcoreError
 from evalcore.records import Run
 from evalcore.report.blocks import Block, Text
-from evalcore.store import queue, runs
+from evalcore.store import queue
 from evalcore.store.runs import Listing
+from evalcore.ui import access
 from evalcore.ui.draw import draw, literal
+
+SUBMISSION = "submission-"
 
 
 def page(name: str) -> str:
@@ -19,7 +24,7 @@ def page(name: str) -> str:
 
 
 def listings() -> list[Listing]:
-    return [*runs.listings(), Listing.of(demo.recorded())]
+    return ungraded.listings(access.actor())
 
 
 def wanted_run() -> str:
@@ -46,22 +51,28 @@ def choose_run() -> None:
         list(known),
         format_func=labels.__getitem__,
         key="run_box",
+        placeholder="A submission" if wanted.startswith(SUBMISSION) else "Choose a run",
         on_change=lambda: st.query_params.from_dict({"run": st.session_state["run_box"] or wanted}),
     )
 
 
 def selected_run() -> Run:
-    wanted = wanted_run()
-    listing = next((listing for listing in listings() if listing.id == wanted), None)
-    if listing is None:
-        draw(
-            Text(
-                "This run is not stored here; choose another in the sidebar, or import it under Runs.",
-                "notice",
-            )
-        )
+    who, wanted = access.signed_in(), wanted_run()
+    try:
+        if wanted.startswith(SUBMISSION):
+            from evalcore.classroom.results import run_for
+
+            return run_for(who, wanted.removeprefix(SUBMISSION))
+        listing = ungraded.listing(who, wanted)
+    except EvalcoreError as error:
+        draw(Text(str(error), "notice"))
         st.stop()
     return _open(listing.id, listing.name, listing.created)
+
+
+def is_copy() -> bool:
+    """Whether the selected run is a student's copy of graded work, to which nothing may be added."""
+    return wanted_run().startswith(SUBMISSION) and not access.actor().teaches
 
 
 def selected_system(run: Run) -> str:
@@ -73,7 +84,7 @@ def selected_system(run: Run) -> str:
     system = st.session_state["system_box"] = wanted if wanted in options else options[0]
     common: dict[str, Any] = {
         "key": "system_box",
-        "on_change": lambda: st.query_params.update(run=run.id, system=st.session_state["system_box"]),
+        "on_change": lambda: st.query_params.update(run=wanted_run(), system=st.session_state["system_box"]),
         "label_visibility": "collapsed",
     }
     if len(options) > 4:
@@ -84,18 +95,20 @@ def selected_system(run: Run) -> str:
 
 
 def open_run(run_id: str, at: str = "overview") -> NoReturn:
-    queue.dismiss_finished(run_id)
+    queue.dismiss_finished(run_id, ungraded.owner(access.actor()))
     st.switch_page(page(at), query_params={"run": run_id})
 
 
 def forget(run_id: str) -> None:
-    queue.dismiss_finished(run_id)
     if wanted_run() == run_id:
         st.query_params.clear()
 
 
 def built(section: Callable[..., list[Block]], run: Run, *choices: Any) -> list[Block]:
     """A section's blocks, made once: a finished run never changes."""
+    # Everybody shares the cache, and what a submission's run holds depends on who asks, and when.
+    if wanted_run().startswith(SUBMISSION):
+        return section(run, *choices)
     return _built(section.__name__, run.id, run.created, choices, lambda: section(run, *choices))
 
 

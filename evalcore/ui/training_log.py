@@ -5,16 +5,20 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from evalcore.analysis.findings import reviewed
+from evalcore.classroom import ungraded
 from evalcore.inputs.trainer_state import MOST_BYTES, NAME, parse_state
 from evalcore.records import Run
 from evalcore.store import ratings, runs
+from evalcore.ui.access import actor
 from evalcore.ui.draw import showing_errors
-from evalcore.ui.selection import page
+from evalcore.ui.selection import is_copy, page
 
 _SUFFIX = ", with training curves"
 
 
 def offer_upload(run: Run, system: str) -> None:
+    if is_copy():
+        return
     with st.expander(f"Add training curves from a {NAME}"):
         file = st.file_uploader(
             "The Trainer saves one in each checkpoint folder, and with trainer.save_state().",
@@ -34,5 +38,5 @@ def offer_upload(run: Run, system: str) -> None:
                 "parent": run.id,
             }
             child = reviewed(ratings.attached(run), {run.systems.index(system): curve}).model_copy(update=new)
-            runs.save(child)
+            ungraded.save(actor(), child)
             st.switch_page(page("loss"), query_params={"run": child.id, "system": system})

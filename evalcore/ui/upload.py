@@ -4,12 +4,14 @@ from typing import Any
 
 import streamlit as st
 
+from evalcore.classroom import ungraded
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import ROLES, AnswerSet, Preview, preview, read_answers
+from evalcore.inputs.grid import MAX_BYTES
 from evalcore.records import digest
 from evalcore.report.blocks import Cell, Table, Text
 from evalcore.spec import Spec, shown_name
-from evalcore.store import uploads
+from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, literal
 
 _ENCODINGS = {
@@ -23,6 +25,7 @@ _ENCODINGS = {
     "cp1251": "Cyrillic",
 }
 _CELL = 70
+TABLE_MB = MAX_BYTES >> 20
 
 
 def chosen_files() -> dict[str, Any]:
@@ -30,6 +33,7 @@ def chosen_files() -> dict[str, Any]:
     st.file_uploader(
         "Your answers: one file with every system's, or a file for each",
         accept_multiple_files=True,
+        max_upload_size=TABLE_MB,
         key="upload_answers",
         on_change=_keep,
         args=("answers",),
@@ -42,10 +46,18 @@ def chosen_files() -> dict[str, Any]:
     with st.expander("Questions in another file, training data, or garbled text"):
         questions, training, text = st.columns(3)
         questions.file_uploader(
-            "Questions and references", key="upload_data", on_change=_keep, args=("data",)
+            "Questions and references",
+            key="upload_data",
+            on_change=_keep,
+            args=("data",),
+            max_upload_size=TABLE_MB,
         )
         training.file_uploader(
-            "Training data, to check for leaks", key="upload_train", on_change=_keep, args=("train",)
+            "Training data, to check for leaks",
+            key="upload_train",
+            on_change=_keep,
+            args=("train",),
+            max_upload_size=TABLE_MB,
         )
         encoding = text.selectbox(
             "The file's encoding", list(_ENCODINGS), None, _ENCODINGS.__getitem__, placeholder="Detected"
@@ -103,7 +115,7 @@ def _first_rows(table: Preview) -> None:
 def _keep(role: str) -> None:
     given = st.session_state[f"upload_{role}"]
     files = given if isinstance(given, list) else [given] if given else []
-    paths = [str(uploads.keep(file.name, file.getvalue())) for file in files]
+    paths = [str(ungraded.keep(actor(), file.name, file.getvalue())) for file in files]
     kept = st.session_state.setdefault("uploaded", {})
     if role != "answers":
         kept[role] = "".join(paths)

@@ -4,26 +4,31 @@ from typing import Any
 
 import streamlit as st
 
+from evalcore.classroom import ungraded
 from evalcore.probes import own
 from evalcore.probes.catalogue import DEFAULT
 from evalcore.probes.sheet import SNIPPET, is_sheet, write_questions
 from evalcore.records import Run
 from evalcore.report.blocks import Text
 from evalcore.spec import Spec, shown_name
-from evalcore.store import uploads
-from evalcore.ui import work
+from evalcore.ui import selection, work
+from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, literal, showing_errors
+from evalcore.ui.upload import TABLE_MB
 
 _WRITTEN = [name for name in DEFAULT if name != "drift"]
 
 
 def answer_elsewhere(run: Run) -> None:
+    if selection.is_copy():
+        return
     probed = any(metric.view == "probes" for metric in run.metrics)
     with st.expander("Answer the probes in your own notebook", expanded=not probed, icon=":material/code:"):
-        offered = [*_WRITTEN, *(f"{name}:ko" for name in _WRITTEN), *own.saved()]
+        offered = [*_WRITTEN, *(f"{name}:ko" for name in _WRITTEN), *(own.saved() if actor().teaches else [])]
         chosen = st.pills(
             "1\\. Choose the probes", offered, selection_mode="multi", default=_WRITTEN, format_func=literal
         )
+        ungraded.check(actor(), Spec(probes=chosen))
         st.download_button(
             "Download the questions",
             lambda: write_questions(Spec(probes=chosen), ".jsonl", []),
@@ -35,7 +40,7 @@ def answer_elsewhere(run: Run) -> None:
         )
         draw(Text("2. Run this in the notebook that holds your PEFT model and its tokenizer."))
         st.code(SNIPPET, language="python")
-        file = st.file_uploader("3\\. Upload probe_answers.jsonl")
+        file = st.file_uploader("3\\. Upload probe_answers.jsonl", max_upload_size=TABLE_MB)
         if not file:
             return
         with st.container(horizontal=True):
@@ -44,7 +49,7 @@ def answer_elsewhere(run: Run) -> None:
         if added or alone:
             with showing_errors():
                 values = {
-                    "probe_answers": [str(uploads.keep(file.name, file.getvalue()))],
+                    "probe_answers": [str(ungraded.keep(actor(), file.name, file.getvalue()))],
                     "views": ["probes"],
                 }
                 parent = {"parent": run.id, "clean": run.spec.get("clean", [])} if added else {}

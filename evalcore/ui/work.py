@@ -5,24 +5,30 @@ from typing import NoReturn
 import streamlit as st
 
 from evalcore import jobs
+from evalcore.classroom import ungraded
+from evalcore.classroom.roles import Actor
 from evalcore.models import keys
 from evalcore.progress import time_left
 from evalcore.report.blocks import Text
-from evalcore.runner import evaluate, plan
 from evalcore.spec import Spec, shown_name
-from evalcore.store import queue
 from evalcore.store.queue import Job
 from evalcore.ui import selection
+from evalcore.ui.access import actor
 from evalcore.ui.draw import draw
 from evalcore.ui.keys import visit_keys
 
 _MOST_IN_THE_PAGE = 5000
 
 
+def page_of(who: Actor) -> str:
+    """Where jobs are shown in full."""
+    return "new_evaluation" if who.teaches else "runs"
+
+
 def start(spec: Spec) -> None:
     """Whatever can be found wrong without a model is raised here, and a cost is put to the user first."""
-    with keys.using(visit_keys()):
-        estimate = plan(spec).estimate()
+    with keys.using(_keys()):
+        estimate = ungraded.plan(actor(), spec).estimate()
     if estimate and estimate.calls:
         _confirm(spec, estimate.sentence)
     else:
@@ -37,18 +43,18 @@ def _confirm(spec: Spec, cost: str) -> None:
 
 
 def _queue(spec: Spec) -> NoReturn:
-    st.session_state["job"] = jobs.submit(spec, visit_keys())
+    st.session_state["job"] = ungraded.submit(actor(), spec, _keys())
     st.session_state["queued"] = True
-    st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
+    st.switch_page(selection.page(page_of(actor())), query_params=selection.address())
 
 
 def start_soon(spec: Spec, answers: int) -> NoReturn:
     """For rules on ready answers: a class's worth is scored before a worker could even start."""
     if answers > _MOST_IN_THE_PAGE:
-        plan(spec)
+        ungraded.plan(actor(), spec)
         _queue(spec)
     with st.spinner("Scoring the answers"):
-        run = evaluate(spec)
+        run = ungraded.compare(actor(), spec)
     selection.open_run(run.id)
 
 
@@ -66,7 +72,7 @@ def show_in_full() -> bool:
             selection.open_run(own.run)
         if still_active != active:
             st.rerun()
-        for job in [*queue.finished(), *queue.unfinished()]:
+        for job in _jobs():
             with st.container(border=True):
                 _job(job)
 
@@ -81,13 +87,14 @@ def show_briefly() -> None:
     def panel() -> None:
         if _any_active() != active:
             st.rerun()
-        unfinished, finished = queue.unfinished(), queue.finished()
-        if job := next((job for job in unfinished if job.active), None):
+        own = _jobs()
+        if job := next((job for job in own if job.active), None):
             st.progress(_fraction(job), f"Evaluating: {time_left(job.seconds_left)}")
-        if finished and (run := finished[0].run) and st.button("Open the new result", type="primary"):
+        run = next((job.run for job in own if job.run), None)
+        if run and st.button("Open the new result", type="primary"):
             selection.open_run(run)
-        if any(job.state == "failed" for job in unfinished):
-            page, address = selection.page("new_evaluation"), selection.address()
+        if any(job.state == "failed" for job in own):
+            page, address = selection.page(page_of(actor())), selection.address()
             st.page_link(page, label="An evaluation failed", icon=":material/error:", query_params=address)
 
     panel()
@@ -109,28 +116,36 @@ def _job(job: Job) -> None:
         doing = f"{job.step or 'Starting'} · {time_left(job.seconds_left)}"
         state = doing if job.state == "running" else "Waiting for the worker"
         draw(Text(f"{state}. You can leave this page or close the tab.", "small"))
-        st.button("Cancel", key=f"cancel_{job.id}", on_click=queue.cancel, args=(job.id,))
+        st.button("Cancel", key=f"cancel_{job.id}", on_click=ungraded.cancel, args=(actor(), job.id))
         return
     draw(Text(job.error, "error") if job.error else Text("Cancelled. What was finished is kept.", "notice"))
     with st.container(horizontal=True):
         if st.button("Run again", key=f"again_{job.id}"):
-            queue.dismiss(job.id)
-            st.session_state["job"] = jobs.submit(job.spec, visit_keys())
+            st.session_state["job"] = ungraded.submit(actor(), job.spec, _keys())
+            ungraded.dismiss(actor(), job.id)
             st.rerun()
         if not job.spec.ready and st.button("Change its settings", key=f"edit_{job.id}"):
-            queue.dismiss(job.id)
+            ungraded.dismiss(actor(), job.id)
             st.session_state["edit"] = job.spec
             st.rerun()
-        st.button("Dismiss", key=f"dismiss_{job.id}", on_click=queue.dismiss, args=(job.id,))
+        st.button("Dismiss", key=f"dismiss_{job.id}", on_click=ungraded.dismiss, args=(actor(), job.id))
 
 
 def _any_active() -> bool:
     jobs.tend()
-    return any(job.active for job in queue.unfinished())
+    return any(job.active for job in _jobs())
 
 
 def _own() -> Job | None:
-    return queue.get(st.session_state["job"]) if "job" in st.session_state else None
+    return next((job for job in _jobs() if job.id == st.session_state.get("job")), None)
+
+
+def _jobs() -> list[Job]:
+    return ungraded.own_jobs(actor())
+
+
+def _keys() -> dict[str, str]:
+    return visit_keys() if actor().teaches else {}
 
 
 def _fraction(job: Job) -> float:

@@ -12,6 +12,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from evalcore.classroom import access, roster
+from evalcore.classroom.roles import INSTRUCTOR
+
+PASSPHRASE = "four plain test words"
+PHONE = {"width": 390, "height": 800}
 ROOT = Path(__file__).parents[2]
 expect.set_options(timeout=60_000)
 
@@ -27,8 +32,18 @@ class Visit:
         self.page.goto(f"{self.url}/{path}")
         return self.settled()
 
+    def sign_in(self, secret):
+        """Without loading the app."""
+        reply = self.page.request.post(f"{self.url}/sign-in", form={"secret": secret}, max_redirects=0)
+        assert reply.status == 303
+        return self
+
     def menu(self, title):
-        self.page.locator(".st-key-menu").get_by_role("link", name=title, exact=True).click()
+        link = self.page.get_by_text(title, exact=True).and_(self.page.locator("a *"))
+        group = self.page.locator(".st-key-menu details").filter(has=link)
+        if group.get_attribute("open") is None:
+            group.locator("summary").click()
+        group.get_by_role("link", name=title, exact=True).click()
         return self.settled()
 
     def settled(self):
@@ -129,6 +144,43 @@ def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("served")
     with serving(home) as url:
         yield url, home
+
+
+class Course:
+    """A served app with a passphrase. This process shares its home folder."""
+
+    def __init__(self, browser, url, home):
+        self.browser, self.url, self.home, self.contexts = browser, url, home, []
+
+    def enrol(self, *ids):
+        """The codes by id."""
+        rows = "".join(f"{key},Student {key}\n" for key in ids)
+        return roster.enrol(INSTRUCTOR, f"id,name\n{rows}".encode(), "roster.csv")
+
+    def guest(self, viewport=None):
+        """A tab in a browser of its own."""
+        self.contexts.append(self.browser.new_context(viewport=viewport or {"width": 1280, "height": 720}))
+        self.contexts[-1].set_default_timeout(60_000)
+        return Visit(self.contexts[-1].new_page(), self.url)
+
+    def instructor(self):
+        return self.guest().sign_in(PASSPHRASE)
+
+    def student(self, key, viewport=None):
+        """Enrolled if need be, and signed in with a new code."""
+        code = roster.reissue(INSTRUCTOR, key) if roster.find(key) else self.enrol(key)[key]
+        return self.guest(viewport).sign_in(code)
+
+
+@pytest.fixture
+def course(browser, server, monkeypatch):
+    """The module's server, which asks for a passphrase from now on."""
+    monkeypatch.setenv("EVALCORE_HOME", str(server[1]))
+    access.set_passphrase(PASSPHRASE)
+    served = Course(browser, *server)
+    yield served
+    for context in served.contexts:
+        context.close()
 
 
 @pytest.fixture

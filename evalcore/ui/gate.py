@@ -1,0 +1,98 @@
+"""What every request passes through, Streamlit's own socket, uploads and downloads included."""
+
+from urllib.parse import urlsplit
+
+from markupsafe import Markup
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.routing import Match
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from evalcore.classroom.access import has_passphrase
+from evalcore.classroom.roles import GUEST
+from evalcore.errors import EvalcoreError, Forbidden, InputError
+from evalcore.ui import shell
+from evalcore.ui.access import actor_of_request
+from evalcore.ui.routes import ROUTES
+
+MOST_FORM_BYTES = 1 << 20
+_PUBLIC = ("/_stcore/health", "/static/")
+_LOCKED = Markup("""<p>It can be reached from other computers, and it has no passphrase yet.</p>
+<p>On the computer that runs it, type this in a terminal, then reload this page:</p>
+<p class="card"><code>evalcore passphrase</code></p>
+<p class="small">To work alone with no passphrase, start it with <code>evalcore app</code> and open
+the localhost address that it prints.</p>""")
+_POLICY_VIOLATION = 1008
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            await self._socket(HTTPConnection(scope), receive, send)
+        elif scope["type"] == "http" and not scope["path"].startswith(_PUBLIC):
+            await self._request(HTTPConnection(scope), receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+    async def _request(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
+        try:
+            answer = await run_in_threadpool(_refusal, request) or self.app
+            await answer(request.scope, receive, send)
+        except EvalcoreError as error:
+            status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 503
+            await shell.page("That did not work", shell.error(str(error)), status)(
+                request.scope, receive, send
+            )
+
+    async def _socket(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
+        async def allowed() -> bool:
+            return await run_in_threadpool(actor_of_request, request) != GUEST
+
+        # A dialog's buttons run without the page's guard, so an ended session must lose its socket.
+        async def checked() -> Message:
+            message = await receive()
+            if message["type"] != "websocket.receive" or await allowed():
+                return message
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+            return {"type": "websocket.disconnect", "code": _POLICY_VIOLATION}
+
+        if _cross_site(request) or not await allowed():
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+        else:
+            await self.app(request.scope, checked, send)
+
+
+def _refusal(request: HTTPConnection) -> Response | None:
+    guest, reads = actor_of_request(request) == GUEST, request.scope["method"] in ("GET", "HEAD")
+    if guest and not has_passphrase():
+        return shell.page("evalcore is locked", _LOCKED, 403)
+    if not reads and _cross_site(request):
+        raise Forbidden("This form was sent from another site; open the page here and send it again.")
+    if any(route.matches(request.scope)[0] != Match.NONE for route in ROUTES):
+        size = request.headers.get("content-length", "0")
+        if "transfer-encoding" in request.headers or not size.isdecimal() or int(size) > MOST_FORM_BYTES:
+            raise InputError("That is too much to send at once; shorten it.")
+        return None
+    if guest and (not reads or request.url.path.startswith(("/_stcore/", "/media/"))):
+        GUEST.must_be_signed_in()
+    return shell.to_sign_in(request) if guest else None
+
+
+def _cross_site(request: HTTPConnection) -> bool:
+    """Browsers say where a post comes from, and a page cannot change what they say."""
+    headers = request.headers
+    if site := headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    if "origin" not in headers:
+        return False
+    try:
+        return urlsplit(headers["origin"]).netloc not in (
+            headers.get("host"),
+            headers.get("x-forwarded-host"),
+        )
+    except ValueError:
+        return True

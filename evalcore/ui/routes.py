@@ -1,0 +1,14 @@
+"""The plain HTML routes.
+
+Guests reach these, so each checks `access.actor_of_request` itself, and draws with `shell.page`. The gate has
+already refused a locked app, a post from another site and an oversized one; it shows any `EvalcoreError`.
+"""
+
+from starlette.routing import Route
+
+from evalcore.ui import sign_in
+
+ROUTES = [
+    Route("/sign-in", sign_in.sign_in, methods=["GET", "POST"]),
+    Route("/sign-out", sign_in.sign_out, methods=["GET", "POST"]),
+]

@@ -1,0 +1,73 @@
+import streamlit as st
+
+from evalcore.classroom import access, roster
+from evalcore.classroom.records import Student
+from evalcore.classroom.roster_file import MOST_MB
+from evalcore.report.blocks import Cell, Heading, Table, Text
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, showing_errors
+
+who = instructor()
+# Only their hashes are stored, so the codes last as long as this visit.
+codes: dict[str, str] = st.session_state.setdefault("new_codes", {})
+
+
+@st.dialog("Remove this student?")
+def remove(student: Student) -> None:
+    draw(Text(f"{student.name or student.id} is signed out, and their ungraded runs and files are deleted."))
+    if st.button("Remove for good", type="primary"):
+        roster.remove(who, student.id)
+        st.rerun()
+
+
+@st.dialog("New codes for everyone?")
+def reissue_all(students: list[Student]) -> None:
+    draw(Text("Every student is signed out, and the codes that they have stop working."))
+    if st.button("Replace all codes", type="primary"):
+        codes.update({student.id: roster.reissue(who, student.id) for student in students})
+        st.rerun()
+
+
+st.title("Roster", anchor=False)
+if not access.has_passphrase():
+    how = "run “evalcore passphrase” in a terminal, then start the app with “evalcore app --host 0.0.0.0”"
+    draw(Text(f"Students cannot sign in yet: {how}.", "notice"))
+with st.form("enrol", clear_on_submit=True, border=False):
+    file = st.file_uploader(
+        "Your class list from Moodle or Canvas, or a CSV or Excel file with id, name and email",
+        max_upload_size=MOST_MB,
+    )
+    if st.form_submit_button("Enrol these students", type="primary") and file:
+        with showing_errors():
+            codes.update(new := roster.enrol(who, file.getvalue(), file.name))
+            draw(Text(f"Newly enrolled: {len(new):,}. Anyone already on the roster keeps their code."))
+
+students = {student.id: student for student in roster.students(who)}
+if not students:
+    st.stop()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    chosen = st.selectbox("Student", students, None, lambda key: f"{students[key].name} ({key})", width=320)
+    if st.button("New code", disabled=not chosen) and chosen:
+        codes[chosen] = roster.reissue(who, chosen)
+    if st.button("Remove", disabled=not chosen) and chosen:
+        remove(students[chosen])
+    if st.button("New codes for everyone"):
+        reissue_all(list(students.values()))
+
+if fresh := [student for student in students.values() if student.id in codes]:
+    with st.container(border=True):
+        draw(Text("Download these codes now and give each student their own: they are not stored.", "notice"))
+        with st.container(horizontal=True):
+            sheet = roster.codes_file(who, codes)
+            st.download_button("Download the codes", sheet, "codes.csv", "text/csv", on_click="ignore")
+            st.button("Hide them for good", on_click=codes.clear)
+        draw(
+            Table(
+                ["Id", "Name", "Code"],
+                [[Cell(s.id), Cell(s.name), Cell(codes[s.id])] for s in fresh],
+                prose=True,
+            )
+        )
+
+rows = [[Cell(student.id), Cell(student.name), Cell(student.email)] for student in students.values()]
+draw(Heading(f"Enrolled: {len(rows):,}"), Table(["Id", "Name", "Email"], rows, prose=True))
