@@ -14,7 +14,7 @@ from evalcore.store.uploads import plain_name
 MOST_STUDENTS = 5000
 MOST_MB = 5
 # Headings without case, spaces or punctuation, the best first.
-_IDS = "id studentid studentnumber studentno idnumber 학번 sisuserid userid username sisloginid loginid identifier"
+_IDS = "id studentid studentnumber studentno idnumber 학번 sisuserid userid username sisloginid identifier"
 _EMAILS = "email emailaddress mail studentemail 이메일"
 _NAMES = "name fullname studentname student 이름 성명"
 _FIRST = "firstname givenname first"
@@ -37,9 +37,8 @@ def read_roster(content: bytes, file_name: str) -> list[Student]:
     for number, row in rows.items():
         if _is_canvas_own(row):
             continue
-        full = cell(row, _NAMES) or f"{cell(row, _FIRST)} {cell(row, _LAST)}".strip()
-        if cell(row, _FIRST) and cell(row, _LAST):
-            full = f"{cell(row, _FIRST)} {cell(row, _LAST)}"
+        first, last = cell(row, _FIRST), cell(row, _LAST)
+        full = f"{first} {last}" if first and last else cell(row, _NAMES) or first or last
         email = cell(row, _EMAILS)
         key = cell(row, _IDS) or email or full
         if not key or len(key) > 200:
@@ -48,7 +47,7 @@ def read_roster(content: bytes, file_name: str) -> list[Student]:
             )
         if earlier := students.get(key.casefold()):
             raise InputError(
-                f"{name}, rows {earlier[0]} and {number}: {key!r} appears twice; give each student their own id."
+                f"{name}, rows {earlier[0]} and {number}: {key!r} appears twice; give each their own id."
             )
         students[key.casefold()] = number, Student(id=key, name=full, email=email, columns=row)
     if not students:

@@ -17,7 +17,7 @@ from evalcore.ui import access, selection, work
 from evalcore.ui.draw import add_style, draw
 
 ALL, INSTRUCTOR, STUDENT = ("instructor", "student"), ("instructor",), ("student",)
-# File in pages/, title, icon, and the roles whose menu lists it. Only a page that lists students lets them in.
+# File in pages/, title, icon, and the roles whose menu lists it. Each page also has a guard of its own.
 MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
     "Results": [
         ("overview", "Overview", "dashboard", ALL),
