@@ -22,7 +22,7 @@ def demo_spec(full: bool) -> Spec:
         return spec.model_copy(update={"name": "Demo, computed here in full"})
     name = f"Demo, computed here on {QUICK_EXAMPLES} examples"
     subset = {"adapters": spec.adapters[:1], "limit": QUICK_EXAMPLES, "probe_limit": QUICK_PROBES}
-    return spec.model_copy(update={"name": name, **subset})
+    return spec.model_copy(update={"name": name, "probes": ["general"], **subset})
 
 
 def korean_spec() -> Spec:

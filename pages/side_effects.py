@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.report import probes
+from evalcore.report import curves, probes
 from evalcore.report.blocks import Text
 from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, literal
@@ -13,7 +13,7 @@ from evalcore.ui.views import browse, introduce, paged
 signed_in()
 run, system = introduce("probes")
 if names := list(probes.by_probe(run)):
-    draw(*built(probes.glance, run, system))
+    draw(*built(probes.glance, run, system), *built(curves.by_step, run, "probes"))
     for name in names:
         draw(*built(probes.probe_results, run, system, name))
         if items := probes.broken(run, system, name):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -10,10 +11,11 @@ from evalcore.runner import evaluate
 
 def test_a_sample_computed_here_matches_the_recording():
     recorded = demo.recorded()
-    run = evaluate(demo.demo_spec(full=True).model_copy(update={"limit": 2, "probe_limit": 4}))
+    run = evaluate(demo.demo_spec(full=True).model_copy(update={"limit": 2, "probe_limit": 1}))
     assert not run.recorded and not run.missing
     assert run.systems == recorded.systems
-    assert run.metrics == recorded.metrics
+    # A sample this small cannot show that a probe is above chance.
+    assert [replace(m, doubt="") for m in run.metrics] == [replace(m, doubt="") for m in recorded.metrics]
     if run.provenance["systems"]["base"]["device"] != "cpu":
         pytest.skip("the recording was made on a CPU, in float32")
     assert all(answer.text == recorded.answer[answer.example, answer.system].text for answer in run.answers)

@@ -20,7 +20,7 @@ def demo(
     spec = demo_spec(full)
     systems = " and ".join(map(shown_name, spec.adapters))
     subset = (
-        "every held-out example and general question"
+        "every held-out example and side-effect question"
         if full
         else f"the first {spec.limit} held-out examples and the first {spec.probe_limit} general questions "
         "(--full computes everything in the recorded run)"
