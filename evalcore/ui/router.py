@@ -34,6 +34,7 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("settings", "Settings", "settings", INSTRUCTOR),
     ],
     "Class": [
+        ("class_results", "Class results", "leaderboard", ALL),
         ("roster", "Roster", "group", INSTRUCTOR),
     ],
 }
