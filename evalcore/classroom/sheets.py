@@ -72,13 +72,13 @@ class Sheet:
 
 def of_class(assignment_id: int) -> dict[str, Sheet]:
     """By student. It asks for no role, so its callers do."""
-    stored = {listing.id for listing in runs.listings()}
+    stored = {listing.id for listing in runs.listings("submission")}
     counted = submissions.counted(INSTRUCTOR, assignment_id)
     with _READING:
         return {
             student: _sheet(settings.home(), submission.run)
             for student, submission in sorted(counted.items())
-            if student and submission.state == "done" and submission.run in stored
+            if submission.run in stored
         }
 
 

@@ -22,6 +22,12 @@ _QUOTES = 80
 """An answer that holds a passage this like the reference, out of 100, gives it away."""
 _HIDDEN = "the reference is hidden"
 _ASK = "your instructor can see why"
+_MISSING = {
+    "loss": "Loss needs the model itself, so it is measured only for an adapter.",
+    "rules": "The assignment leaves this view out.",
+    "judge": "The assignment has no judge, or the judge could not be used.",
+    "probes": "The assignment has no probes, or your file answers none of them.",
+}
 
 
 def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
@@ -53,7 +59,7 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
         ],
         findings=list(_findings(run, unlisted, assignment.open)),
         notes=run.notes if assignment.open else _notes(len(hidden), closed),
-        missing={view: f"This view was not computed for your submission; {_ASK}." for view in run.missing},
+        missing={view: _MISSING[view] for view in run.missing},
         provenance=_provenance(run.provenance),
     )
 
