@@ -51,7 +51,9 @@ def rater(actor: Actor, round: Round, cookie: str = "") -> str:
     """The name that this person's votes go under, if the round is open to them."""
     if round.who == "anyone":
         if not cookie:
-            raise Forbidden("Rating needs a cookie, to tell raters apart; allow cookies and open the link again.")
+            raise Forbidden(
+                "Rating needs a cookie, to tell raters apart; allow cookies and open the link again."
+            )
         return f"guest:{digest(round.id, cookie)[:12]}"
     actor.must_be_signed_in()
     if round.who == "self" and actor.student != round.owner:
@@ -59,9 +61,9 @@ def rater(actor: Actor, round: Round, cookie: str = "") -> str:
     return f"student:{actor.student}" if actor.student else "instructor"
 
 
-def next_ballot(round: Round, rater: str) -> Ballot | None:
+def next_ballot(round: Round, rater: str, own_only: bool = False) -> Ballot | None:
     """The same one until it is cast, so that a reload changes nothing. None when nothing is left."""
-    shared, now = bool(round.live and round.live.shared), time.time()
+    shared, now = bool(round.live and round.live.shared) and not own_only, time.time()
     with rounds.writing() as db:
         asked = {"round": round.id, "rater": rater, "shared": shared, "since": now - HELD_SECONDS}
         if not (row := db.execute(_NEXT, asked).fetchone()):
@@ -72,7 +74,9 @@ def next_ballot(round: Round, rater: str) -> Ballot | None:
             values = (token, round.id, example, rater, swapped, now)
             db.execute("INSERT INTO ballots VALUES (?, ?, ?, ?, ?, ?, 0)", values)
     item = Item.model_validate_json(body)
-    return Ballot(token, item.example, [(a.text or "").strip() for a in item.answers][:: -1 if swapped else 1])
+    return Ballot(
+        token, item.example, [(a.text or "").strip() for a in item.answers][:: -1 if swapped else 1]
+    )
 
 
 def cast(round: Round, rater: str, token: str, marks: list[str], comment: str = "") -> bool:
@@ -87,7 +91,11 @@ def cast(round: Round, rater: str, token: str, marks: list[str], comment: str = 
         if row["done"]:
             return False
         must_be_open(db, round)
-        values = _values(round, round.systems[:: -1 if row["swapped"] else 1], marks)
+        shown = round.systems[:: -1 if row["swapped"] else 1]
+        values = _values(round, shown, marks)
+        if comment and len(shown) > 1:
+            # Comments speak of A and B, which differ from rater to rater.
+            comment += f" [A was {shown[0]}]"
         rounds.add_votes(db, round, [Vote(row["example"], s, rater, v, comment) for s, v in values.items()])
         db.execute("UPDATE ballots SET done = 1 WHERE token = ?", (token,))
     return True

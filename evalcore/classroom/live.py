@@ -43,7 +43,7 @@ def open_round(
     if not 1 <= live.prompts <= MOST_EACH:
         raise InputError(f"Allow each rater 1 to {MOST_EACH} prompts.")
     run, systems = rounds.source(actor, run_id), resident.check(live.spec, keys)
-    round = rounds.create(actor, run, [], [], systems=systems, live=live, **values)
+    round = rounds.create(actor, run_id, run.name, [], [], systems=systems, live=live, **values)
     _keys[round.id] = dict(keys or {})
     return round
 

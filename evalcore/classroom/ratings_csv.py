@@ -51,7 +51,9 @@ def import_file(actor: Actor, run_id: str, path: str) -> Round:
             text(row.get(columns.get(name, ""))).strip() for name in (*_NEEDED, "comment")
         )
         if example not in ids:
-            raise InputError(f"{place}: {run.name} has no question {example!r}; choose the run that was rated.")
+            raise InputError(
+                f"{place}: {run.name} has no question {example!r}; choose the run that was rated."
+            )
         if system not in systems:
             raise InputError(f"{place}: there is no system {system!r}; use one of {', '.join(run.systems)}.")
         if not rater:
@@ -76,7 +78,9 @@ def import_file(actor: Actor, run_id: str, path: str) -> Round:
     ]
     about = {"criteria": "(not recorded in the file)", "note": f"The ratings come from {table.name}."}
     method = "pairs" if pairs else "scale"
-    return rounds.create(actor, run, items, [*votes.values()], systems=names, method=method, closed=True, **about)
+    return rounds.create(
+        actor, run_id, run.name, items, [*votes.values()], systems=names, method=method, closed=True, **about
+    )
 
 
 def _spellings(names: Iterable[str]) -> dict[str, str]:

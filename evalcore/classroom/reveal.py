@@ -44,7 +44,7 @@ def close(actor: Actor, round_id: str) -> Run | None:
             lost = sum(len(rounds.items(actor, round.id, state)) for state in ("waiting", "failed"))
             note = f"Prompts left out for want of a reply: {lost}." if lost else ""
         else:
-            parent, note = rounds.source(reader, round.run, round.receipt), round.note
+            parent, note = rounds.source(reader, round.run), round.note
         run = human.with_votes(parent, round.method, round.criteria, votes, unrated, note)
         runs.save(run, f"student:{round.owner}" if round.owner else "")
         with transaction() as db:
@@ -122,11 +122,15 @@ def _judges(run: Run, people: Metric) -> list[tuple[str, str]]:
             said = f"It agrees with people on which answer is better on {found.agreed:,} of {found.n:,} questions"
             said += "." if found.kappa is None else f" (kappa {found.kappa:.2f}: 1 is perfect, 0 is chance)."
         elif found.correlation is not None:
-            said = f"Its order of the answers matches people's by {found.correlation:.2f}, where 1 is perfect."
+            said = (
+                f"Its order of the answers matches people's by {found.correlation:.2f}, where 1 is perfect."
+            )
         else:
             continue
         facts.append((f"The judge, {metric.title}", f"{said} {metric.doubt}".strip()))
-    how = "No judge scored these questions. Add one on the Judge page of the results to compare it with people."
+    how = (
+        "No judge scored these questions. Add one on the Judge page of the results to compare it with people."
+    )
     return facts or [("The judge", how)]
 
 
@@ -140,5 +144,7 @@ def _questions(round: Round, run: Run, metric: Metric, votes: list[Vote]) -> Fol
             cells.append(Cell((answer and answer.text) or "", score.reason if score else ""))
         said = dict.fromkeys(vote.comment for vote in votes if vote.example == key and vote.comment)
         table.rows.append([*cells, Cell(" · ".join(said))])
-    more = [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")] * (len(keys) > MOST_SHOWN)
+    more = [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")] * (
+        len(keys) > MOST_SHOWN
+    )
     return Folded("Which answer was whose, with the comments", [table, *more])

@@ -11,9 +11,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from evalcore import demo
 from evalcore.analysis.human import Method, Vote
-from evalcore.classroom.roles import Actor
+from evalcore.classroom import ungraded
+from evalcore.classroom.roles import INSTRUCTOR, Actor
 from evalcore.errors import Forbidden, InputError
 from evalcore.records import TASK, Answer, Example, Run
 from evalcore.spec import Spec
@@ -23,6 +23,7 @@ from evalcore.store.db import transaction
 Who = Literal["roster", "anyone", "self"]
 MOST_QUESTIONS, MOST_CRITERIA = 1000, 2000
 CRITERIA = "Is the answer correct, and does it do what the question asks? Length alone earns nothing."
+_SUBMISSION = "submission-"
 _writing = threading.Lock()
 
 
@@ -41,8 +42,6 @@ class Round(BaseModel, frozen=True):
     name: str
     created: str
     run: str
-    receipt: str = ""
-    """The submission through which a student reads the run."""
     owner: str = ""
     """The student who opened it; empty for the instructor."""
     subject: str = ""
@@ -79,9 +78,8 @@ class Item(BaseModel):
 
 def open_round(
     actor: Actor,
-    run_id: str = "",
+    run_id: str,
     *,
-    receipt: str = "",
     system: str = "",
     method: Method = "pairs",
     who: Who = "roster",
@@ -91,7 +89,7 @@ def open_round(
     """Sets `system`, by default the last, against the baseline on a random `questions` of the run's."""
     if who != "self":
         actor.must_teach()
-    run = source(actor, run_id, receipt)
+    run = source(actor, run_id)
     system = system or run.systems[-1]
     if system not in run.systems:
         raise InputError(f"{run.name} has no system {system!r}; choose one of {', '.join(run.systems)}.")
@@ -112,27 +110,32 @@ def open_round(
     chosen = random.sample(items, min(questions, len(items)))
     note = f"The round had {len(chosen):,} of the {len(task):,} questions"
     note += f"; {len(task) - len(items):,} lacked an answer." if len(items) < len(task) else "."
-    values = {"method": method, "who": who, "criteria": criteria, "receipt": receipt, "note": note}
-    return create(actor, run, chosen, [], systems=systems, **values)
+    values = {"method": method, "who": who, "criteria": criteria, "note": note}
+    return create(actor, run_id, run.name, chosen, [], systems=systems, **values)
 
 
-def source(actor: Actor, run_id: str, receipt: str = "") -> Run:
+def source(actor: Actor, run_id: str) -> Run:
     """The run as this person may see it."""
     actor.must_be_signed_in()
-    if receipt:
+    if run_id.startswith(_SUBMISSION):
         from evalcore.classroom.results import run_for
 
-        return run_for(actor, receipt)
-    if not actor.teaches:
-        actor.must_own(_student(run_id))
-    return demo.open_run(run_id)
+        return run_for(actor, run_id.removeprefix(_SUBMISSION))
+    return ungraded.open_run(actor, run_id)
 
 
-def create(actor: Actor, run: Run, items: list[Item], votes: list[Vote], **values: object) -> Round:
+def create(
+    actor: Actor, run_id: str, name: str, items: list[Item], votes: list[Vote], **values: object
+) -> Round:
     """Store a round on a run that `source` gave."""
     made = {"id": secrets.token_urlsafe(9), "created": datetime.now(UTC).isoformat(timespec="seconds")}
-    about = {"name": run.name, "run": run.id, "owner": actor.student}
-    round = Round.model_validate(made | about | {"subject": actor.student or _student(run.id)} | values)
+    about = {
+        "name": name,
+        "run": run_id,
+        "owner": actor.student,
+        "subject": actor.student or _student(run_id),
+    }
+    round = Round.model_validate(made | about | values)
     if not 0 < len(round.criteria.strip()) <= MOST_CRITERIA:
         raise InputError(f"Write what raters should look for, in at most {MOST_CRITERIA:,} characters.")
     with writing() as db:
@@ -236,6 +239,12 @@ def _round(row: sqlite3.Row) -> Round:
 
 def _student(run_id: str) -> str:
     """Whose run it is; empty for the instructor's."""
+    if run_id.startswith(_SUBMISSION):
+        from evalcore.classroom import submissions
+
+        return submissions.get(INSTRUCTOR, run_id.removeprefix(_SUBMISSION)).student
+    if earlier := [round for round in _all() if round.result == run_id]:
+        return earlier[0].subject
     with transaction() as db:
         row = db.execute("SELECT owner FROM runs WHERE id = ?", (run_id,)).fetchone()
     kind, _, student = (row[0] if row else "").partition(":")

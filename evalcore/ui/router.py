@@ -35,6 +35,7 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
     ],
     "Class": [
         ("class_results", "Class results", "leaderboard", ALL),
+        ("rounds", "Rating rounds", "how_to_vote", ALL),
         ("roster", "Roster", "group", INSTRUCTOR),
     ],
 }

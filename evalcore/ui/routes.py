@@ -6,9 +6,10 @@ already refused a locked app, a post from another site and an oversized one; it 
 
 from starlette.routing import Route
 
-from evalcore.ui import sign_in
+from evalcore.ui import rating, sign_in
 
 ROUTES = [
+    Route("/rate/{round}", rating.rate, methods=["GET", "POST"]),
     Route("/sign-in", sign_in.sign_in, methods=["GET", "POST"]),
     Route("/sign-out", sign_in.sign_out, methods=["GET", "POST"]),
 ]

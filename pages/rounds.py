@@ -1,0 +1,54 @@
+import streamlit as st
+
+from evalcore.classroom import rounds
+from evalcore.classroom.rounds import Round
+from evalcore.report.blocks import Heading, Text
+from evalcore.ui import access, projector, round_form, selection
+from evalcore.ui.draw import draw, showing_errors
+
+actor = access.signed_in()
+
+
+def go_to(round: Round | None) -> None:
+    st.query_params.from_dict(selection.address() | ({"round": round.id} if round else {}))
+    st.rerun()
+
+
+@st.dialog("Delete the round?")
+def delete(round: Round) -> None:
+    draw(Text("Its ratings and comments cannot be brought back. The run that closing it made stays."))
+    if st.button("Delete for good", type="primary"):
+        rounds.delete(actor, round.id)
+        st.rerun()
+
+
+if wanted := st.query_params.get("round"):
+    with showing_errors():
+        round = rounds.get(actor, wanted)
+        st.title("The reveal" if round.closed else "Rate the answers", anchor=False)
+        (projector.show_reveal if round.closed else projector.show_open)(actor, round)
+    if st.button("All rounds", icon=":material/arrow_back:", type="tertiary"):
+        go_to(None)
+    st.stop()
+
+st.title("Rating rounds", anchor=False)
+for round in rounds.listed(actor):
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        about = ["Closed" if round.closed else "Open", *["Live"] * bool(round.live)]
+        about += [round_form.METHODS[round.method], f"{round.created[:16].replace('T', ' ')} UTC"]
+        draw(Text(round.name), Text(" · ".join(about), "small"))
+        if st.button("Show", key=f"show_{round.id}"):
+            go_to(round)
+        if st.button("Delete", key=f"delete_{round.id}"):
+            delete(round)
+
+run = selection.selected_run()
+draw(
+    Heading(f"A new round on “{run.name}”"),
+    Text("People rate answers without knowing which model wrote them. The sidebar chooses the run.", "small"),
+)
+system = selection.selected_system(run)
+if opened := round_form.new_round(actor, run, system):
+    go_to(opened)
+if actor.teaches and (opened := round_form.imported_round(actor, run)):
+    go_to(opened)
