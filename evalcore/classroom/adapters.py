@@ -132,7 +132,7 @@ def _family(model: str) -> str:
 
 
 def _modules(weights: Path, name: str) -> list[str]:
-    """The layers that the weights are for. The header is read as JSON, since the lite install has no torch."""
+    """The layers that the weights are for. The header is read as JSON, which needs no torch."""
     size = weights.stat().st_size
     try:
         with weights.open("rb") as stream:

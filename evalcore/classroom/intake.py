@@ -60,6 +60,15 @@ def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[
     return Source(given.name, examples, given.notes, given.training, systems, scored, {}, NO_MODEL)
 
 
+def baseline_in(questions: list[Example], path: Path) -> dict[str, str]:
+    """The answers of a file's first system, by question."""
+    with tempfile.TemporaryDirectory() as folder:
+        given = read_answers(_reading(questions, path, [], Path(folder)))
+    if strange := [finding.message for finding in given.findings if finding.code == "mismatched"]:
+        raise InputError(strange[0].replace(_QUESTIONS, "the assignment"))
+    return {a.example: a.text for a in given.answers if a.system == given.systems[0] and a.text is not None}
+
+
 def unanswered(source: Source) -> list[str]:
     """The ids of the fixed questions that a submission leaves out."""
     task = {example.id for example in source.examples if example.set == TASK}

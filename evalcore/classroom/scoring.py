@@ -11,7 +11,7 @@ from evalcore.classroom.records import Assignment, Submission
 from evalcore.errors import InputError
 from evalcore.models.endpoint import is_endpoint
 from evalcore.records import Answer, Run
-from evalcore.rules import parse_rule
+from evalcore.rules import parse_rule, score_rules
 from evalcore.rules.cleanup import check_steps
 from evalcore.runner import Plan, compute, plan
 from evalcore.sources import Source
@@ -45,6 +45,18 @@ def check(assignment: Assignment) -> None:
         systems = 1 + bool(assignment.baseline or assignment.spec.base)
         if not assignment.open and (lack := panel.lacks(assignment.questions, systems)):
             raise InputError(lack)
+
+
+def weighable(assignment: Assignment) -> list[str]:
+    """The names of the metrics that every submission will have, and that have a direction."""
+    from evalcore.judge.criteria import load_criterion
+
+    blank = [Answer(example=example.id, system=intake.OWN, text="") for example in assignment.questions]
+    ruled = score_rules(assignment.spec.rules or None, assignment.questions, blank).metrics
+    probed = [metric for probe in written_probes(assignment) for metric in probe.metrics]
+    names = [metric.name for metric in ruled + probed if metric.primary and metric.direction != "neither"]
+    criteria = (assignment.spec.criteria or ["correctness"]) if assignment.judged else []
+    return list(dict.fromkeys(names + [load_criterion(name).name for name in criteria]))
 
 
 def base_answers(assignment: Assignment) -> list[Answer]:

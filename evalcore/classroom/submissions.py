@@ -204,8 +204,8 @@ def _check(assignment: Assignment, file: Path, mapping: list[str], strict: bool)
         # A mean covers only what was answered, so leaving the hard questions out would raise it.
         if strict and not assignment.open and (lacking := intake.unanswered(source)):
             raise InputError(
-                f"{file.name} has no answer to {len(lacking):,} of the {len(assignment.questions):,} questions "
-                f"(id {listed(lacking, 5)}); add them. An empty answer is taken, and counts as wrong."
+                f"{file.name} has no answer to {len(lacking):,} of the {len(assignment.questions):,} "
+                f"questions (id {listed(lacking, 5)}); add them. An empty answer is taken, and fails."
             )
     except InputError as error:
         checked.problem = str(error)

@@ -119,8 +119,8 @@ def _recover(lane: str) -> None:
     """Only while holding the lane's lock."""
     with ledger.writing() as db:
         db.execute(
-            "UPDATE submissions SET state = iif(starts < 2, 'queued', 'failed'), error = iif(starts < 2, '', ?) "
-            "WHERE state = 'running' AND lane = ?",
+            "UPDATE submissions SET state = iif(starts < 2, 'queued', 'failed'), "
+            "error = iif(starts < 2, '', ?) WHERE state = 'running' AND lane = ?",
             (DIED, lane),
         )
         db.execute(

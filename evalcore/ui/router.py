@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from evalcore import jobs
 from evalcore.classroom import access as sessions
-from evalcore.classroom import roster
+from evalcore.classroom import roster, worker
 from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError
 from evalcore.report.blocks import Text
@@ -34,6 +34,8 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("settings", "Settings", "settings", INSTRUCTOR),
     ],
     "Class": [
+        ("submit", "Submit", "send", ALL),
+        ("assignments", "Assignments", "assignment", INSTRUCTOR),
         ("class_results", "Class results", "leaderboard", ALL),
         ("rounds", "Rating rounds", "how_to_vote", ALL),
         ("roster", "Roster", "group", INSTRUCTOR),
@@ -100,7 +102,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     # Work that was waiting when the server stopped goes on. The pages report a store that will not open.
     with suppress(EvalcoreError):
         jobs.tend()
-    yield
+    with worker.supervised():
+        yield
 
 
 def show_error(error: Exception) -> bool:

@@ -1,0 +1,34 @@
+import streamlit as st
+
+from evalcore.classroom import assignments
+from evalcore.report.blocks import Heading, Text
+from evalcore.ui import access, submitting
+from evalcore.ui.draw import draw
+
+actor = access.signed_in()
+st.title("Submit", anchor=False)
+known = {each.id: each for each in reversed(assignments.listing(actor))}
+if not known:
+    draw(Text("No assignment is set yet.", "notice"))
+    st.stop()
+chosen = next(iter(known))
+if len(known) > 1:
+    names = {key: f"{key}. {each.title}" for key, each in known.items()}
+    chosen = st.selectbox("Assignment", names, format_func=names.__getitem__, width=420, key="submit_to")
+assignment = known[chosen]
+mine = submitting.own(actor, assignment)
+used = sum(each.state != "failed" for each in mine)
+
+draw(Heading(assignment.title))
+if receipt := st.session_state.pop("submit_receipt", ""):
+    draw(Text(f"Received. Your receipt is {receipt}.", "notice"))
+submitting.terms(actor, assignment, used)
+if actor.teaches:
+    draw(Text("This is the students' page. A file that you submit here is under nobody's name.", "small"))
+if assignment.closed and not actor.teaches:
+    draw(Text("The deadline has passed.", "notice"))
+elif assignment.attempts and used >= assignment.attempts and not actor.teaches:
+    draw(Text("You have used all your attempts. The last one that was scored counts.", "notice"))
+else:
+    submitting.upload(actor, assignment, len(mine))
+submitting.receipts(actor, assignment, mine)
