@@ -15,7 +15,7 @@ from evalcore.store.db import transaction
 
 MOST_COMMENT = 1000
 HELD_SECONDS = 300
-"""For this long an unanswered ballot counts as a vote, so that people who start together get different items."""
+"""For this long an open ballot counts as a vote, so that people who start together get different items."""
 
 # The rater's own prompt or unanswered ballot comes first, then whatever has been handed out least.
 _NEXT = """
@@ -25,7 +25,8 @@ WHERE item.round = :round AND item.state = 'ready' AND NOT coalesce(mine.done, 0
     AND (item.asker IN ('', :rater) OR :shared)
 ORDER BY item.asker != :rater, mine.token IS NULL,
     (SELECT count(*) FROM ballots AS other
-     WHERE (other.round, other.example) = (item.round, item.example) AND (other.done OR other.issued > :since)),
+     WHERE (other.round, other.example) = (item.round, item.example)
+         AND (other.done OR other.issued > :since)),
     random()
 LIMIT 1
 """

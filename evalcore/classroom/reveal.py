@@ -128,9 +128,7 @@ def _judges(run: Run, people: Metric) -> list[tuple[str, str]]:
         else:
             continue
         facts.append((f"The judge, {metric.title}", f"{said} {metric.doubt}".strip()))
-    how = (
-        "No judge scored these questions. Add one on the Judge page of the results to compare it with people."
-    )
+    how = "No judge scored these questions. Add one in the Judge view to compare it with people."
     return facts or [("The judge", how)]
 
 

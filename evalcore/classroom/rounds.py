@@ -208,7 +208,7 @@ def delete(actor: Actor, round_id: str) -> None:
 
 
 def forget(actor: Actor, student_id: str) -> None:
-    """Delete a student's votes, comments and prompts, the rounds on their work, and the runs made of these."""
+    """Delete a student's votes, comments and prompts, the rounds on their work, and runs made of these."""
     actor.must_teach()
     if not student_id:
         return

@@ -1,6 +1,6 @@
 """Systems that stay loaded in this process between prompts, for pages where someone waits for a reply.
 
-They take one request at a time. Local ones give way to a job, and are freed when nobody has asked for a while.
+They take one request at a time. Local ones give way to a job, and are freed after a while without use.
 """
 
 import threading

@@ -41,7 +41,8 @@ _CHOICES = Markup("""<div class="row"><button name="choice" value="A">A is bette
 _POINT = Markup('<label><input type="radio" name="{0}" value="{1}" required> {1}</label>')
 _PROMPT = Markup("""<form method="post" action="{path}"><label for="prompt">Type a prompt ({left} left)</label>
 <textarea id="prompt" name="prompt" rows="4" maxlength="{most}" required>{typed}</textarea>
-<button>Send</button></form><p class="small">It is stored with your rating, and the class may see it.</p>""")
+<button>Send</button></form>
+<p class="small">It is stored with your rating, and the class may see it.</p>""")
 
 
 async def rate(request: Request) -> Response:

@@ -1,0 +1,106 @@
+import time
+
+import pytest
+from filelock import FileLock
+
+from evalcore.classroom import ballots, live, ratings_csv, reveal, rounds
+from evalcore.classroom.roles import INSTRUCTOR, Actor
+from evalcore.classroom.rounds import Live
+from evalcore.errors import Forbidden, InputError
+from evalcore.models import resident
+from evalcore.models.system import Chat
+from evalcore.models.systems import open_systems
+from evalcore.records import no_progress
+from evalcore.report import sections
+from evalcore.spec import Spec
+from evalcore.store import runs
+from tests.judge.endpoint_server import completion, failure, serving
+from tests.store.sample import sample_run
+
+REMOTE = Spec(base="openai:plain", tuned=["openai:polite"], system_prompt="Be brief.")
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    monkeypatch.setattr(resident, "POLL_SECONDS", 0.02)
+    yield
+    resident.release()
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    with serving(monkeypatch) as server:
+        server.reply = lambda request: completion(f"{request['model']}: {request['messages'][-1]['content']}")
+        yield server
+
+
+def opened(spec, actor=INSTRUCTOR, **limits):
+    runs.save(run := sample_run())
+    return live.open_round(actor, run.id, Live(spec=spec, **limits))
+
+
+def until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def answered(round, rater, prompt):
+    live.ask(round, rater, prompt)
+    until(lambda: not live.standing(round, rater).waiting)
+    return ballots.next_ballot(round, rater)
+
+
+def test_a_typed_prompt_is_stored_with_its_replies_and_rating_until_its_writer_is_forgotten(endpoint):
+    round = opened(REMOTE, prompts=1)
+    for rater, prompt in (("student:ana", "Hello"), ("student:ben", "Goodbye")):
+        ballot = answered(round, rater, prompt)
+        ballots.cast(round, rater, ballot.token, ["AB"[ballot.answers.index(f"polite: {prompt}")]])
+    assert ballots.next_ballot(round, "student:ana") is None
+    for rater, prompt in (("student:ana", "More"), ("c", " "), ("c", "x" * 501)):
+        with pytest.raises(InputError):
+            live.ask(round, rater, prompt)
+    assert [m["content"] for m in endpoint.requests[0]["messages"]] == ["Be brief.", "Hello"]
+    result = reveal.close(INSTRUCTOR, round.id)
+    assert [s.value for s in result.scores] == [1, 1] and sections.report(result)
+    assert b"win,,Be brief.,Hello,polite: Hello,plain: Hello" in ratings_csv.export(INSTRUCTOR, round.id)
+    rounds.forget(INSTRUCTOR, "ana")
+    assert runs.listing(result.id) is None
+    assert [example.prompt for example in reveal.close(INSTRUCTOR, round.id).examples] == ["Goodbye"]
+
+
+def test_a_failure_is_not_rated_and_costs_no_prompt(endpoint):
+    round, working = opened(REMOTE, prompts=1, shared=True), endpoint.reply
+    endpoint.reply = lambda request: failure(401)
+    assert answered(round, "a", "Hello") is None
+    assert live.standing(round, "a") == live.Standing(left=1, waiting="", failed=True)
+    endpoint.reply = working
+    assert answered(round, "a", "Hello").question == ballots.next_ballot(round, "b").question
+    with pytest.raises(Forbidden):
+        opened(REMOTE, Actor("student", "ana"))
+
+
+def test_local_models_wait_for_a_job_stay_loaded_and_are_freed(
+    tiny_base, tiny_adapter, evalcore_home, tmp_path, monkeypatch
+):
+    from evalcore.models.loading import Host
+
+    loads, load = [], Host._load
+    monkeypatch.setattr(Host, "_load", lambda *given: loads.append(1) or load(*given))
+    spec = Spec(base=str(tiny_base), adapters=[str(tiny_adapter)], quant="none", max_new_tokens=6)
+    round = opened(spec)
+    with FileLock(evalcore_home / "worker.lock"):
+        live.ask(round, "a", "Name a colour.")
+        until(lambda: live.standing(round, "a").waiting == resident.BEHIND_A_JOB)
+        assert not loads
+    until(lambda: not live.standing(round, "a").waiting)
+    answered(round, "b", "Say hello.")
+    assert len(loads) == 1 and resident.is_loaded()
+    stored = [answer.text for answer in rounds.items(INSTRUCTOR, round.id)[1].answers]
+    monkeypatch.setattr(resident, "IDLE_SECONDS", 0)
+    until(lambda: not resident.is_loaded())
+    monkeypatch.setenv("EVALCORE_HOME", str(tmp_path))
+    with open_systems(spec) as systems:
+        assert stored == [s.generate([Chat((), "Say hello.")], no_progress)[0].text for s in systems]
+    assert stored[0] != stored[1]
