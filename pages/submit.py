@@ -1,6 +1,6 @@
 import streamlit as st
 
-from evalcore.classroom import assignments
+from evalcore.classroom import assignments, marking
 from evalcore.report.blocks import Heading, Text
 from evalcore.ui import access, submitting
 from evalcore.ui.draw import draw
@@ -22,6 +22,8 @@ used = sum(each.state != "failed" for each in mine)
 draw(Heading(assignment.title))
 if receipt := st.session_state.pop("submit_receipt", ""):
     draw(Text(f"Received. Your receipt is {receipt}.", "notice"))
+if mark := marking.mark_of(actor, assignment.id, actor.student):
+    draw(Heading("Your mark"), *marking.blocks(mark))
 submitting.terms(actor, assignment, used)
 if actor.teaches:
     draw(Text("This is the students' page. A file that you submit here is under nobody's name.", "small"))

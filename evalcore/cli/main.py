@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evalcore.cli import app, compare, demo, probes, report, run, runs, terminal
+from evalcore.cli import app, backup, compare, demo, probes, report, run, runs, terminal
 from evalcore.errors import EvalcoreError
 
 BAD_INPUT = 2
@@ -27,6 +27,8 @@ for command in (
     probes.probes,
     report.report,
     runs.runs,
+    backup.backup,
+    backup.restore,
 ):
     cli.command()(command)
 

@@ -86,7 +86,7 @@ def transaction() -> Iterator[sqlite3.Connection]:
         try:
             if _version(connection) != len(MIGRATIONS):
                 with FileLock(path.with_suffix(".lock")):
-                    _migrate(connection)
+                    migrate(connection)
         except (OSError, sqlite3.DatabaseError) as error:
             raise EvalcoreError(
                 f"evalcore.db cannot be opened ({error}); restore it or set EVALCORE_HOME to another folder."
@@ -104,7 +104,7 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection) -> None:
     version = _version(connection)
     if version > len(MIGRATIONS):
         raise EvalcoreError("The stored runs were written by a newer evalcore; upgrade to open them.")

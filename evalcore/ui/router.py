@@ -36,9 +36,11 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
     "Class": [
         ("submit", "Submit", "send", ALL),
         ("assignments", "Assignments", "assignment", INSTRUCTOR),
+        ("marking", "Marking", "grading", INSTRUCTOR),
         ("class_results", "Class results", "leaderboard", ALL),
         ("rounds", "Rating rounds", "how_to_vote", ALL),
         ("roster", "Roster", "group", INSTRUCTOR),
+        ("course", "Course", "inventory_2", INSTRUCTOR),
     ],
 }
 _ROWS = 15

@@ -1,0 +1,73 @@
+"""Deleting a student's data, down to the bytes that the database would leave behind."""
+
+import shutil
+import time
+
+from evalcore import settings
+from evalcore.classroom import ledger, marking, roster, rounds, submissions, ungraded
+from evalcore.classroom.roles import Actor
+from evalcore.errors import EvalcoreError, InputError
+from evalcore.store import queue, runs
+from evalcore.store.db import transaction
+
+_ABANDONED_SECONDS = 600
+
+
+def erase(actor: Actor, student_id: str) -> None:
+    """Backups are not touched, nor files that were never matched to the student."""
+    actor.must_teach()
+    if student_id not in {student.id for student in marking.people(actor)}:
+        raise InputError(f"There is no student {student_id!r}; choose one from the list.")
+    student = Actor("student", student_id)
+    owner, work = ungraded.owner(student), submissions.listing(student)
+    # A worker would go on storing what it has already read.
+    if any(one.state == "running" for one in work) or any(
+        job.state == "running" for job in ungraded.own_jobs(student)
+    ):
+        raise InputError("This student's work is being scored, so nothing was deleted; try again afterwards.")
+    own = {one.run for one in work if one.run} | {run.id for run in runs.listings(owner)}
+    made_from = _descendants(own)
+    for round in rounds.listed(actor):
+        if round.run in own | made_from:
+            rounds.delete(actor, round.id)
+    rounds.forget(actor, student_id)
+    for run_id in made_from:
+        runs.delete(run_id)
+        queue.dismiss_finished(run_id)
+    roster.remove(actor, student_id)
+    # Again, in case one came in before the student was signed out.
+    for one in submissions.listing(student):
+        submissions.remove(actor, one.id)
+    with transaction() as db:
+        db.execute("DELETE FROM marks WHERE student = ?", (student_id,))
+        db.execute("DELETE FROM ratings WHERE rater = ?", (owner,))
+        db.execute("DELETE FROM mappings WHERE map NOT IN (SELECT map FROM submissions)")
+        # Its keys are hashes, and a judge may put an answer in other words, so theirs cannot be picked out.
+        db.execute("DELETE FROM cache")
+    _scrub()
+
+
+def _descendants(ancestors: set[str]) -> set[str]:
+    """The instructor's runs that scored these again, and so hold the same answers."""
+    parents = {run.id: runs.load(run.id).parent for run in runs.listings()} if ancestors else {}
+    found: set[str] = set()
+    while more := {key for key, parent in parents.items() if parent in ancestors | found} - found:
+        found |= more
+    return found
+
+
+def _scrub() -> None:
+    log = settings.home() / "worker.log"
+    if log.exists():
+        log.write_bytes(b"")
+    # What a killed server was in the middle of taking in.
+    for folder in ledger.folder().glob(".incoming-*"):
+        if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+    with transaction() as db:
+        db.execute("VACUUM")
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise EvalcoreError(
+                "The data is deleted, but traces stay in evalcore.db-wal while another program reads the "
+                "database; close that program, and restart the app."
+            )

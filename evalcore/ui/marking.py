@@ -1,0 +1,159 @@
+"""One submission on the marking screen: whose it is, what it shows, and the points that it gets."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from evalcore.classroom import bulk_names, marking, results, submissions, triage
+from evalcore.classroom.records import Assignment, Submission
+from evalcore.classroom.roles import Actor
+from evalcore.errors import InputError
+from evalcore.inputs.answer_sets import ROLES
+from evalcore.report import sections
+from evalcore.report.blocks import Cell, Heading, Table, Text
+from evalcore.ui.draw import draw, literal, showing_errors
+from evalcore.ui.selection import SUBMISSION, page
+
+
+def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callable[[], None]) -> None:
+    submission = row.submission
+    if row.earlier:
+        every = {one.id: one for one in [submission, *reversed(row.earlier)]}
+        labels = {
+            key: f"{one.created:%d %b %H:%M} UTC, {one.file_name} ({key})" for key, one in every.items()
+        }
+        submission = every[st.selectbox("Attempt, latest first", every, format_func=labels.__getitem__)]
+    if not submission.student:
+        draw(Text(f"Whose is {submission.file_name}? Its name points to no one student.", "notice"))
+        _assign(actor, submission)
+    if submission.state == "needs_mapping":
+        draw(Text("Say what each column holds, and this file will be scored.", "notice"))
+        _map(actor, submission)
+    elif submission.state == "failed":
+        draw(Text(submission.error, "error"))
+    elif submission.state != "done":
+        draw(Text("It is not scored yet. You can mark it all the same.", "notice"))
+    findings = []
+    if submission.state == "done":
+        with showing_errors():
+            run = results.run_for(actor, submission.id)
+            system = run.systems[-1]
+            draw(*sections.verdicts(run, system), Text(sections.subtitle(run, system), "small"))
+            findings = sections.findings(run, system)
+    read, give = st.columns([3, 2], gap="large")
+    with read:
+        said = marking.paragraphs(submission.commentary) or [Text("None came with it.", "small")]
+        draw(Heading("The student's commentary"), *said, *findings)
+        _more(actor, submission)
+    if submission.student:
+        with give:
+            if row.mark and row.mark.receipt not in ("", submission.id):
+                draw(Text("This mark was given to another of their attempts.", "notice"))
+            _give(actor, assignment, submission, row.mark, onward)
+
+
+def _give(
+    actor: Actor,
+    assignment: Assignment,
+    submission: Submission,
+    mark: marking.Mark | None,
+    onward: Callable[[], None],
+) -> None:
+    with st.form(f"mark {submission.id}", enter_to_submit=False):
+        # No limit on the widget, which would send its last valid value in silence.
+        points = {
+            name: st.number_input(
+                f"{literal(name)}, out of {most:g}",
+                value=float(mark.points[name]) if mark and name in mark.points else None,
+                step=1.0,
+                format="%g",
+                key=f"points {submission.id} {name}",
+            )
+            for name, most in marking.criteria(assignment).items()
+        }
+        comment = st.text_area("Comment", mark.comment if mark else "", key=f"comment {submission.id}")
+        if st.form_submit_button("Save and go on", type="primary"):
+            with showing_errors():
+                marking.save(actor, assignment.id, submission.student, points, comment, submission.id)
+                onward()
+                st.rerun()
+    draw(Text("The verdicts never set a mark: an honest “worse” can earn every point.", "small"))
+
+
+def _more(actor: Actor, submission: Submission) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if submission.state == "done":
+            address = {"run": f"{SUBMISSION}{submission.id}"}
+            st.page_link(page("overview"), label="Open the comparison", query_params=address)
+        file = submissions.path(actor, submission.id)
+        st.download_button("Download the file", file.read_bytes, file.name, on_click="ignore")
+    if submission.kind == "answers" and submission.state in ("done", "failed"):
+        columns = st.expander("The columns were misread", key=f"map {submission.id}", on_change="rerun")
+        if columns.open:
+            with columns:
+                _map(actor, submission)
+    with st.expander("It is somebody else's, or not a submission"):
+        if submission.student:
+            _assign(actor, submission)
+        with st.popover("Remove it"):
+            if st.button("Remove the file and its results for good", key=f"remove {submission.id}"):
+                submissions.remove(actor, submission.id)
+                st.rerun()
+
+
+def _assign(actor: Actor, submission: Submission) -> None:
+    people = marking.people(actor)
+    likely = bulk_names.Matcher(people).likely(submission.file_name)
+    labels = {s.id: f"{s.name} ({s.id})" if s.name not in ("", s.id) else s.id for s in [*likely, *people]}
+    with st.form(f"assign {submission.id}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            student = st.selectbox(
+                "Student, the likeliest first",
+                labels,
+                None,
+                lambda key: labels.get(key, key),
+                key=f"whose {submission.id}",
+                placeholder="Choose, or type a name",
+                accept_new_options=True,
+            )
+            pressed = st.form_submit_button("It is theirs")
+        if pressed:
+            with showing_errors():
+                triage.assign(actor, submission.id, student or "")
+                st.rerun()
+
+
+def _map(actor: Actor, submission: Submission) -> None:
+    with showing_errors():
+        table = triage.columns(actor, submission.id)
+        draw(Table(table.columns, [[Cell(text[:70]) for text in row] for row in table.rows[:3]], prose=True))
+        named = [column for column in table.columns if column in table.roles]
+        with st.form(f"roles {submission.id}", border=False):
+            with st.container(horizontal=True):
+                roles = {
+                    column: st.selectbox(
+                        literal(column),
+                        list(ROLES),
+                        list(ROLES).index(table.roles[column]),
+                        ROLES.__getitem__,
+                        key=f"role {submission.id} {column}",
+                        width=215,
+                    )
+                    for column in named
+                }
+                guessed = [column for column, role in table.roles.items() if role == "answer"]
+                before = st.selectbox(
+                    "Which is “before”?",
+                    named,
+                    named.index(guessed[0]) if len(guessed) > 1 else None,
+                    key=f"before {submission.id}",
+                    placeholder="The first answer",
+                    width=215,
+                )
+            if st.form_submit_button("Use for every file with these headers"):
+                if before and roles[before] != "answer":
+                    raise InputError(f"{before} is chosen as “before”, so it must hold a model's answer.")
+                mapping = [f"{roles[c]}={c}" for c in sorted(named, key=lambda column: column != before)]
+                others = triage.set_mapping(actor, submission.id, mapping)
+                st.session_state["marking_news"] = f"Mapped. Other files with these headers: {others}."
+                st.rerun()

@@ -1,0 +1,87 @@
+import streamlit as st
+
+from evalcore.classroom import assignments, marking, triage
+from evalcore.report.blocks import Text
+from evalcore.ui import access, bulk_drop
+from evalcore.ui.draw import draw
+from evalcore.ui.marking import screen
+
+PARTS = {"drop": "Drop in files", "triage": "Triage", "mark": "Mark"}
+
+actor = access.instructor()
+st.title("Marking", anchor=False)
+known = {str(one.id): one for one in assignments.listing(actor)}
+if not known:
+    draw(Text("Create an assignment first. An open one needs only a title.", "notice"))
+    st.stop()
+
+address, state = st.query_params, st.session_state
+state["marking_of"] = address["assignment"] if address.get("assignment") in known else max(known, key=int)
+assignment = known[state["marking_of"]]
+rows = triage.table(actor, assignment.id)
+part = address.get("part", "")
+part = state["marking_part"] = address["part"] = part if part in PARTS else "triage" if rows else "drop"
+state["marking_released"] = marking.released(actor, assignment.id)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.selectbox(
+        "Assignment",
+        known,
+        format_func=lambda key: f"{key}. {known[key].title}",
+        key="marking_of",
+        on_change=lambda: address.update(assignment=state["marking_of"]),
+        label_visibility="collapsed",
+    )
+    st.segmented_control(
+        "Step",
+        PARTS,
+        format_func=PARTS.__getitem__,
+        key="marking_part",
+        required=True,
+        on_change=lambda: address.update(part=state["marking_part"]),
+        label_visibility="collapsed",
+    )
+    st.toggle(
+        "Students see their marks",
+        key="marking_released",
+        on_change=lambda: marking.release(actor, assignment.id, state["marking_released"]),
+    )
+if news := state.pop("marking_news", ""):
+    draw(Text(news, "notice"))
+
+
+def go(place: int) -> None:
+    address.update(part="mark", receipt=rows[place].submission.id)
+
+
+if part == "drop":
+    bulk_drop.drop(actor, assignment.id)
+elif not rows:
+    draw(Text("Nothing has been handed in yet.", "notice"))
+elif part == "triage":
+    if (clicked := bulk_drop.overview(rows)) is not None:
+        go(clicked)
+        st.rerun()
+else:
+    places = {one.id: place for place, row in enumerate(rows) for one in [row.submission, *row.earlier]}
+    here, last = places.get(address.get("receipt", ""), 0), len(rows) - 1
+    # The address holds the place, so that work arriving meanwhile cannot put another student under the form.
+    go(here)
+    names = {row.submission.id: f"{place} of {len(rows)}: {row.name}" for place, row in enumerate(rows, 1)}
+    state["marking_whom"] = rows[here].submission.id
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Previous", on_click=go, args=(here - 1,), disabled=here == 0)
+        st.selectbox(
+            "Submission",
+            names,
+            format_func=names.__getitem__,
+            key="marking_whom",
+            on_change=lambda: address.update(receipt=state["marking_whom"]),
+            label_visibility="collapsed",
+        )
+        st.button("Next", on_click=go, args=(here + 1,), disabled=here == last)
+
+    def onward() -> None:
+        state["marking_news"] = f"Saved for {rows[here].name}." + " That was the last." * (here == last)
+        go(min(here + 1, last))
+
+    screen(actor, assignment, rows[here], onward)
