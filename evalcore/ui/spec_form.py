@@ -15,6 +15,7 @@ from evalcore.spec import Spec, shown_name
 from evalcore.store import uploads
 from evalcore.ui.draw import showing_errors
 from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
+from evalcore.ui.upload import TABLE_MB
 
 PROBES_HELP = (
     "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects. Your own probe is a "
@@ -99,7 +100,10 @@ def _data() -> None:
         on_change=_leave_the_demo,
     )
     st.file_uploader(
-        "Or upload a file with a prompt and a reference column", key="data_upload", on_change=_keep_upload
+        "Or upload a file with a prompt and a reference column",
+        key="data_upload",
+        on_change=_keep_upload,
+        max_upload_size=TABLE_MB,
     )
 
 
@@ -175,7 +179,13 @@ def _more() -> None:
         st.text_area("Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
         st.text_area("Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
         st.text_input("Training data, to check for leaks", placeholder="A file or hub id", key="spec_train")
-    st.file_uploader("Load saved settings", type=["yaml", "yml"], key="spec_upload", on_change=_load_upload)
+    st.file_uploader(
+        "Load saved settings",
+        type=["yaml", "yml"],
+        key="spec_upload",
+        on_change=_load_upload,
+        max_upload_size=1,
+    )
 
 
 def _fill(spec: Spec) -> None:
