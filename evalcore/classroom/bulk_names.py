@@ -1,10 +1,10 @@
 """Whose a file is, by its name. A match is made only when it points to one student alone."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from rapidfuzz import fuzz
@@ -41,7 +41,8 @@ class Sender:
 
 def senders(paths: Sequence[tuple[str, ...]]) -> list[Sender]:
     """Folders and zips that hold everything are the class's; the next level down is the student's."""
-    shared = len(os.path.commonprefix([list(path[:-1]) for path in paths]))
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [_sender(path, shared) for path in paths]
 
 

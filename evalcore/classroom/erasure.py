@@ -26,12 +26,19 @@ def erase(actor: Actor, student_id: str) -> None:
     ):
         raise InputError("This student's work is being scored, so nothing was deleted; try again afterwards.")
     own = {one.run for one in work if one.run} | {run.id for run in runs.listings(owner)}
-    made_from = _descendants(own)
+    revealed = "SELECT result FROM rounds WHERE result NOT NULL AND id IN (SELECT round FROM {} = ?)"
+    with transaction() as db:
+        voted, typed = (
+            {row[0] for row in db.execute(revealed.format(where), (owner,))}
+            for where in ("votes WHERE rater", "round_items WHERE asker")
+        )
+    made_from = _descendants(own | typed)
     for round in rounds.listed(actor):
         if round.run in own | made_from:
             rounds.delete(actor, round.id)
     rounds.forget(actor, student_id)
-    for run_id in made_from:
+    # A round's run is made again, from the votes that remain, when its reveal is next opened.
+    for run_id in made_from | voted:
         runs.delete(run_id)
         queue.dismiss_finished(run_id)
     roster.remove(actor, student_id)

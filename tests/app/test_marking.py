@@ -1,0 +1,54 @@
+from evalcore.classroom import marking, roster
+from evalcore.classroom.roles import INSTRUCTOR
+from evalcore.classroom.triage import table
+from tests.classroom.handed_in import answers, lab, unzipped, zipped
+
+
+def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tmp_path):
+    assignment = lab(marking={"Method": 6, "Honesty": 4})
+    files = {
+        "Ada Lovelace_11_assignsubmission_file_/answers.csv": answers(worse=True),
+        "Ada Lovelace_11_assignsubmission_file_/why.md": "It got **worse**, at $5 a run.",
+        "김민수_12_assignsubmission_file_/answers.csv": answers("b", "alpha,beta,gamma,delta"),
+        "이서연_14_assignsubmission_file_/answers.pdf": "%PDF",
+    }
+    (file := tmp_path / "moodle.zip").write_bytes(zipped(files))
+    visit = course.instructor().open("marking").upload("A zip, or loose files", file).click("Take them in")
+    visit.shows("4 files: 1 cannot be read, 1 student unknown, 1 taken, 1 commentary")
+    visit.click("Triage").shows("1 needs mapping")
+    visit.page.get_by_role("radio", name="Mark", exact=True).click()
+    visit.shows("Whose is 김민수").settled()
+    visit.choose("likeliest first", "20233").click("It is theirs").shows("Method")
+    for column, role in [
+        ("alpha", "conversation"),
+        ("beta", "Right"),
+        ("gamma", "model's"),
+        ("delta", "model's"),
+    ]:
+        visit.choose(column, role)
+    visit.click("Use for every file").shows("Mapped.")
+    visit.click("Previous").shows("It got **worse**, at $5 a run.")
+    while table(INSTRUCTOR, assignment)[0].submission.state in ("queued", "running"):
+        visit.page.wait_for_timeout(200)
+    visit.page.reload()
+    visit.shows("Worse").type("Method, out of 6", "7").type("Honesty, out of 4", "4")
+    visit.type("Comment", "An honest account.").click("Save and go on").shows("give from 0 to 6")
+    visit.type("Method, out of 6", "6").click("Save and go on").shows("Saved for Ada Lovelace.")
+    assert {key: mark.total for key, mark in marking.marks(INSTRUCTOR, assignment).items()} == {"20231": 10}
+
+    ada = course.student("20231").open("submit").shows("Lab")
+    assert "honest account" not in ada.main.inner_text()
+    visit.page.get_by_text("Students see their marks").click()
+    visit.settled()
+    ada.open("submit").shows("10 of 10").shows("An honest account.")
+    for page in ("marking", "course"):
+        ada.open(page).shows("Only the instructor")
+
+    assert b"20231,Ada Lovelace,ada@example.edu,10," in visit.menu("Course").download("also for Moodle")
+    (saved := tmp_path / "course.zip").write_bytes(visit.download("Download a backup"))
+    assert "evalcore.db" in unzipped(saved.read_bytes())
+    visit.choose("Student", "Ada").click("Delete their data").click("Delete for good").shows("is deleted")
+    assert roster.find("20231") is None
+    visit.page.get_by_text("Restore a backup").click()
+    visit.upload("It replaces this course", saved).click("Replace the course").shows("Restored 4 students")
+    assert marking.marks(INSTRUCTOR, assignment)["20231"].total == 10

@@ -1,0 +1,122 @@
+import csv
+import io
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from evalcore.classroom import (
+    backup,
+    bulk,
+    erasure,
+    feedback,
+    gradebook,
+    marking,
+    submissions,
+    triage,
+    worker,
+)
+from evalcore.classroom.roles import GUEST, INSTRUCTOR, Actor
+from evalcore.errors import Forbidden, InputError
+from evalcore.records import Example
+from tests.classroom.handed_in import answers, lab, unzipped
+
+ADA, CRITERIA = Actor("student", "20231"), {"Method": 6, "Honesty": 4}
+
+
+def table(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def test_a_worse_result_can_earn_full_marks_and_what_is_missing_stays_blank():
+    assignment = lab(marking=CRITERIA)
+    submissions.submit(ADA, assignment, "a.csv", answers(worse=True))
+    worker.drain()
+    marking.save(INSTRUCTOR, assignment, "20231", {"Method": 6, "Honesty": 4}, "=1+1, 잘했어요\nTwo lines")
+    marking.save(INSTRUCTOR, assignment, "20232", {"Method": 0, "Honesty": 0})
+    marking.save(INSTRUCTOR, assignment, "20233", {"Method": 2.5, "Honesty": None})
+    assert triage.table(INSTRUCTOR, assignment)[0].glance.verdicts["rules"] == "worse"
+    rows = table(gradebook.csv(INSTRUCTOR))
+    assert [row["Lab"] for row in rows] == ["10", "0", "", ""]
+    assert [row["Lab: Method, out of 6"] for row in rows] == ["6", "0", "2.5", ""]
+    assert [row["Lab: score exact_match"] for row in rows] == ["0", "", "", ""]
+    assert rows[0]["Lab: feedback"] == "'=1+1, 잘했어요\nTwo lines"
+    book = CalamineWorkbook.from_filelike(io.BytesIO(gradebook.xlsx(INSTRUCTOR)))
+    assert book.sheet_names == ["Marks", "Lab"]
+    first = book.get_sheet_by_name("Lab").to_python()[1]
+    assert first[:5] == ["20231", "Ada Lovelace", "ada@example.edu", 10, "=1+1, 잘했어요\nTwo lines"]
+    assert table(gradebook.canvas_csv(INSTRUCTOR))[1]["ID"] == ""
+
+
+def test_a_canvas_roster_comes_back_with_its_own_ids():
+    head = "Student,ID,SIS User ID,SIS Login ID,Section"
+    assignment = lab(f'{head}\n    Points Possible,,,,\n"Lovelace, Ada",1043,007,ada,A\n', marking=CRITERIA)
+    marking.save(INSTRUCTOR, assignment, "1043", {"Method": 5.5, "Honesty": 4})
+    assert gradebook.canvas_csv(INSTRUCTOR).decode("utf-8-sig").splitlines() == [
+        f"{head},Lab",
+        "Points Possible,,,,,10",
+        '"Lovelace, Ada",1043,007,ada,A,9.5',
+    ]
+
+
+def test_a_student_sees_their_own_mark_only_while_marks_are_released():
+    assignment = lab()
+    marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80})
+    assert marking.mark_of(ADA, assignment, "20231") is None
+    marking.release(INSTRUCTOR, assignment)
+    assert marking.mark_of(ADA, assignment, "20231").summary == "80 of 100"
+    with pytest.raises(Forbidden):
+        marking.mark_of(Actor("student", "20232"), assignment, "20231")
+    marking.release(INSTRUCTOR, assignment, False)
+    assert marking.mark_of(ADA, assignment, "20231") is None
+
+
+def test_impossible_points_are_refused_and_the_mark_follows_a_reassigned_file():
+    assignment = lab()
+    receipt = submissions.submit(ADA, assignment, "a.csv", answers()).id
+    marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80}, receipt=receipt)
+    for points in ({"Points": 101}, {"Points": -1}, {"Points": float("nan")}, {"Style": 1}):
+        with pytest.raises(InputError):
+            marking.save(INSTRUCTOR, assignment, "20231", points)
+    triage.assign(INSTRUCTOR, receipt, "20234")
+    assert {key: mark.total for key, mark in marking.marks(INSTRUCTOR, assignment).items()} == {"20234": 80}
+
+
+def test_feedback_holds_the_students_own_mark_and_no_hidden_reference():
+    questions = [Example(id=f"q{n}", prompt=f"Say {n}", references=[f"gold-{n}-gold"]) for n in range(2)]
+    assignment = lab(questions=questions, hidden=["q1"], baseline={"q0": "no", "q1": "no"})
+    submissions.submit(ADA, assignment, "a.csv", b"id,answer\nq0,mine\nq1,mine too")
+    worker.drain()
+    marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80}, "<script>well done")
+    marking.save(INSTRUCTOR, assignment, "20234", {}, "Please see me")
+    files = {name: text.decode() for name, text in unzipped(feedback.reports(INSTRUCTOR, assignment)).items()}
+    page, report = (files[f"20231-Ada-Lovelace/{name}.html"] for name in ("feedback", "report"))
+    assert "80 of 100" in page and "&lt;script&gt;well done" in page and "see me" not in page
+    assert "gold-0-gold" in report and "gold-1-gold" not in page + report
+    assert len(files) == 3 and "see me" in files["20234-이서연/feedback.html"]
+
+
+@pytest.mark.parametrize("actor", [ADA, GUEST])
+def test_all_of_this_is_the_instructors(actor, tmp_path):
+    assignment = lab()
+    receipt = submissions.submit(ADA, assignment, "a.csv", answers()).id
+    for function, *arguments in [
+        (bulk.drop, assignment, []),
+        (triage.table, assignment),
+        (triage.assign, receipt, "20232"),
+        (triage.columns, receipt),
+        (triage.set_mapping, receipt, []),
+        (marking.people,),
+        (marking.save, assignment, "20231", {"Points": 100}),
+        (marking.marks, assignment),
+        (marking.release, assignment),
+        (gradebook.csv,),
+        (gradebook.xlsx,),
+        (gradebook.canvas_csv,),
+        (feedback.reports, assignment),
+        (backup.as_bytes,),
+        (backup.restore, tmp_path, "a.zip"),
+        (backup.discard, "before-1.zip"),
+        (erasure.erase, "20231"),
+    ]:
+        with pytest.raises(Forbidden):
+            function(actor, *arguments)
