@@ -59,7 +59,7 @@ def concord_words(votes: list[Vote]) -> str:
         return "There is one rater, so there is no agreement to measure."
     if (found := concord(votes)) is None:
         return "No question was rated by two people, so there is no agreement to measure."
-    said = f"Two people rating the same thing said the same {found.alike:.0%} of the time."
+    said = f"Two people who rated the same item agreed {found.alike:.0%} of the time."
     if found.alpha is None:
         why = "every rating was the same" if found.alike == 1 else "only one item was rated twice"
         return f"{said} Krippendorff's alpha cannot be worked out, because {why}."

@@ -119,7 +119,7 @@ def _judges(run: Run, people: Metric) -> list[tuple[str, str]]:
         if (found := agreement.agreement(run, metric, people)) is None:
             continue
         if found.agreed is not None:
-            said = f"It agrees with people on which answer is better on {found.agreed:,} of {found.n:,} questions"
+            said = f"It takes the same side as people on {found.agreed:,} of {found.n:,} questions"
             said += "." if found.kappa is None else f" (kappa {found.kappa:.2f}: 1 is perfect, 0 is chance)."
         elif found.correlation is not None:
             said = (

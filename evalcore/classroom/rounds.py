@@ -159,7 +159,8 @@ def add_votes(db: sqlite3.Connection, round: Round, votes: list[Vote]) -> None:
 def writing() -> Iterator[sqlite3.Connection]:
     """A transaction in which what was read stays true."""
     # Threads queue here, because SQLite would make a roomful of them sleep and try again.
-    with _writing, transaction() as db:
+    # They connect before they queue, which keeps that work out of the turn and the write-ahead log open.
+    with transaction() as db, _writing, db:
         db.execute("BEGIN IMMEDIATE")
         yield db
 

@@ -30,6 +30,7 @@ fieldset label { flex: 1; margin: .2rem 0; padding: .55rem 0; text-align: center
 fieldset label:has(:checked) { background: #1f5fbf; color: #fff; font-weight: 600; }
 .question { background: #8882; border-color: transparent; } .card .small { margin-top: .3rem; }
 </style>""")
+_RELOAD_BY_GET = "history.replaceState(null, '', location.pathname)"
 _TEXT = Markup('<p class="text" dir="auto">{}</p>')
 _INTRO = Markup("""<p>You will see answers without knowing which model wrote them. Please look for this:</p>
 <div class="card">{}</div><form><button name="start">Start</button></form>
@@ -39,7 +40,8 @@ _COMMENT = Markup("""<label for="comment" class="small">Comment (optional)</labe
 _CHOICES = Markup("""<div class="row"><button name="choice" value="A">A is better</button>
 <button name="choice" value="tie">Tie</button><button name="choice" value="B">B is better</button></div>""")
 _POINT = Markup('<label><input type="radio" name="{0}" value="{1}" required> {1}</label>')
-_PROMPT = Markup("""<form method="post" action="{path}"><label for="prompt">Type a prompt ({left} left)</label>
+_PROMPT = Markup("""<form method="post" action="{path}">
+<label for="prompt">Type a prompt ({left} left)</label>
 <textarea id="prompt" name="prompt" rows="4" maxlength="{most}" required>{typed}</textarea>
 <button>Send</button></form>
 <p class="small">It is stored with your rating, and the class may see it.</p>""")
@@ -60,7 +62,7 @@ def _respond(request: Request, fields: dict[str, str] | None) -> Response:
     if round.who != "anyone" and actor == GUEST:
         return shell.to_sign_in(request)
     if round.closed and fields is None:
-        return shell.page("This round has closed", "Thank you for taking part.")
+        return _closed()
     cookie = request.cookies.get(_COOKIE, "")
     # No ballot yet, so that a chat app which fetches a preview of the link is not handed one.
     if round.who == "anyone" and not cookie and fields is None and "start" not in request.query_params:
@@ -69,7 +71,7 @@ def _respond(request: Request, fields: dict[str, str] | None) -> Response:
         return intro
     rater = ballots.rater(actor, round, cookie)
     if fields is None:
-        return _page(round, rater, saved="saved" in request.query_params)
+        return _page(round, rater)
     try:
         if "prompt" in fields:
             live.ask(round, rater, fields["prompt"])
@@ -84,7 +86,12 @@ def _respond(request: Request, fields: dict[str, str] | None) -> Response:
         return _page(
             round, rater, problem=str(error), typed=fields.get("prompt") or fields.get("comment", "")
         )
-    return RedirectResponse(f"{round.path}?saved", 303)
+    # No redirect, which would double a roomful of requests. A ballot that is sent again counts once.
+    return _closed() if round.closed else _page(round, rater, saved=True)
+
+
+def _closed() -> Response:
+    return shell.page("This round has closed", "Thank you for taking part.")
 
 
 def _page(round: Round, rater: str, saved: bool = False, problem: str = "", typed: str = "") -> Response:
@@ -113,7 +120,7 @@ def _page(round: Round, rater: str, saved: bool = False, problem: str = "", type
             body += Markup('<p><a href="/rounds?round={}">Back to the round</a></p>').format(round.id)
         elif round.live and round.live.shared:
             body += again.format(5, round.path) + _TEXT.format("Other people's prompts will appear here.")
-    return shell.page(title, head + body, 400 if problem else 200)
+    return shell.page(title, head + body, 400 if problem else 200, _RELOAD_BY_GET)
 
 
 def _ballot(round: Round, ballot: Ballot, comment: str) -> Markup:

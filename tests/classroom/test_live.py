@@ -1,7 +1,10 @@
+import re
 import time
 
 import pytest
 from filelock import FileLock
+from starlette.applications import Starlette
+from starlette.testclient import TestClient
 
 from evalcore.classroom import ballots, live, ratings_csv, reveal, rounds
 from evalcore.classroom.roles import INSTRUCTOR, Actor
@@ -14,6 +17,7 @@ from evalcore.records import no_progress
 from evalcore.report import sections
 from evalcore.spec import Spec
 from evalcore.store import runs
+from evalcore.ui.routes import ROUTES
 from tests.judge.endpoint_server import completion, failure, serving
 from tests.store.sample import sample_run
 
@@ -68,6 +72,32 @@ def test_a_typed_prompt_is_stored_with_its_replies_and_rating_until_its_writer_i
     rounds.forget(INSTRUCTOR, "ana")
     assert runs.listing(result.id) is None
     assert [example.prompt for example in reveal.close(INSTRUCTOR, round.id).examples] == ["Goodbye"]
+
+
+def test_the_page_takes_a_prompt_shows_the_replies_and_keeps_an_error_from_the_rater(endpoint):
+    runs.save(run := sample_run())
+    round = live.open_round(INSTRUCTOR, run.id, Live(spec=REMOTE, prompts=1), who="anyone", method="scale")
+    phone, working = TestClient(Starlette(routes=ROUTES)), endpoint.reply
+    phone.get(round.path)
+    assert "1 left" in phone.get(round.path).text
+
+    def ask(prompt):
+        phone.post(round.path, data={"prompt": prompt})
+        until(lambda: "Waiting for" not in phone.get(round.path).text)
+        return phone.get(round.path).text
+
+    endpoint.reply = lambda request: failure(400, "private detail")
+    assert "got no reply" in (page := ask("Hello")) and "private detail" not in page
+    endpoint.reply = working
+    assert "polite: &lt;i&gt;" in (page := ask("<i>")) and "Be brief." in page
+    token = re.search(r'name="ballot" value="(\w+)"', page)[1]
+    assert phone.post(round.path, data={"ballot": token, "B": "5"}).status_code == 400
+    assert "That is all" in phone.post(round.path, data={"ballot": token, "A": "2", "B": "5"}).text
+    first = "polite" if page.index("polite: ") < page.index("plain: ") else "base"
+    assert [(v.system == first, v.value) for v in rounds.votes(INSTRUCTOR, round.id)] == [
+        (True, 2),
+        (False, 5),
+    ]
 
 
 def test_a_failure_is_not_rated_and_costs_no_prompt(endpoint):
