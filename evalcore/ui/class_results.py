@@ -13,7 +13,8 @@ from evalcore.report.blocks import Block, Cell, Figure, Folded, Table, Text
 from evalcore.report.charts import GREY
 
 MOST_DRAWN, MOST_FAILED, MOST_FLAGS, MOST_MATCHES = 15, 20, 30, 10
-_CLOSE, _BEHIND = "Level with the leader", "Behind the leader"
+_CLOSE, _BEHIND = "Too close to call", "Behind the leader"
+_TOP = "Could be the best"
 
 
 def called(student: Student) -> str:
@@ -38,32 +39,29 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
         place = f"number {own.rank} of {len(ranked)}, with {wording.figure(metric, own.value)}"
         blocks.append(Text(f"You are {own.name}: {place}."))
     if len(ranked) > 1:
-        close = sum(entry.with_leader for entry in ranked) - 1
-        blocks.append(
-            Text(
-                f"These questions cannot tell the leader from {close} of the {len(ranked) - 1} behind it."
-                if close
-                else "The leader is ahead of everyone else by more than chance would explain."
-            )
-        )
+        close = sum(entry.with_leader for entry in ranked)
+        said = f"Any of {close} entries could be the best: these questions cannot tell them from the leader."
+        blocks.append(Text(said if close > 1 else "The leader is ahead by more than chance would explain."))
+        blocks.append(_chart(metric, ranked))
+    # Two columns, so that a phone shows them both.
     rows = [
         [
-            Cell(f"{entry.rank or '–'}. {_name(entry)}", names.get(entry.student, "")),
+            Cell(_name(entry, names), "; ".join(filter(None, [_standing(entry), entry.note]))),
             Cell(wording.figure(metric, entry.value), _likely(metric, entry)),
-            Cell(_standing(entry), entry.note),
         ]
         for entry in entries
     ]
     key = (
-        "“Likely” is the range in which the true figure probably lies (95%). “Level” means that a test, "
-        "question by question, cannot rule out chance; ranges may overlap even where it can."
+        "“Likely” is the range in which the true figure probably lies (95%). “Too close to call” means that "
+        "a test against the leader, question by question, cannot rule out chance. Ranges may overlap even "
+        "where it can."
     )
-    table = Table(["Place", metric.title, "Standing"], rows)
-    return [*blocks, *([_chart(metric, ranked)] if len(ranked) > 2 else []), table, Text(key, "small")]
+    return [*blocks, Table(["Place", metric.title], rows), Text(key, "small")]
 
 
-def _name(entry: Entry) -> str:
-    return f"{entry.name} (you)" if entry.own else entry.name
+def _name(entry: Entry, names: dict[str, str]) -> str:
+    real = f": {names[entry.student]}" if entry.student in names else " (you)" * entry.own
+    return f"{entry.rank}. {entry.name}{real}" if entry.rank else entry.name + real
 
 
 def _likely(metric: Metric, entry: Entry) -> str:
@@ -73,14 +71,14 @@ def _likely(metric: Metric, entry: Entry) -> str:
 def _standing(entry: Entry) -> str:
     if entry.rank is None:
         return "Not ranked"
-    return "★ Leader" if entry.rank == 1 else f"● {_CLOSE}" if entry.with_leader else f"▽ {_BEHIND}"
+    return "★ Leader" if entry.rank == 1 else f"● {_CLOSE}" if entry.with_leader else f"▼ {_BEHIND}"
 
 
 def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
     drawn = [entry for place, entry in enumerate(ranked) if place < MOST_DRAWN or entry.own]
     rows = [
-        {"value": e.value, "low": e.low, "high": e.high, "name": f"{e.rank}. {_name(e)}"}
-        | {"standing": _CLOSE if e.with_leader else _BEHIND}
+        {"value": e.value, "low": e.low, "high": e.high, "name": _name(e, {})}
+        | {"standing": _TOP if e.with_leader else _BEHIND}
         for e in drawn
     ]
     for place, row in enumerate(rows):
@@ -90,7 +88,7 @@ def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
     x = {"type": "quantitative", "title": None, "scale": {"zero": False}, "axis": axis | {"tickCount": 5}}
 
     def by_standing(*values: str) -> dict[str, Any]:
-        return {"field": "standing", "title": None, "scale": {"domain": [_CLOSE, _BEHIND], "range": values}}
+        return {"field": "standing", "title": None, "scale": {"domain": [_TOP, _BEHIND], "range": values}}
 
     spec = {
         "data": {"values": rows},
