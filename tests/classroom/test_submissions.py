@@ -15,6 +15,7 @@ from evalcore.runner import evaluate
 from evalcore.spec import Spec
 from evalcore.store import runs
 from evalcore.store.db import transaction
+from tests.judge.endpoint_server import completion, serving
 
 ANA, BEN = Actor("student", "ana"), Actor("student", "ben")
 QUESTIONS = [Example(id=f"q{n}", prompt=f"What is word {n}?", references=[f"secret{n}"]) for n in range(4)]
@@ -248,3 +249,18 @@ def test_the_download_comes_back_with_its_probes_and_conversations(kind):
 def test_an_assignment_that_could_not_be_scored_is_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
         lab(**changes)
+
+
+def test_the_judges_budget_is_shared_by_the_whole_class(monkeypatch):
+    with serving(monkeypatch) as server:
+        server.reply = lambda _: completion('{"reason": "fine", "score": 5}', usage=(1000, 10))
+        made = lab(spec=Spec(judge="openai:gpt-4o-mini", judge_budget=1))
+        result(submissions.submit(ANA, made.id, "a.csv", sheet()))
+        spent = assignments.standing(INSTRUCTOR, made.id).spent
+        assert spent == pytest.approx(len(server.requests) * 0.000156)
+        budget = made.spec.model_copy(update={"judge_budget": spent + 0.0001})
+        assignments.update(INSTRUCTOR, made.model_copy(update={"spec": budget}))
+        server.requests.clear()
+        run = result(submissions.submit(BEN, made.id, "a.csv", sheet(0, wrong="new")))
+    assert len(server.requests) == 1 and "judge_budget" in {finding.code for finding in run.findings}
+    assert [score.value for score in run.column("correctness", "submission").values()].count(None) == 3
