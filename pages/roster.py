@@ -15,6 +15,7 @@ codes: dict[str, str] = st.session_state.setdefault("new_codes", {})
 @st.dialog("Remove this student?")
 def remove(student: Student) -> None:
     draw(Text(f"{student.name or student.id} is signed out, and their ungraded runs and files are deleted."))
+    draw(Text("Their submissions, marks and votes stay. The Course page deletes those too.", "small"))
     if st.button("Remove for good", type="primary"):
         roster.remove(who, student.id)
         st.rerun()

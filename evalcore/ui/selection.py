@@ -107,7 +107,7 @@ def forget(run_id: str) -> None:
 def built(section: Callable[..., list[Block]], run: Run, *choices: Any) -> list[Block]:
     """A section's blocks, made once: a finished run never changes."""
     # Everybody shares the cache, and what a submission's run holds depends on who asks, and when.
-    if wanted_run().startswith(SUBMISSION):
+    if run.id.startswith(SUBMISSION) or is_copy():
         return section(run, *choices)
     return _built(section.__name__, run.id, run.created, choices, lambda: section(run, *choices))
 
