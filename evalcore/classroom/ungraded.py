@@ -124,6 +124,8 @@ def built_in_criteria() -> list[str]:
 
 def plan(actor: Actor, spec: Spec, parent: Run | None = None) -> runner.Plan:
     check(actor, spec)
+    if not (spec.ready or actor.teaches):
+        raise Forbidden("Only the instructor can run a model here; upload answers instead.")
     try:
         planned = runner.plan(spec, parent)
     except EvalcoreError as error:

@@ -79,7 +79,7 @@ def main() -> None:
 
 def _show_menu(menu: dict[str, list[StreamlitPage]], page: StreamlitPage) -> None:
     """The group in use is open, and so are as many others as fit."""
-    room, unfolded = _ROWS - len(menu), set()
+    room, unfolded = _ROWS - len(menu), set[str]()
     for group in sorted(menu, key=lambda group: page not in menu[group]):
         if len(menu[group]) <= room or not unfolded:
             unfolded.add(group)

@@ -61,6 +61,7 @@ def test_a_student_cannot_name_anything_for_the_server_to_load(tmp_path):
     ]
     named += [{"answers": [bens]}, {"answers": [sideways]}, {"data": "owner/name"}, {"probes": ["mmlu"]}]
     named += [{"rules": [f"json_schema: {file} "]}, {"probes": [f"safety:{file}"]}, {"criteria": ["../x"]}]
+    named += [{"answers": [], "data": anas}]
     named += [{key: "openai:gpt"} for key in ("judge", "second_judge")]
     for values in named:
         for call in (ungraded.compare, ungraded.submit):
