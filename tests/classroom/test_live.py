@@ -87,13 +87,15 @@ def test_the_page_takes_a_prompt_shows_the_replies_and_keeps_an_error_from_the_r
         return phone.get(round.path).text
 
     endpoint.reply = lambda request: failure(400, "private detail")
-    assert "got no reply" in (page := ask("Hello")) and "private detail" not in page
+    page = ask("Hello")
+    assert "got no reply" in page and "private detail" not in page
     endpoint.reply = working
-    assert "polite: &lt;i&gt;" in (page := ask("<i>")) and "Be brief." in page
+    page = ask("<i>")
+    assert "polite: &lt;i&gt;" in page and "Be brief." in page
     token = re.search(r'name="ballot" value="(\w+)"', page)[1]
     assert phone.post(round.path, data={"ballot": token, "B": "5"}).status_code == 400
     assert "That is all" in phone.post(round.path, data={"ballot": token, "A": "2", "B": "5"}).text
-    first = "polite" if page.index("polite: ") < page.index("plain: ") else "base"
+    first = "openai:polite" if page.index("polite: ") < page.index("plain: ") else "base"
     assert [(v.system == first, v.value) for v in rounds.votes(INSTRUCTOR, round.id)] == [
         (True, 2),
         (False, 5),
