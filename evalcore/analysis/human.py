@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.records import TASK, Example, Metric, Run, Score, Slice
@@ -106,7 +106,7 @@ def with_votes(
     rows = summarise(family, run.systems, scores, apart)
     place = sum(m.view != "probes" for m in run.metrics)
     notes = [f"{metric.title}: {len(votes):,} ratings. {concord_words(votes)} {note}".strip()]
-    changed = {
+    changed: dict[str, Any] = {
         "id": new_id(),
         "name": f"{run.name.removesuffix(', rated')}, rated",
         "created": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -102,7 +103,8 @@ def _open(spec: Spec, stack: ExitStack) -> list[System]:
     if needs_torch(spec):
         require_torch("Running a model")
     # Systems that are opened together take turns in one place in memory, and would reload for each prompt.
-    changes = [{"tuned": []}, *({"base": name, "adapters": [], "tuned": []} for name in spec.tuned)]
+    changes: list[dict[str, Any]] = [{"tuned": []}]
+    changes += [{"base": name, "adapters": [], "tuned": []} for name in spec.tuned]
     opened = [stack.enter_context(open_systems(spec.model_copy(update=change))) for change in changes]
     systems = [system for group in opened for system in group]
     for system, name in zip(systems, distinct_names(["base", *spec.adapters, *spec.tuned]), strict=True):
