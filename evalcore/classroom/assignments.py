@@ -61,11 +61,13 @@ def update(actor: Actor, assignment: Assignment) -> Assignment:
 
 
 def delete(actor: Actor, assignment_id: int) -> None:
-    """With its submissions and their runs."""
+    """With its submissions, their runs and its marks."""
     actor.must_teach()
     with ledger.writing() as db:
         receipts = [each.id for each in ledger.select(db, "assignment = ?", assignment_id)]
         db.execute("DELETE FROM assignments WHERE id = ?", (assignment_id,))
+        db.execute("DELETE FROM marks WHERE assignment = ?", (assignment_id,))
+        db.execute("DELETE FROM released_marks WHERE assignment = ?", (assignment_id,))
     for receipt in receipts:
         ledger.erase(receipt)
 

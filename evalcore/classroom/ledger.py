@@ -22,6 +22,7 @@ _NUMBERED = """
         AND earlier.student != '' AND earlier.number < submissions.number AND earlier.state != 'failed'
     ) AS attempt FROM submissions
 """
+INCOMING = ".incoming-"
 FAIR = "attempt, number"
 """The order of the queue: everybody's first attempt comes before anybody's second."""
 

@@ -219,7 +219,7 @@ def _staged(file_name: str, content: bytes) -> Iterator[Path]:
     plain = plain.encode()[-200:].decode(errors="ignore") or "upload"
     try:
         ledger.folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".incoming-", dir=ledger.folder()) as folder:
+        with tempfile.TemporaryDirectory(prefix=ledger.INCOMING, dir=ledger.folder()) as folder:
             file = Path(folder, "upload", plain)
             file.parent.mkdir()
             file.write_bytes(content)

@@ -7,6 +7,7 @@ for as long as it lives, so whatever is running when that lock is taken has lost
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -55,6 +56,9 @@ def drain() -> None:
 @contextmanager
 def supervised() -> Iterator[None]:
     """Within this block, a lane that has work has a process."""
+    # Uploads that a crash cut off have no receipt, so nothing else would ever delete them.
+    for unfinished in ledger.folder().glob(f"{ledger.INCOMING}*"):
+        shutil.rmtree(unfinished, ignore_errors=True)
     stop = threading.Event()
     for lane in (QUICK, SLOW):
         threading.Thread(target=_supervise, args=(lane, stop), daemon=True).start()

@@ -166,10 +166,12 @@ def _baseline(
 def _terms(old: Assignment, values: dict[str, Any], key: Callable[[str], str]) -> None:
     before = old.deadline and old.deadline.astimezone(zone()).replace(tzinfo=None)
     with st.container(horizontal=True):
-        deadline = st.datetime_input(literal(f"Deadline ({zone()})"), before, key=key("deadline"))
+        deadline = st.datetime_input(
+            literal(f"Deadline ({zone()})"), None, key=_optional(key("deadline"), before)
+        )
         values["deadline"] = deadline and deadline.replace(tzinfo=zone()).astimezone(UTC)
         values["attempts"] = st.number_input(
-            "Attempts", 1, value=old.attempts, placeholder="Any number", key=key("attempts")
+            "Attempts", 1, value=None, placeholder="Any number", key=_optional(key("attempts"), old.attempts)
         )
 
 
@@ -189,14 +191,28 @@ def _measures(old: Spec, spec: dict[str, Any], fixed: bool, key: Callable[[str],
             judge = st.text_input("Judge", old.judge, help=JUDGE_HELP, key=key("judge"))
             spec["judge"] = judge.strip() or "builtin"
             spec["judge_budget"] = st.number_input(
-                "Class budget, US dollars", 0.0, value=old.judge_budget, placeholder="None", key=key("budget")
+                "Class budget, US dollars",
+                0.0,
+                value=None,
+                placeholder="None",
+                key=_optional(key("budget"), old.judge_budget),
             )
         if fixed:
             listed("probes", "Probes, one to a line", help=PROBES_HELP, placeholder="None")
             spec["probe_limit"] = st.number_input(
-                "Questions per probe", 1, value=old.probe_limit, placeholder="All", key=key("limit")
+                "Questions per probe",
+                1,
+                value=None,
+                placeholder="All",
+                key=_optional(key("limit"), old.probe_limit),
             )
         listed("clean", "Clean-up steps, one to a line", help=STEPS_HELP, placeholder="None")
+
+
+def _optional(key: str, value: object) -> str:
+    """A widget can be emptied only if its own default is None, so its first value goes in by its key."""
+    st.session_state.setdefault(key, value)
+    return key
 
 
 def _weights(draft: Assignment, key: Callable[[str], str]) -> dict[str, float]:
