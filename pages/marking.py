@@ -64,8 +64,6 @@ elif part == "triage":
 else:
     places = {one.id: place for place, row in enumerate(rows) for one in [row.submission, *row.earlier]}
     here, last = places.get(address.get("receipt", ""), 0), len(rows) - 1
-    # The address holds the place, so that work arriving meanwhile cannot put another student under the form.
-    go(here)
     names = {row.submission.id: f"{place} of {len(rows)}: {row.name}" for place, row in enumerate(rows, 1)}
     state["marking_whom"] = rows[here].submission.id
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -76,7 +76,7 @@ def _columns(actor: Actor, assignment: Assignment, title: str) -> list[_Column]:
         points = {key: _plain(mark.points.get(name)) for key, mark in marks.items()}
         columns.append((f"{title}: {name}, out of {most:g}", points))
     columns.append((f"{title}: status", {key: STATES[one.state] for key, one in latest.items()}))
-    columns.append((f"{title}: handed in", {key: f"{_when(one)} UTC" for key, one in latest.items()}))
+    columns.append((f"{title}: received", {key: f"{_when(one)} UTC" for key, one in latest.items()}))
     for metric in dict.fromkeys(name for figures in scores.values() for name in figures):
         columns.append((f"{title}: score {metric}", {k: _plain(v.get(metric)) for k, v in scores.items()}))
     return columns

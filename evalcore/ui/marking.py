@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from evalcore.classroom import bulk_names, marking, results, submissions, triage
+from evalcore.classroom import bulk_names, marking, results, roster, submissions, triage
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
@@ -16,15 +16,27 @@ from evalcore.ui.selection import SUBMISSION, page
 
 
 def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callable[[], None]) -> None:
-    submission = row.submission
+    every = {one.id: one for one in [row.submission, *reversed(row.earlier)]}
+    submission = every.get(st.query_params.get("receipt", ""), row.submission)
+    # The address holds the receipt, so that work arriving meanwhile cannot take its place under the form.
+    st.query_params["receipt"] = st.session_state["marking_attempt"] = submission.id
     if row.earlier:
-        every = {one.id: one for one in [submission, *reversed(row.earlier)]}
         labels = {
             key: f"{one.created:%d %b %H:%M} UTC, {one.file_name} ({key})" for key, one in every.items()
         }
-        submission = every[st.selectbox("Attempt, latest first", every, format_func=labels.__getitem__)]
+        st.selectbox(
+            "Attempt, latest first",
+            every,
+            format_func=labels.__getitem__,
+            key="marking_attempt",
+            on_change=lambda: st.query_params.update(receipt=st.session_state["marking_attempt"]),
+        )
     if not submission.student:
-        draw(Text(f"Whose is {submission.file_name}? Its name points to no one student.", "notice"))
+        draw(
+            Text(
+                f"Whose is {submission.file_name}? Its name fits nobody, or more than one student.", "notice"
+            )
+        )
         _assign(actor, submission)
     if submission.state == "needs_mapping":
         draw(Text("Say what each column holds, and this file will be scored.", "notice"))
@@ -113,8 +125,7 @@ def _assign(actor: Actor, submission: Submission) -> None:
                 None,
                 lambda key: labels.get(key, key),
                 key=f"whose {submission.id}",
-                placeholder="Choose, or type a name",
-                accept_new_options=True,
+                accept_new_options=not roster.students(actor),
             )
             pressed = st.form_submit_button("It is theirs")
         if pressed:

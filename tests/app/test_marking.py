@@ -4,6 +4,13 @@ from evalcore.classroom.triage import table
 from tests.classroom.handed_in import answers, lab, unzipped, zipped
 
 
+def pick(visit, label, text):
+    """`Visit.choose` ends with Escape, which clears a box that may be empty."""
+    visit.page.get_by_role("combobox", name=label).click()
+    visit.page.get_by_role("option", name=text).click()
+    return visit.settled()
+
+
 def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tmp_path):
     assignment = lab(marking={"Method": 6, "Honesty": 4})
     files = {
@@ -18,7 +25,7 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     visit.click("Triage").shows("1 needs mapping")
     visit.page.get_by_role("radio", name="Mark", exact=True).click()
     visit.shows("Whose is 김민수").settled()
-    visit.choose("likeliest first", "20233").click("It is theirs").shows("Method")
+    pick(visit, "likeliest first", "20233").click("It is theirs").shows("Method")
     for column, role in [
         ("alpha", "conversation"),
         ("beta", "Right"),
@@ -28,7 +35,9 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
         visit.choose(column, role)
     visit.click("Use for every file").shows("Mapped.")
     visit.click("Previous").shows("It got **worse**, at $5 a run.")
-    while table(INSTRUCTOR, assignment)[0].submission.state in ("queued", "running"):
+    for _ in range(600):
+        if all(row.glance for row in table(INSTRUCTOR, assignment)):
+            break
         visit.page.wait_for_timeout(200)
     visit.page.reload()
     visit.shows("Worse").type("Method, out of 6", "7").type("Honesty, out of 4", "4")
@@ -47,7 +56,7 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     assert b"20231,Ada Lovelace,ada@example.edu,10," in visit.menu("Course").download("also for Moodle")
     (saved := tmp_path / "course.zip").write_bytes(visit.download("Download a backup"))
     assert "evalcore.db" in unzipped(saved.read_bytes())
-    visit.choose("Student", "Ada").click("Delete their data").click("Delete for good").shows("is deleted")
+    pick(visit, "Student", "Ada").click("Delete their data").click("Delete for good").shows("is deleted")
     assert roster.find("20231") is None
     visit.page.get_by_text("Restore a backup").click()
     visit.upload("It replaces this course", saved).click("Replace the course").shows("Restored 4 students")
