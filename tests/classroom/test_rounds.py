@@ -14,6 +14,7 @@ from evalcore.errors import Forbidden, InputError
 from evalcore.report import html, sections
 from evalcore.spec import Spec
 from evalcore.store import runs
+from tests.classroom.scored_class import assign, hand_in, student
 from tests.judge.endpoint_server import serving
 from tests.store.sample import sample_run
 
@@ -145,6 +146,20 @@ def test_students_reach_only_their_own_runs_and_rounds(run):
     assert rounds.listed(BEN) == [] and rounds.listed(ANA) == [solo]
     vote(solo, ballots.rater(ANA, solo))
     assert runs.listing(reveal.close(ANA, solo.id).id, "student:ana")
+
+
+def test_rating_ones_own_submission_reveals_no_hidden_reference():
+    assignment = assign(["apple", "quokka"], hidden=["q1"], baseline={"q0": "no", "q1": "no"})
+    key = "submission-" + hand_in(assignment, ann=["yes", "yes"])["ann"]
+    round = rounds.open_round(ann := student("ann"), key, who="self")
+    vote(round, ballots.rater(ann, round))
+    result = reveal.close(ann, round.id)
+    assert [score.value for score in result.column("human", result.systems[-1]).values()] == [1]
+    assert "1 of the 2 questions" in round.note
+    assert "apple" in result.model_dump_json() and "quokka" not in result.model_dump_json()
+    assert rounds.open_round(INSTRUCTOR, key).subject == "ann"
+    with pytest.raises(Forbidden):
+        rounds.open_round(student("bob"), key, who="self")
 
 
 def test_forgetting_a_student_removes_their_votes_and_the_rounds_on_their_work(run):
