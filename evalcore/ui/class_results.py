@@ -40,7 +40,7 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
         blocks.append(Text(f"You are {own.name}: {place}."))
     if len(ranked) > 1:
         close = sum(entry.with_leader for entry in ranked)
-        said = f"Any of {close} entries could be the best: these questions cannot tell them from the leader."
+        said = f"{close} entries could be the best: the gaps to the leader may be chance."
         blocks.append(Text(said if close > 1 else "The leader is ahead by more than chance would explain."))
         blocks.append(_chart(metric, ranked))
     # Two columns, so that a phone shows them both.
@@ -77,7 +77,7 @@ def _standing(entry: Entry) -> str:
 def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
     drawn = [entry for place, entry in enumerate(ranked) if place < MOST_DRAWN or entry.own]
     rows = [
-        {"value": e.value, "low": e.low, "high": e.high, "name": _name(e, {})}
+        {"value": e.value, "low": e.low, "high": e.high, "name": f"{e.rank}. {'You' if e.own else e.name}"}
         | {"standing": _TOP if e.with_leader else _BEHIND}
         for e in drawn
     ]
@@ -92,7 +92,7 @@ def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
 
     spec = {
         "data": {"values": rows},
-        "height": 100 + 28 * len(rows),
+        "height": 130 + 28 * len(rows),
         "encoding": {
             "y": {"field": "name", "type": "nominal", "sort": None, "title": None},
             "color": by_standing("#2b7bdc", GREY),
@@ -107,10 +107,13 @@ def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
                 "encoding": {"x": x | {"field": "value"}, "shape": by_standing("circle", "triangle-down")},
             },
         ],
-        "config": {"axis": {"labelFontSize": 14}, "legend": {"orient": "top", "labelFontSize": 14}},
+        "config": {
+            "axis": {"labelFontSize": 14},
+            "legend": {"orient": "top", "direction": "vertical", "labelFontSize": 14},
+        },
     }
     rest = f" The table lists all {len(ranked)}." if len(drawn) < len(ranked) else ""
-    return Figure(metric.title, f"A mark is what was measured, and its line the likely range.{rest}", spec)
+    return Figure(metric.title, f"A dot is what was measured, and its line the likely range.{rest}", spec)
 
 
 def absent(missing: list[tuple[Student, str]], enrolled: int) -> list[Block]:
@@ -134,9 +137,9 @@ def hardest(failed: list[Failed], references: bool) -> list[Block]:
         for item in failed[:MOST_FAILED]
     ]
     columns = ["Question", "Failed", "Commonest failing answer", *["Reference"] * references]
-    hint = f"The hardest {len(rows)} of the {len(failed):,} questions that anyone failed."
+    hint = f"The hardest {len(rows)} of {len(failed):,} are shown. " * (len(rows) < len(failed))
     advice = "Where nearly everyone gives the same failing answer, check the reference."
-    return [Table(columns, rows, prose=True), Text(f"{hint} {advice}", "small")]
+    return [Table(columns, rows, prose=True), Text(hint + advice, "small")]
 
 
 def evidence(flags: list[Flag], names: dict[str, str], questions: dict[str, str]) -> list[Block]:
