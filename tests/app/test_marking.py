@@ -58,6 +58,6 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     assert "evalcore.db" in unzipped(saved.read_bytes())
     pick(visit, "Student", "Ada").click("Delete their data").click("Delete for good").shows("is deleted")
     assert roster.find("20231") is None
-    visit.page.get_by_text("Restore a backup").click()
+    visit.page.get_by_text("Restore a backup", exact=True).click()
     visit.upload("It replaces this course", saved).click("Replace the course").shows("Restored 4 students")
     assert marking.marks(INSTRUCTOR, assignment)["20231"].total == 10
