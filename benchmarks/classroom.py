@@ -62,7 +62,7 @@ def main(server: Server, kill: bool) -> bool:
     lab = assignments.create(INSTRUCTOR, Assignment(title="Lab", attempts=3, **given))
     round_, job = open_round("demo"), queue.add(demo.demo_spec(full=True))
     server.start()
-    while (model := queue.get(job)).active and not model.fraction:
+    while not kill and (model := queue.get(job)).active and not model.fraction:
         time.sleep(0.5)
     voters = [Voter(server.url, round_).join() for _ in range(RATERS)]
     together, waits, receipts, drops = threading.Barrier(RATERS), [], {}, []
@@ -105,7 +105,7 @@ def main(server: Server, kill: bool) -> bool:
         voting = [pool.submit(rater, voter) for voter in voters]
         sending = [pool.submit(student, n) for n in range(STUDENTS)]
         if kill:
-            while len(waits) < 1.5 * RATERS and since() < PATIENCE:
+            while (len(waits) < 1.5 * RATERS or len(receipts) < 10) and since() < PATIENCE:
                 time.sleep(0.01)
             killed = server.kill()
             states = Counter(each.state for each in submissions.listing(INSTRUCTOR))

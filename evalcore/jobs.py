@@ -98,6 +98,10 @@ def lower_priority() -> None:
     # it is refused where the priority is lower already.
     with suppress(psutil.AccessDenied):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    # Linux may share the processor out between sessions first, and a worker has a session of its own.
+    if sys.platform == "linux" and os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text("10", "ascii")
 
 
 def _work(job_id: int, keys: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.navigation.page import StreamlitPage
 
-from evalcore import jobs
+from evalcore import demo, jobs
 from evalcore.classroom import access as sessions
 from evalcore.classroom import roster, worker
 from evalcore.classroom.roles import Actor
@@ -104,6 +104,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     # Work that was waiting when the server stopped goes on. The pages report a store that will not open.
     with suppress(EvalcoreError):
         jobs.tend()
+    # Otherwise every page that is opened in the first seconds reads the recordings for itself.
+    for run_id in demo.RECORDINGS:
+        demo.recorded(run_id)
     with worker.supervised():
         yield
 
