@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalcore.analysis.agreement import is_label
-from evalcore.demo import open_run
+from evalcore.demo import RECORDINGS, open_run
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import read_answers
 from evalcore.inputs.examples import read_held_out, read_training
@@ -94,7 +94,9 @@ def names_a_run(name: str) -> bool:
     """Whether an argument that may be a file of answers stands for a stored or exported run instead."""
     path = local_path(name)
     if path is None:
-        return name.isalnum() and any(name == known for known in ("demo", *(r.id for r in runs.listings())))
+        return name.isalnum() and any(
+            name == known for known in (*RECORDINGS, *(r.id for r in runs.listings()))
+        )
     try:
         content = path.read_bytes() if path.suffix.lower() == ".json" and path.stat().st_size < 1e9 else b""
     except OSError:

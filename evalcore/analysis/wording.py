@@ -42,7 +42,7 @@ VIEW_TEXT: dict[View, ViewText] = {
     "judge": ViewText(
         "Judge",
         "Are the answers any good?",
-        "Another model reads each answer and scores it.",
+        "Another model, or a person, reads each answer and scores it.",
         "The judge's own mistakes and tastes. Read some of its verdicts before you trust its average.",
         "The judge rates its answers higher.",
         "The judge rates its answers lower.",
@@ -64,6 +64,11 @@ VERDICT_LABEL: dict[Verdict, str] = {
     "unclear": "● Unclear",
     "higher": "↑ Higher",
     "lower": "↓ Lower",
+}
+_HUMAN = {
+    "better": "The people who rated its answers rate them higher.",
+    "worse": "The people who rated its answers rate them lower.",
+    "unclear": "No clear change in how people rate its answers.",
 }
 _SELF_REPORTED = {
     "better": "The self-reported figures are better. They came with the file and were not measured here.",
@@ -106,7 +111,9 @@ def card(run: Run, system: str, view: View) -> Card:
     deciding = [
         run.metric[row.metric] for row in rows if row.n_paired and verdict in ("unclear", row.verdict)
     ]
-    if deciding and all(metric.self_reported for metric in deciding):
+    if deciding and view == "judge" and all(m.name.partition(":")[0] == "human" for m in deciding):
+        sentence = _HUMAN[verdict]
+    elif deciding and all(metric.self_reported for metric in deciding):
         sentence = _SELF_REPORTED[verdict]
     elif any(metric.self_reported for metric in deciding):
         sentence += " Some of these figures are self-reported."
