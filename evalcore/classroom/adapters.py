@@ -24,8 +24,8 @@ _LORA = re.compile(
 )
 _FLOATS = ("F64", "F32", "F16", "BF16")
 # Each of these changes what the weights mean, so leaving it out would score another model.
-_UNSUPPORTED = ("modules_to_save", "layer_replication", "trainable_token_indices", "target_parameters")
-_UNSUPPORTED += ("megatron_config", "alora_invocation_tokens", "use_qalora", "lora_bias", "arrow_config")
+_UNSUPPORTED = ["modules_to_save", "layer_replication", "trainable_token_indices", "target_parameters"]
+_UNSUPPORTED += ["megatron_config", "alora_invocation_tokens", "use_qalora", "lora_bias", "arrow_config"]
 _Module = Annotated[str, StringConstraints(pattern=r"^[\w.]{1,200}$")]
 _Rank = Annotated[int, Field(ge=1, le=1024)]
 

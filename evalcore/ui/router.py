@@ -104,9 +104,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     # Work that was waiting when the server stopped goes on. The pages report a store that will not open.
     with suppress(EvalcoreError):
         jobs.tend()
-    # Otherwise every page that is opened in the first seconds reads the recordings for itself.
-    for run_id in demo.RECORDINGS:
-        demo.recorded(run_id)
+    # Otherwise every page that is opened in the first seconds reads the recording for itself.
+    demo.recorded()
     with worker.supervised():
         yield
 
