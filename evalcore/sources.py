@@ -57,7 +57,9 @@ def sort_files(spec: Spec) -> Spec:
 
 def read_source(spec: Spec, parent: Run | None = None) -> Source:
     """`parent` is the run that the spec names, where the caller has it open already."""
-    if spec.ready and (spec.base or spec.adapters or spec.tuned or (spec.answers and spec.parent)):
+    if spec.ready and (
+        spec.base or spec.adapters or spec.tuned or spec.systems or (spec.answers and spec.parent)
+    ):
         raise InputError("Models, files of answers and a stored run cannot be mixed; give one of them.")
     if spec.parent:
         source = _from_run(parent or find_run(spec.parent), spec)
@@ -152,7 +154,8 @@ def _from_run(run: Run, spec: Spec) -> Source:
     known = run.provenance.get("systems", {})
     systems = {name: known.get(name) or {"source": run.name} for name in run.systems}
     name = run.provenance.get("data", {}).get("name", run.name)
-    notes = [note for note in run.notes if note not in run.provenance.get("cleaning", [])]
+    afresh = [*run.provenance.get("cleaning", []), *run.provenance.get("by_design", [])]
+    notes = [note for note in run.notes if note not in afresh]
     if len(examples) < len(run.examples):
         notes.append("The uploaded answers replace the side effects of the run that this one started from.")
     return Source(name, examples, notes, [], systems, scored, incomparable, missing, run)

@@ -1,17 +1,18 @@
 """What to evaluate. The app, the command line and a YAML file all build this one record."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_serializer, model_validator
 
 from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
+QUANT_NAMES: dict[str, str] = {"none": "unquantised", "8bit": "8-bit", "4bit": "4-bit"}
 _PLACES: tuple[str, ...] = (
     "data",
     "answers",
@@ -25,6 +26,33 @@ _PLACES: tuple[str, ...] = (
 )
 _PLACES += ("probe_answers", "mmlu_data", "trainer_states")
 _PROBE_FILE = re.compile(r"(?![\w-]{2,}:)(.+?\.(?:csv|tsv|txt|xlsx|jsonl?|parquet)):(.*)", re.I | re.DOTALL)
+
+
+class SystemSpec(BaseModel):
+    """One system of a run. A setting that it leaves out is the run's."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    name: str = Field(min_length=1)
+    model: str | None = None
+    adapter: str | None = None
+    quant: Quant | None = None
+    prompt: str | None = None
+    """The wording around each of the task's questions, with `{prompt}` where the question goes."""
+    system_prompt: str | None = None
+    template: str | None = None
+    max_new_tokens: int | None = Field(default=None, ge=1)
+    temperature: float | None = Field(default=None, ge=0, le=5)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    seed: int | None = None
+
+    @model_serializer(mode="wrap")
+    def _only_what_it_sets(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+    def with_places(self, change: Callable[[str], str]) -> Self:
+        places = {"model": self.model, "adapter": self.adapter}
+        return self.model_copy(update={key: change(name) for key, name in places.items() if name})
 
 
 class Spec(BaseModel):
@@ -47,6 +75,8 @@ class Spec(BaseModel):
     base: str = ""
     adapters: list[str] = []
     tuned: list[str] = []
+    systems: list[SystemSpec] = []
+    """Every system, the baseline first, in place of `adapters` and `tuned`."""
     quant: Quant = "4bit"
     dense_copy: bool | None = None
 
@@ -100,9 +130,15 @@ class Spec(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             problem = error.errors()[0]
-            key = problem["loc"][0]
+            key, *inner = problem["loc"]
+            fields = cls.model_fields
+            if key == "systems" and inner:
+                source, fields = f"{source}, system {int(inner[0]) + 1},", SystemSpec.model_fields
+                if len(inner) == 1 or problem["type"] == "missing":
+                    raise InputError(f"{source} needs a name; start it as in '- name: short'.") from None
+                key = inner[1]
             if problem["type"] == "extra_forbidden":
-                known = ", ".join(cls.model_fields)
+                known = ", ".join(fields)
                 raise InputError(f"{source} has an unknown setting {key!r}; use one of: {known}.") from None
             raise InputError(
                 f"{source} cannot use {problem['input']!r} for {key}: {problem['msg']}."
@@ -132,6 +168,14 @@ class Spec(BaseModel):
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(exclude_defaults=True), allow_unicode=True, sort_keys=False)
 
+    def across(self, quants: Sequence[str]) -> Self:
+        """With its one adapter or model as a system at each quantisation. The first is the baseline."""
+        if self.systems or len(self.adapters + self.tuned) > 1:
+            raise InputError("Quantisations are compared for one model at a time; give one adapter or model.")
+        own = {"adapter": next(iter(self.adapters), None), "model": next(iter(self.tuned), None)}
+        systems = [own | {"name": QUANT_NAMES.get(q, q), "quant": q} for q in dict.fromkeys(quants)]
+        return self.of(self.model_dump() | {"adapters": [], "tuned": [], "systems": systems})
+
     def anchored(self, folder: Path) -> Self:
         """With every name that is a file or folder under `folder` made absolute; hub ids stay."""
 
@@ -152,7 +196,10 @@ class Spec(BaseModel):
 
     def _with_places(self, change: Callable[[str], str]) -> Self:
         values = {key: getattr(self, key) for key in _PLACES}
-        changed = {k: [change(x) for x in v] if isinstance(v, list) else change(v) for k, v in values.items()}
+        changed: dict[str, Any] = {
+            key: list(map(change, v)) if isinstance(v, list) else change(v) for key, v in values.items()
+        }
+        changed["systems"] = [system.with_places(change) for system in self.systems]
         return self.model_copy(update=changed | {"probes": [_probe_places(p, change) for p in self.probes]})
 
 

@@ -23,7 +23,10 @@ def run(
         Texts, option("PATH", "A PEFT adapter, folder or hub id. Repeatable.", "--adapter")
     ] = None,
     tuned: Annotated[Texts, option("MODEL", "A fully fine-tuned model. Repeatable.")] = None,
-    quant: Annotated[Text, option("4bit|8bit|none", "How the weights are loaded. Default: 4bit.")] = None,
+    quant: Annotated[
+        Texts,
+        option("4bit|8bit|none", "How the weights are loaded. Default: 4bit. Repeat it to compare them."),
+    ] = None,
     dense_copy: Annotated[
         bool | None,
         Option(
@@ -79,7 +82,7 @@ def run(
         "base": base,
         "adapters": adapters,
         "tuned": tuned,
-        "quant": quant,
+        "quant": quant[0] if quant else None,
         "dense_copy": dense_copy,
         "system_prompt": system_prompt,
         "template": template,
@@ -107,6 +110,8 @@ def run(
     }
     saved = Spec.load(spec).model_dump() if spec else {}
     wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
+    if quant and len(set(quant)) > 1:
+        wanted = wanted.across(quant)
     if report:
         check_report(report)
     deliver(compute(wanted, estimate_only=estimate), as_json, report, gated=fail_on is not None)

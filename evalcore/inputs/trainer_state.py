@@ -68,7 +68,10 @@ def read_curves(spec: Spec, systems: int, notes: list[str]) -> dict[int | None, 
     if given:
         return {None: given[0]}
     found: dict[int | None, Curve] = {}
-    for place, name in enumerate([*spec.adapters, *spec.tuned], 1):
+    listed = [system.adapter or system.model or "" for system in spec.systems]
+    for place, name in enumerate(listed or ["", *spec.adapters, *spec.tuned]):
+        if name in listed[:place]:
+            continue
         folder = local_path(name)
         if folder and (file := _beside(folder)):
             try:

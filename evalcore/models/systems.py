@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from evalcore.errors import InputError
 from evalcore.models.endpoint import Endpoint, Request, is_endpoint, open_endpoint
-from evalcore.models.local import distinct_names, local_systems
+from evalcore.models.local import LocalSystem, distinct_names, local_systems
+from evalcore.models.locate import find_adapter, suggest_base
 from evalcore.models.meter import Meter
 from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, System
-from evalcore.records import Message, Progress
-from evalcore.spec import Spec
+from evalcore.models.templates import PlainTemplate
+from evalcore.records import Example, Message, Progress
+from evalcore.spec import Spec, SystemSpec
 
 NO_LIKELIHOOD = "an endpoint does not say how likely a given text is"
 
@@ -67,34 +69,102 @@ class EndpointSystem:
         )
 
 
+def lineup(spec: Spec) -> list[SystemSpec]:
+    """The spec's systems, however it names them, the baseline first."""
+    if not spec.systems:
+        names = iter(distinct_names(["base", *spec.adapters, *spec.tuned]))
+        return [
+            SystemSpec(name=next(names)),
+            *(SystemSpec(name=next(names), adapter=name) for name in spec.adapters),
+            *(SystemSpec(name=next(names), model=name) for name in spec.tuned),
+        ]
+    if spec.adapters or spec.tuned:
+        raise InputError("A list of systems is the whole list; name each adapter or tuned model in it.")
+    listed = [system.name for system in spec.systems]
+    for system in spec.systems:
+        if listed.count(system.name) > 1:
+            raise InputError(f"Two systems are named {system.name!r}; give each its own name.")
+        if system.prompt is not None and "{prompt}" not in system.prompt:
+            raise InputError(
+                f"The prompt of {system.name} has no {{prompt}}; put one where the question goes."
+            )
+        if is_endpoint(system.model or spec.base) and (system.quant or system.template):
+            raise InputError(
+                f"{system.name} is an endpoint, whose quant and template are its own; leave them out, "
+                "and use `prompt` to word the question."
+            )
+    return spec.systems
+
+
+def endpoints_in(spec: Spec) -> list[bool]:
+    """For each system, whether it is at an endpoint."""
+    return [not system.adapter and is_endpoint(system.model or spec.base) for system in lineup(spec)]
+
+
 def needs_torch(spec: Spec) -> bool:
     """Whether any of the spec's systems is a local model."""
-    return not spec.ready and (bool(spec.adapters) or not all(map(is_endpoint, [spec.base, *spec.tuned])))
+    return not spec.ready and not all(endpoints_in(spec))
+
+
+def worded(example: Example, system: SystemSpec) -> Example:
+    """The task's example as it is put to this system."""
+    if system.prompt is None:
+        return example
+    prompt = system.prompt.replace("{prompt}", Chat.of(example).prompt)
+    return replace(example, prompt=prompt, context=[], extra=example.extra | {"input": ""})
+
+
+def in_turns(systems: list[System]) -> list[list[System]]:
+    """Grouped by the weights that they need, so that each set is loaded once. The baseline leads."""
+    groups: dict[object, list[System]] = {}
+    for system in systems:
+        local = isinstance(system, LocalSystem) and (system.checkpoint.identity, system.placement)
+        groups.setdefault(local, []).append(system)
+    return list(groups.values())
 
 
 @contextmanager
 def open_systems(spec: Spec, meter: Meter | None = None) -> Iterator[list[System]]:
-    """The baseline, then each adapter, then each tuned model. Endpoints count their calls on `meter`."""
-    if misplaced := next(filter(is_endpoint, spec.adapters), None):
+    """In the order of `lineup`, with one model in memory at a time. Endpoints count calls on `meter`."""
+    entries = lineup(spec)
+    adapters = [entry.adapter for entry in entries if entry.adapter]
+    if misplaced := next(filter(is_endpoint, adapters), None):
         raise InputError(f"{misplaced} is an endpoint, not an adapter; give it as a tuned model (--tuned).")
-    if is_endpoint(spec.base) and spec.adapters:
+    usual = spec.base
+    if not usual and not all(entry.model for entry in entries):
+        if not adapters:
+            raise InputError("No model is named; give a base model (--base) or an adapter (--adapter).")
+        usual = suggest_base(find_adapter(adapters[0]))
+    specs = [_alone(spec, entry, usual) for entry in entries]
+    if wrong := next((own.base for own in specs if own.adapters and is_endpoint(own.base)), None):
         raise InputError(
-            f"An adapter cannot be put on the endpoint {spec.base}; give the model that it was trained on as "
+            f"An adapter cannot be put on the endpoint {wrong}; give the model that it was trained on as "
             "the base, and the endpoint as a tuned model (--tuned)."
         )
-    sources = [spec.base, *spec.adapters, *spec.tuned]
-    endpoints = {source: open_endpoint(source, meter) for source in sources if is_endpoint(source)}
+    endpoints = {own.base: open_endpoint(own.base, meter) for own in specs if is_endpoint(own.base)}
     with ExitStack() as stack:
-        local: list[System] = []
-        if needs_torch(spec):
-            base, *tuned = [source for source in (spec.base, *spec.tuned) if source not in endpoints]
-            local += stack.enter_context(
-                local_systems(spec.model_copy(update={"base": base, "tuned": tuned}))
-            )
+        opened: dict[tuple[str, str], list[LocalSystem]] = {}
         systems: list[System] = []
-        for source, name in zip(sources, distinct_names(["base", *sources[1:]]), strict=True):
-            systems.append(
-                EndpointSystem(name, endpoints[source], spec) if source in endpoints else local.pop(0)
+        for entry, own in zip(entries, specs, strict=True):
+            if own.base in endpoints:
+                systems.append(EndpointSystem(entry.name, endpoints[own.base], own))
+                continue
+            if own.template != "auto":
+                PlainTemplate.named(own.template)
+            # Opened with all of its adapters, a bare model takes the tokenizer that they were trained with.
+            theirs = list(
+                dict.fromkeys(a for other in specs if other.base == own.base for a in other.adapters)
             )
-            systems[-1].name = name
+            if (key := (own.base, own.quant)) not in opened:
+                opened[key] = stack.enter_context(local_systems(own.model_copy(update={"adapters": theirs})))
+            found = opened[key][1 + theirs.index(entry.adapter) if entry.adapter else 0]
+            shared = next(iter(opened.values()))[0].shared
+            systems.append(replace(found, name=entry.name, spec=own, shared=shared))
         yield systems
+
+
+def _alone(spec: Spec, system: SystemSpec, usual: str) -> Spec:
+    """The run's settings with this system's own in their place."""
+    own = system.model_dump(exclude={"name", "model", "adapter", "prompt"})
+    own |= {"base": system.model or usual, "adapters": [system.adapter] if system.adapter else []}
+    return spec.model_copy(update=own | {"tuned": [], "systems": []})

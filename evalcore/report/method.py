@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from evalcore.analysis.findings import decoding_used
+from evalcore.analysis.conditions import decoding_used
 from evalcore.records import Run
 from evalcore.report.blocks import Block, Facts, Heading, Text
 from evalcore.spec import Spec

@@ -1,0 +1,119 @@
+"""How a system's conditions differ from the baseline's: by accident, or because that is the experiment."""
+
+from typing import Any
+
+from evalcore.records import Finding
+from evalcore.spec import QUANT_NAMES
+
+Provenance = dict[str, Any]
+_SHOWN = ("place", "decoding")
+# The settings of a listed system that account for a difference in each condition.
+_SET_BY = {
+    "model": {"model"},
+    "adapter": {"adapter"},
+    "quantisation": {"quant"},
+    "prompt": {"prompt"},
+    "prompt template": {"template", "model"},
+    "system prompt": {"system_prompt"},
+    "decoding": {"max_new_tokens", "temperature", "top_p", "seed"},
+    "seed": {"seed"},
+    "place": {"model"},
+}
+
+
+def mismatches(systems: dict[str, Provenance]) -> list[Finding]:
+    """`systems` holds each one's provenance, the baseline's first."""
+    first = next(iter(systems.values()))
+    baseline = _conditions(first)
+    findings = []
+    for name, system in systems.items():
+        own, messages, meant = _conditions(system), [], intended(system, first)
+        # Uploaded answers do not say how they were made, and unknown is not different.
+        for what in own:
+            if what not in baseline or own[what] == baseline[what] or what in meant:
+                continue
+            shown = f" ({own[what]}, against {baseline[what]})" if what in _SHOWN else ""
+            unknown = " An endpoint's template and quantisation are its own." * (what == "place")
+            messages.append(
+                f"Its {what} differs from the baseline's{shown}, so not every change comes from tuning."
+                + unknown
+            )
+        trained_on = (system.get("adapter") or {}).get("trained_on")
+        if trained_on and trained_on.rpartition("/")[2].lower() != system["model"].rpartition("/")[2].lower():
+            messages.append(
+                f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
+            )
+        findings += [Finding(code="mismatch", system=name, message=message) for message in messages]
+    return findings
+
+
+def by_design(systems: dict[str, Provenance]) -> list[str]:
+    """A sentence for each system that was asked to differ from the baseline in more than its adapter."""
+    (baseline, first), *others = systems.items()
+    sentences = []
+    for name, system in others:
+        found = intended(system, first)
+        if found.keys() - {"adapter"}:
+            parts = [f"its {what} ({how})" if how else f"its {what}" for what, how in found.items()]
+            several = " A change may come from any of these." * (len(parts) > 1)
+            sentences.append(f"As asked, {name} differs from {baseline} in {' and '.join(parts)}.{several}")
+    return sentences
+
+
+def intended(system: Provenance, other: Provenance) -> dict[str, str]:
+    """What really differs because a list of systems said so, with both values where they are short."""
+    asked = system.get("asked", {}).keys() | other.get("asked", {}).keys()
+    if not asked:
+        return {}
+    own, theirs = (_conditions(each) | _identity(each) for each in (system, other))
+    return {
+        what: "" if "prompt" in what else f"{_said(own[what])}, against {_said(theirs[what])}"
+        for what, keys in _SET_BY.items()
+        if keys & asked and what in own and what in theirs and own[what] != theirs[what]
+    }
+
+
+def _identity(system: Provenance) -> dict[str, Any]:
+    if "model" not in system:
+        return {}
+    decoding = system.get("decoding", {})
+    seed = {"seed": decoding["seed"]} if decoding.get("temperature") else {}
+    return {"model": system["model"], "adapter": system.get("adapter")} | seed
+
+
+def _said(value: Any) -> str:
+    if isinstance(value, dict):
+        return str(value.get("name") or QUANT_NAMES.get(value["quant"], value["quant"]))
+    return "none" if value is None else str(value)
+
+
+def _conditions(system: Provenance) -> dict[str, Any]:
+    """What a fair comparison holds equal, as far as the system's provenance tells."""
+    names = {"template": "prompt template", "quantisation": "quantisation", "system_prompt": "system prompt"}
+    known = {what: system[key] for key, what in names.items() if key in system}
+    if "endpoint" in system or "device" in system:
+        known["place"] = "an endpoint" if "endpoint" in system else "this machine"
+        known["prompt"] = system.get("asked", {}).get("prompt", "{prompt}")
+    if decoding := decoding_used(system):
+        known["decoding"] = decoding
+    return known
+
+
+def decoding_used(system: Provenance) -> str:
+    """In words, from what an endpoint accepted, which may be less than was asked. Empty where unknown."""
+    if "endpoint" in system:
+        used = [
+            sent | {"max_new_tokens": sent.get("max_tokens") or sent.get("max_completion_tokens")}
+            for sent in system.get("sent", [])
+        ]
+    else:
+        used = [system["decoding"]] if "decoding" in system else []
+    return " or ".join(sorted(set(map(_decoding, used))))
+
+
+def _decoding(used: dict[str, Any]) -> str:
+    temperature, limit = used.get("temperature"), used.get("max_new_tokens")
+    how = "the server's own temperature" if temperature is None else "greedy"
+    if temperature:
+        how = f"sampled at temperature {temperature:g}, top-p {used.get('top_p') or 1:g}"
+    return f"{how}, up to {limit} new tokens" if limit else f"{how}, the server's own length limit"

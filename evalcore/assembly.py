@@ -1,0 +1,95 @@
+"""From a plan whose scores are all in to a run."""
+
+import platform
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from evalcore.analysis.conditions import by_design
+from evalcore.analysis.findings import find
+from evalcore.analysis.summary import summarise, tag_slices
+from evalcore.errors import InputError
+from evalcore.planning import Plan
+from evalcore.records import VIEWS, Example, Run, Slice, digest
+from evalcore.sources import Source
+from evalcore.store import runs
+from evalcore.version import VERSION
+
+
+def assemble(planned: Plan) -> Run:
+    spec, source, parent = planned.spec, planned.source, planned.source.parent
+    scored, systems = source.scored, list(source.systems)
+    metrics = sorted(scored.metrics, key=lambda metric: (VIEWS.index(metric.view), metric.self_reported))
+    names = [metric.name for metric in metrics]
+    if clash := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(
+            f"Two metrics are named {clash!r}; rename the criterion or probe. Finished work is kept."
+        )
+    examples = [*source.examples, *(example for probe in planned.probes for example in probe.examples)]
+    findings = scored.findings + find(source.systems, scored)
+    planned.provenance["by_design"] = by_design(source.systems)
+
+    def slices(of: list[Example]) -> list[Slice]:
+        return tag_slices(metrics, systems, scored.scores, of, source.incomparable)
+
+    leaked = {example for finding in findings if finding.code == "leak" for example in finding.examples}
+    clean = [Example(id=e.id, tags=["without leaks"]) for e in planned.task if leaked and e.id not in leaked]
+    data = {"name": source.name, "sha256": digest(to_jsonable_python(planned.task))}
+    made = {"systems": source.systems, "judge": None, "data": data, "versions": versions()}
+    shown = {metric.view for metric in metrics}
+    run = Run(
+        id=runs.new_id(),
+        name=spec.name or _name(source),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        parent=parent.id if parent else None,
+        systems=systems,
+        metrics=metrics,
+        examples=examples,
+        answers=scored.answers,
+        scores=scored.scores,
+        summary=summarise(metrics, systems, scored.scores, source.incomparable),
+        slices=slices(examples) + [replace(part, kind="leaks") for part in slices(clean)],
+        findings=findings,
+        notes=planned.provenance["by_design"] + source.notes + planned.provenance["cleaning"],
+        missing={view: need for view, need in planned.missing.items() if view not in shown},
+        spec=_recorded_spec(planned),
+        provenance=made | (parent.provenance if parent else {}) | planned.provenance,
+    )
+    if parent is None:
+        return run
+    still_true = [
+        rating
+        for rating in parent.ratings
+        if rating.metric in run.metric
+        and rating.example in run.example
+        and spec.clean == parent.spec.get("clean", [])
+    ]
+    return run.model_copy(update={"ratings": still_true})
+
+
+def _name(source: Source) -> str:
+    if source.parent:
+        return f"{source.parent.name.removesuffix(', scored again')}, scored again"
+    systems = list(source.systems)
+    return f"{', '.join(systems[1:] or systems)} on {source.name}"
+
+
+def _recorded_spec(planned: Plan) -> dict[str, Any]:
+    """The spec that would make this run from the start."""
+    own, parent = planned.spec.portable().model_dump(), planned.source.parent
+    if parent is None or not parent.spec:
+        return own
+    changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
+    changed += ["trainer_states"] * bool(own["trainer_states"])
+    changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
+    changed += ["probe_answers", "probes", "probe_limit", "judge_refusals"] * bool(own["probe_answers"])
+    views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
+    return parent.spec | {key: own[key] for key in changed} | {"views": views}
+
+
+def versions(*libraries: str) -> dict[str, str]:
+    own = {"python": platform.python_version(), "evalcore": VERSION}
+    return own | {name: version(name) for name in libraries}

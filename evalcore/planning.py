@@ -1,0 +1,117 @@
+"""A spec with everything read and checked that can be without a model."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from evalcore.errors import InputError
+from evalcore.inputs.trainer_state import Curve, read_curves
+from evalcore.models.meter import Meter
+from evalcore.models.system import require_torch
+from evalcore.models.systems import endpoints_in, lineup, needs_torch
+from evalcore.probes import running
+from evalcore.probes.catalogue import apart, load_probes
+from evalcore.probes.probe import Probe
+from evalcore.records import TASK, VIEWS, Example, Run, View
+from evalcore.rules import parse_rule
+from evalcore.rules.cleanup import check_steps, prepare
+from evalcore.sources import Source, read_source, sort_files
+from evalcore.spec import Spec
+
+if TYPE_CHECKING:
+    from evalcore.judge.estimate import Estimate
+    from evalcore.judge.panel import Panel
+
+_NOT_ASKED = "This view was not asked for. Include it in a new evaluation; finished work is reused."
+
+
+@dataclass
+class Plan:
+    """What is to be computed, and what has been made of it so far."""
+
+    spec: Spec
+    source: Source
+    task: list[Example]
+    missing: dict[View, str]
+    probes: list[Probe] = field(default_factory=list)
+    panel: "Panel | None" = None
+    probe_panel: "Panel | None" = None
+    curves: dict[int | None, Curve] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def wants(self, *views: View) -> bool:
+        return any(view not in self.missing for view in views)
+
+    @property
+    def count(self) -> int:
+        """How many systems there are."""
+        return len(self.source.systems) if self.spec.ready else len(lineup(self.spec))
+
+    def estimate(self) -> "Estimate | None":
+        """What the judge will cost, if it is at an endpoint."""
+        judged = self.panel and self.panel.remote and self.wants("judge")
+        probed = self.probe_panel and self.probe_panel.remote
+        if not (judged or probed):
+            return None
+        from evalcore.judge.estimate import Work, estimate
+
+        ids = {example.id for example in self.task}
+        ready = prepare([a for a in self.source.scored.answers if a.example in ids], self.spec.clean)
+        works = [Work(self.task, ready, self.spec.max_new_tokens)] if judged else []
+        uploaded = prepare(self.source.probe_answers, [])
+        works += [
+            Work(probe.examples, running.answers_to(probe, uploaded), probe.max_new_tokens, probe.criterion)
+            for probe in self.probes
+            if probe.criterion
+        ]
+        return estimate(self.spec, works, self.count)
+
+
+def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) -> Plan:
+    """`source` stands in for the spec's files, where the caller has read them already."""
+    spec = spec if source else sort_files(spec)
+    if spec.ready and spec.probes and not spec.probe_answers:
+        raise InputError("A probe needs answers to its questions; give them with --probe-answers.")
+    for rule in spec.rules:
+        parse_rule(rule)
+    check_steps(spec.clean)
+    if not spec.ready and needs_torch(spec):
+        require_torch("Running a model")
+    source = source or read_source(spec, parent)
+    task = [example for example in source.examples if example.set == TASK]
+    answered = ["rules", "judge"] * bool(task) + ["probes"] * bool(source.probes)
+    possible = [view for view in spec.views if not spec.ready or view in answered]
+    missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
+    planned = Plan(spec, source, task, missing)
+    planned.curves = read_curves(spec, planned.count, source.notes)
+    if planned.wants("loss") and not any(example.references for example in task):
+        missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
+    if planned.wants("loss") and not needs_torch(spec):
+        missing["loss"] = "This view needs a local model: an endpoint does not say how likely a text is."
+    if planned.wants("judge"):
+        from evalcore.judge.panel import Panel
+
+        planned.panel = Panel.of(spec)
+        if lack := planned.panel.lacks(task, planned.count):
+            missing["judge"] = lack
+    if planned.wants("probes"):
+        _plan_probes(planned)
+    if len(missing) == len(VIEWS):
+        raise InputError(f"{source.name}: {missing[spec.views[0]]}")
+    return planned
+
+
+def _plan_probes(planned: Plan) -> None:
+    spec, source = planned.spec, planned.source
+    probes = source.probes or apart(load_probes(spec), {example.id for example in planned.task})
+    if any(endpoints_in(spec)):
+        probes = running.in_writing(probes, source.notes)
+    planned.probes, planned.provenance["probe_judge"] = probes, None
+    if not probes:
+        planned.missing["probes"] = source.notes.pop()
+    if criteria := [probe.criterion for probe in probes if probe.criterion]:
+        from evalcore.judge.panel import Panel
+
+        meter = planned.panel.meter if planned.panel else Meter(spec.judge_budget)
+        planned.probe_panel = Panel.for_probes(spec, criteria, meter)
+        if planned.count < 2 and any(criterion.kind == "pairwise" for criterion in criteria):
+            raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")
