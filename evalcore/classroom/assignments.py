@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evalcore.classroom import ledger, scoring
+from evalcore.classroom import ledger, scoring, secrecy
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
@@ -97,13 +97,7 @@ def standing(actor: Actor, assignment_id: int) -> Standing:
 
 
 def _for_students(assignment: Assignment) -> Assignment:
-    hidden = set(assignment.hidden)
-    questions = [
-        replace(e, references=[], extra={k: v for k, v in e.extra.items() if k == "input"})
-        if e.id in hidden
-        else e
-        for e in assignment.questions
-    ]
+    questions = secrecy.questions(assignment)
     shown = assignment.spec.portable().model_dump(include=_SHOWN)
     if is_endpoint(assignment.spec.base):
         shown["base"] = ""
@@ -123,6 +117,15 @@ def _checked(assignment: Assignment) -> Assignment:
         raise InputError(f"Each question needs an id of its own with no space around it; see {listed(bad)}.")
     if unknown := [key for key in [*assignment.hidden, *assignment.baseline] if key not in ids]:
         raise InputError(f"No question has the id {listed(unknown)}; give the questions and baseline again.")
+    if told := [key for key in secrecy.earlier_turns(assignment.questions) if key in assignment.hidden]:
+        raise InputError(
+            f"The reference of {listed(told, 5)} is an earlier turn of another question, so students would "
+            "read it there; show it."
+        )
+    if any(map(secrecy.names_a_file, assignment.spec.rules)):
+        raise InputError(
+            "Students see each rule, so it cannot name a file; type the schema itself, in braces."
+        )
     if assignment.baseline and assignment.spec.base:
         raise InputError("The baseline is a base model or a file of its answers, not both; remove one.")
     if any(w < 0 for w in assignment.weights.values()) or any(p <= 0 for p in assignment.marking.values()):

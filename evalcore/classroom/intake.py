@@ -17,13 +17,20 @@ from evalcore.inputs.cells import listed
 from evalcore.inputs.grid import MAX_BYTES
 from evalcore.inputs.joins import Join
 from evalcore.inputs.rows import Row
-from evalcore.records import TASK, Answer, Example, Finding, Run, Score, Scored
-from evalcore.sources import NO_MODEL, Source, names_a_run
+from evalcore.records import TASK, Answer, Example, Finding, Run, Score, Scored, View
+from evalcore.sources import Source, names_a_run
 from evalcore.spec import Spec
 from evalcore.store import runs
 
 BASE, OWN = "base", "submission"
 """The systems of a run on fixed questions."""
+NOT_MEASURED: dict[View, str] = {
+    "loss": "Loss needs the model itself, so it is measured only for an adapter.",
+    "rules": "The assignment leaves this view out.",
+    "judge": "The assignment has no judge.",
+    "probes": "The assignment has no probes, or the submission answers none of them.",
+}
+"""The ordinary reasons for an empty view. Any other is a fault, and for the instructor alone."""
 _QUESTIONS = "the assignment.jsonl"
 _REPORTED = "Taken from the submitted run file; nothing here computed or checked it."
 _MOST_METRICS = 100
@@ -57,7 +64,7 @@ def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[
     scored = replace(given.reported, findings=given.findings, answers=given.answers)
     systems = {name: {"source": path.name} for name in given.systems}
     examples = given.examples + others
-    return Source(given.name, examples, given.notes, given.training, systems, scored, {}, NO_MODEL)
+    return Source(given.name, examples, given.notes, given.training, systems, scored, {}, NOT_MEASURED)
 
 
 def baseline_in(questions: list[Example], path: Path) -> dict[str, str]:
@@ -114,10 +121,8 @@ def _on_questions(
 
     probes = written_probes(assignment)
     probed = {example.id for probe in probes for example in probe.examples}
-    missing = dict(NO_MODEL)
     if not probed & answered:
         probes = []
-        missing["probes"] = "The file answers no side-effect probe."
     task = {example.id for example in assignment.questions}
     known = task | {example.id for example in others}
     if others and baseline and first != own:
@@ -143,7 +148,7 @@ def _on_questions(
         [note.replace(_QUESTIONS, "the assignment") for note in notes],
         systems={name: {"source": given.name if name == OWN else "the assignment"} for name in systems},
         scored=Scored(metrics, scores, findings, [answer for answer in answers if answer.example in known]),
-        missing=missing,
+        missing=NOT_MEASURED,
         probes=probes,
         probe_answers=[answer for answer in answers if probes and answer.example in probed],
     )

@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from typing import Any, Literal
 
-from evalcore.classroom import ledger
+from evalcore.classroom import ledger, secrecy
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
@@ -42,9 +42,9 @@ def download(actor: Actor, assignment_id: int, kind: Literal["csv", "jsonl"] = "
         assignment = ledger.assignment(db, assignment_id)
     if assignment.open:
         raise InputError("This assignment has no fixed questions; bring your own.")
-    asked = [*assignment.questions, *probe_questions(written_probes(assignment))]
-    hidden, talks = set(assignment.hidden), any(example.history for example in asked)
-    rows = [_row(example, example.id in hidden, talks) for example in asked]
+    asked = [*secrecy.questions(assignment), *probe_questions(written_probes(assignment))]
+    talks = any(example.history for example in asked)
+    rows = [_row(example, talks) for example in asked]
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
     if kind == "jsonl":
         return "".join(json.dumps({c: row[c] for c in columns}) + "\n" for row in rows).encode()
@@ -53,13 +53,9 @@ def download(actor: Actor, assignment_id: int, kind: Literal["csv", "jsonl"] = "
     return text.getvalue().encode("utf-8-sig")
 
 
-def _row(example: Example, hidden: bool, talks: bool) -> dict[str, Any]:
+def _row(example: Example, talks: bool) -> dict[str, Any]:
     messages = [*map(asdict, example.history), {"role": "user", "content": example.prompt}]
-    lists = {
-        "context": example.context,
-        "reference": [] if hidden else example.references,
-        "tag": example.tags,
-    }
+    lists = {"context": example.context, "reference": example.references, "tag": example.tags}
     return {
         "id": example.id,
         **({"messages": messages} if talks else {"prompt": example.prompt}),

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from evalcore.analysis import agreement, human, wording
 from evalcore.analysis.human import Vote
-from evalcore.classroom import rounds
+from evalcore.classroom import intake, rounds
 from evalcore.classroom.roles import Actor
 from evalcore.classroom.rounds import Item, Round
 from evalcore.records import Metric, Run
@@ -17,6 +17,8 @@ from evalcore.store.db import transaction
 
 MOST_SHOWN = 50
 _closing = threading.Lock()
+_NAMELESS = {intake.OWN: "the student's model", intake.BASE: "the baseline", "tuned": "the tuned model"}
+"""Systems whose names say only what part they play."""
 _VERDICTS = {
     "better": "People rate {tuned} above {base}, by more than chance explains.",
     "worse": "People rate {tuned} below {base}, by more than chance explains.",
@@ -76,13 +78,23 @@ def blocks(actor: Actor, round_id: str, run: Run) -> list[Block]:
     metric = [m for m in run.metrics if agreement.is_label(m) and not m.self_reported][-1]
     shown: list[Block] = []
     for system in round.systems[1:] or round.systems:
+        base = _NAMELESS.get(run.baseline, f"“{run.baseline}”")
         if system != run.baseline:
-            shown.append(Heading(f"The tuned model was “{system}”, against “{run.baseline}”"))
+            named = f"The tuned model was “{system}”, against {base}"
+            shown.append(
+                Heading(f"You compared {_called(system)} with {base}" if system in _NAMELESS else named)
+            )
         shown += [_tally(round, votes, system), Facts(_outcome(run, metric, system))]
     facts = [("Raters", f"{human.raters(votes).capitalize()}. {round.note}".strip())]
     facts += [("Agreement", human.concord_words(votes)), *_judges(run, metric)]
-    questions = _questions(round, run, metric, votes)
+    # Imported ratings may be of any question, and a deadline may have been put back since the round opened.
+    kept = rounds.kept_back(actor, round.run, run, round.systems, round.who) if actor.teaches else set()
+    questions = _questions(round, run, metric, [vote for vote in votes if vote.example not in kept])
     return [*shown, Facts(facts), questions]
+
+
+def _called(system: str, first: bool = False) -> str:
+    return _NAMELESS[system].capitalize() if first and system in _NAMELESS else _NAMELESS.get(system, system)
 
 
 def _tally(round: Round, votes: list[Vote], system: str) -> Table:
@@ -90,12 +102,15 @@ def _tally(round: Round, votes: list[Vote], system: str) -> Table:
     if round.method == "pairs":
         counts = Counter(vote.value for vote in votes if vote.system == system)
         cells = [_share(counts, value) for value in human.CHOICES.values()]
-        return Table(["", f"{system} is better", "Tie", f"{base} is better"], [[Cell("Votes"), *cells]])
+        wins, loses = (f"{_called(name, first=True)} is better" for name in (system, base))
+        return Table(["", wins, "Tie", loses], [[Cell("Votes"), *cells]])
     table = Table(["Scores", "1 (poor)", "2", "3", "4", "5 (very good)", "Mean"], [])
     for name in dict.fromkeys([base, system]):
         counts = Counter(vote.value for vote in votes if vote.system == name)
         mean = Cell(f"{fmean(counts.elements()):.1f}" if counts else "–")
-        table.rows.append([Cell(name), *(_share(counts, point) for point in human.SCALE), mean])
+        table.rows.append(
+            [Cell(_called(name, first=True)), *(_share(counts, point) for point in human.SCALE), mean]
+        )
     return table
 
 
@@ -108,7 +123,7 @@ def _outcome(run: Run, metric: Metric, system: str) -> list[tuple[str, str]]:
     line = wording.line(metric, row)
     facts = [("By question", f"{line.figures}: {line.detail}.")]
     if row.verdict:
-        said = _VERDICTS[row.verdict].format(tuned=system, base=run.baseline)
+        said = _VERDICTS[row.verdict].format(tuned=_called(system), base=_called(run.baseline))
         facts.insert(0, ("Verdict", f"{said} {row.note}".strip()))
     return facts
 
@@ -134,7 +149,8 @@ def _judges(run: Run, people: Metric) -> list[tuple[str, str]]:
 
 def _questions(round: Round, run: Run, metric: Metric, votes: list[Vote]) -> Folded:
     keys = [key for key, _ in Counter(vote.example for vote in votes).most_common()]
-    table = Table(["Question", *round.systems, "Comments"], [], prose=True)
+    names = [_called(name, first=True) for name in round.systems]
+    table = Table(["Question", *names, "Comments"], [], prose=True)
     for key in (key for key in keys[:MOST_SHOWN] if key in run.example):
         cells = [Cell(run.example[key].prompt)]
         for name in round.systems:

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from evalcore.analysis.human import Method, Vote
-from evalcore.classroom import ungraded
+from evalcore.classroom import assignments, secrecy, ungraded
 from evalcore.classroom.roles import INSTRUCTOR, Actor
 from evalcore.errors import Forbidden, InputError
 from evalcore.records import TASK, Answer, Example, Run
@@ -99,19 +99,37 @@ def open_round(
     if not 1 <= questions <= MOST_QUESTIONS:
         raise InputError(f"A round has 1 to {MOST_QUESTIONS:,} questions; choose a number in between.")
     task, items = [example for example in run.examples if example.set == TASK], []
-    for e in task:
+    kept = kept_back(actor, run_id, run, systems, who) & {example.id for example in task}
+    for e in (example for example in task if example.id not in kept):
         answers = [a for name in systems if (a := run.answer.get((e.id, name))) and a.text is not None]
         if len(answers) == len(systems):
             question = Example(id=e.id, prompt=e.prompt, history=e.history, context=e.context)
             plain = [Answer(example=e.id, system=a.system, text=a.text) for a in answers]
             items.append(Item(example=question, answers=plain))
+    if kept and not items:
+        raise InputError(
+            "These answers could give away an assignment's hidden references. Such questions are rated only "
+            "after its deadline, and only where no answer quotes the reference; choose another run."
+        )
     if not items:
         raise InputError(f"{run.name} has no question that {' and '.join(systems)} answered; choose another.")
     chosen = random.sample(items, min(questions, len(items)))
     note = f"The round had {len(chosen):,} of the {len(task):,} questions"
-    note += f"; {len(task) - len(items):,} lacked an answer." if len(items) < len(task) else "."
+    if lacking := len(task) - len(kept) - len(items):
+        note += f"; {lacking:,} lacked an answer"
+    note += f"; {len(kept):,} could have given a hidden reference away." if kept else "."
     values = {"method": method, "who": who, "criteria": criteria, "note": note}
     return create(actor, run_id, run.name, chosen, [], systems=systems, **values)
+
+
+def kept_back(actor: Actor, run_id: str, run: Run, systems: list[str], who: Who) -> set[str]:
+    """The questions whose answers these raters may not see."""
+    graded = not actor.teaches and run_id.startswith(_SUBMISSION) and len(systems) > 1
+    # Never for a student's own uploads, where what is left out would confirm a guess at a reference.
+    if run_id in ungraded.recordings() or (who == "self" and not graded):
+        return set()
+    whole = source(INSTRUCTOR, run_id) if graded else run
+    return secrecy.kept_from_raters(whole, systems, assignments.listing(INSTRUCTOR))
 
 
 def source(actor: Actor, run_id: str) -> Run:

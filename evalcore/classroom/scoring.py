@@ -102,7 +102,7 @@ def score(
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / intake.OWN
         adapters.unpack(assignment, path, folder)
-        source = Source(assignment.title, list(assignment.questions), [])
+        source = Source(assignment.title, list(assignment.questions), [], missing=intake.NOT_MEASURED)
         return _paid(plan(_spec(assignment, adapters=[str(folder)], **left), source=source), pay)
 
 

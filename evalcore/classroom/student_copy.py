@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from rapidfuzz import fuzz
-
+from evalcore.classroom.intake import NOT_MEASURED
 from evalcore.classroom.records import Assignment
-from evalcore.records import TASK, Answer, Example, Finding, Message, Run, Score, digest
-from evalcore.rules.references import loose
+from evalcore.classroom.secrecy import quotes
+from evalcore.records import TASK, Answer, Example, Finding, Run, Score, digest
 from evalcore.spec import shown_name
 
 _EVIDENCE = ("spans", "tokens", "logprobs", "expected", "given", "flipped", "weighted")
@@ -18,16 +17,8 @@ _SYSTEM = ("revision", "adapter", "quantisation", "dense_copy", "dtype", "device
 _FINDINGS = {"few_examples", "no_effect", "mismatch", "tokenizers_differ", "overfit", "format_only"}
 _FINDINGS |= {"cut_off", "degenerate", "language_shift", "at_chance", "fewer_shots", "judge_unreliable"}
 _ABOUT_THE_SERVER = {"unscored", "judge_failed", "judge_budget"}
-_QUOTES = 80
-"""An answer that holds a passage this like the reference, out of 100, gives it away."""
 _HIDDEN = "the reference is hidden"
 _ASK = "your instructor can see why"
-_MISSING = {
-    "loss": "Loss needs the model itself, so it is measured only for an adapter.",
-    "rules": "The assignment leaves this view out.",
-    "judge": "The assignment has no judge, or the judge could not be used.",
-    "probes": "The assignment has no probes, or your file answers none of them.",
-}
 
 
 def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
@@ -38,8 +29,6 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
     unlisted = set() if closed else hidden
     # A tag may be the label itself, and a small group's figure is its questions' results.
     private_tags = {tag for key in hidden for tag in run.example[key].tags}
-    # Where a conversation is asked turn by turn, one turn's reference is in the history of the next.
-    turns = {r for key in hidden for r in run.example[key].references if _is_turn(run.example[key])}
     # Pages keep what they drew by id and time, so the time tells apart the copies of one run.
     variant = int(digest(run.id, assignment.title, sorted(hidden), closed), 16) % 1_000_000
     return Run(
@@ -48,7 +37,7 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
         created=datetime.fromisoformat(run.created).replace(microsecond=variant).isoformat(),
         systems=run.systems,
         metrics=run.metrics,
-        examples=[_example(example, example.id in hidden, turns) for example in run.examples],
+        examples=[_example(example, example.id in hidden) for example in run.examples],
         answers=[_answer(run, answer, answer.example in hidden, closed) for answer in run.answers],
         scores=list(_scores(run, hidden, unlisted)),
         summary=run.summary,
@@ -59,24 +48,20 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
         ],
         findings=list(_findings(run, unlisted, assignment.open)),
         notes=run.notes if assignment.open else _notes(len(hidden), closed),
-        missing={view: _MISSING[view] for view in run.missing},
+        missing={
+            view: why if why == NOT_MEASURED[view] else f"This could not be measured; {_ASK}."
+            for view, why in run.missing.items()
+        },
         provenance=_provenance(run.provenance),
     )
 
 
-def _is_turn(example: Example) -> bool:
-    return "conversation" in example.extra
-
-
-def _example(example: Example, hidden: bool, turns: set[str]) -> Example:
+def _example(example: Example, hidden: bool) -> Example:
     return Example(
         id=example.id,
         set=example.set,
         prompt=example.prompt,
-        history=[
-            Message(turn.role, f"({_HIDDEN})") if turn.content in turns and _is_turn(example) else turn
-            for turn in example.history
-        ],
+        history=example.history,
         context=example.context,
         choices=example.choices,
         references=[] if hidden else example.references,
@@ -91,10 +76,7 @@ def _answer(run: Run, answer: Answer, hidden: bool, closed: bool) -> Answer:
         return Answer(example=key, system=system, text=None, error="none was given, or none could be made")
     if hidden and system != run.systems[-1]:
         # Beside its result, a baseline's right answer is the reference.
-        said = loose(answer.text)
-        if not closed or any(
-            fuzz.partial_ratio(loose(r), said) >= _QUOTES for r in run.example[key].references
-        ):
+        if not closed or quotes(answer.text, run.example[key].references):
             return Answer(example=key, system=system, text=None, error=f"it is not shown, as {_HIDDEN}")
         return Answer(example=key, system=system, text=answer.text, stop=answer.stop)
     return Answer(

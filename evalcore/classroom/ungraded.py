@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalcore import demo, jobs, runner, settings
 from evalcore.classroom.roles import Actor
+from evalcore.classroom.secrecy import names_a_file
 from evalcore.errors import EvalcoreError, Forbidden, InputError
 from evalcore.inputs import cells
 from evalcore.inputs.formats import read_plain
@@ -107,9 +108,8 @@ def check(actor: Actor, spec: Spec) -> None:
             raise Forbidden("That is not one of your uploads; upload the file again.")
     if spec.parent:
         listing(actor, spec.parent)
-    for name, _, argument in (rule.partition(":") for rule in spec.rules):
-        if name == "json_schema" and argument.strip().lower().endswith(".json"):
-            raise Forbidden("A rule cannot name a file on the server; type the schema itself, in braces.")
+    if any(map(names_a_file, spec.rules)):
+        raise Forbidden("A rule cannot name a file on the server; type the schema itself, in braces.")
     if not set(spec.criteria) <= set(built_in_criteria()):
         raise Forbidden("Only the built-in criteria can be used; choose among them.")
     sheets = [read_plain(name, None, spec.encoding) for name in spec.answers if is_sheet(name)]

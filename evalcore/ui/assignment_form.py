@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
-from evalcore.classroom import intake, scoring
+from evalcore.classroom import intake, scoring, secrecy
 from evalcore.classroom.records import Assignment
 from evalcore.errors import InputError
 from evalcore.inputs.cells import number
@@ -107,7 +107,10 @@ def _questions(old: Assignment, values: dict[str, Any], key: Callable[[str], str
     values["questions"], ids = questions, [example.id for example in questions]
     rows = [[Cell(e.id), Cell(e.prompt[:70]), Cell(" | ".join(e.references)[:70])] for e in questions[:2]]
     draw(Text(f"{len(ids):,} questions.", "small"), Table(["Id", "Question", "Reference"], rows, prose=True))
-    before = "All" if len(old.hidden) == len(old.questions) else "Some" if old.hidden else "None"
+    told = set(secrecy.earlier_turns(questions))
+    ids = [each for each in ids if each not in told]
+    could = len(old.questions) - len(secrecy.earlier_turns(old.questions))
+    before = "All" if len(old.hidden) == could else "Some" if old.hidden else "None"
     hide = st.segmented_control(
         "References hidden from students",
         ["All", "Some", "None"],
@@ -116,6 +119,9 @@ def _questions(old: Assignment, values: dict[str, Any], key: Callable[[str], str
         key=key("hide"),
     )
     values["hidden"] = ids if hide == "All" else []
+    if told and hide != "None":
+        why = "Earlier turns of a conversation are part of its later questions, so their references are shown"
+        draw(Text(f"{why}: {len(told):,} of {len(questions):,}.", "notice"))
     if hide == "Some":
         shown = [e.id for e in old.questions if e.id not in old.hidden and e.id in ids]
         prompts = {example.id: f"{example.id}: {example.prompt[:50]}" for example in questions}

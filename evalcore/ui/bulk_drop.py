@@ -66,7 +66,8 @@ def overview(rows: list[triage.Row]) -> int | None:
         table.append(
             {
                 "Student": row.name if row.submission.student else f"Unknown: {row.name}",
-                "State": triage.STATES[row.submission.state],
+                "State": triage.STATES[row.submission.state]
+                + " (self-reported)" * row.submission.self_reported,
                 "Rows": glance.rows if glance else None,
                 **{title: VERDICT_LABEL[verdict] if verdict else "" for title, verdict in verdicts.items()},
                 "Findings": ", ".join(glance.findings).replace("_", " ") if glance else "",

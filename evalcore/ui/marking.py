@@ -4,13 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.classroom import bulk_names, marking, results, roster, submissions, triage
+from evalcore.classroom.intake import NOT_MEASURED
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import ROLES
+from evalcore.records import VIEWS, Run
 from evalcore.report import sections
-from evalcore.report.blocks import Cell, Heading, Table, Text
+from evalcore.report.blocks import Block, Cards, Cell, Heading, Table, Text
+from evalcore.ui.assignment_form import when
 from evalcore.ui.draw import draw, literal, showing_errors
 from evalcore.ui.selection import SUBMISSION, page
 
@@ -20,23 +24,35 @@ def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callab
     submission = every.get(st.query_params.get("receipt", ""), row.submission)
     # The address holds the receipt, so that work arriving meanwhile cannot take its place under the form.
     st.query_params["receipt"] = st.session_state["marking_attempt"] = submission.id
-    if row.earlier:
-        labels = {
-            key: f"{one.created:%d %b %H:%M} UTC, {one.file_name} ({key})" for key, one in every.items()
-        }
-        st.selectbox(
-            "Attempt, latest first",
-            every,
-            format_func=labels.__getitem__,
-            key="marking_attempt",
-            on_change=lambda: st.query_params.update(receipt=st.session_state["marking_attempt"]),
-        )
+    # The form has a column to itself, so that nothing about the work can push Save off the screen.
+    read, give = st.columns([3, 2], gap="large") if submission.student else (st.container(), None)
+    with read:
+        if row.earlier:
+            _attempts(every)
+        _work(actor, submission)
+        _more(actor, submission)
+    if give:
+        with give:
+            if row.mark and row.mark.receipt not in ("", submission.id):
+                draw(Text("This mark was given to another of their attempts.", "notice"))
+            _give(actor, assignment, submission, row.mark, onward)
+
+
+def _attempts(every: dict[str, Submission]) -> None:
+    labels = {key: f"{when(one.created)}, {one.file_name} ({key})" for key, one in every.items()}
+    st.selectbox(
+        "Attempt, latest first",
+        every,
+        format_func=labels.__getitem__,
+        key="marking_attempt",
+        on_change=lambda: st.query_params.update(receipt=st.session_state["marking_attempt"]),
+    )
+
+
+def _work(actor: Actor, submission: Submission) -> None:
     if not submission.student:
-        draw(
-            Text(
-                f"Whose is {submission.file_name}? Its name fits nobody, or more than one student.", "notice"
-            )
-        )
+        unknown = f"Whose is {submission.file_name}? Its name fits nobody, or more than one student."
+        draw(Text(unknown, "notice"))
         _assign(actor, submission)
     if submission.state == "needs_mapping":
         draw(Text("Say what each column holds, and this file will be scored.", "notice"))
@@ -49,19 +65,24 @@ def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callab
     if submission.state == "done":
         with showing_errors():
             run = results.run_for(actor, submission.id)
-            system = run.systems[-1]
-            draw(*sections.verdicts(run, system), Text(sections.subtitle(run, system), "small"))
-            findings = sections.findings(run, system)
-    read, give = st.columns([3, 2], gap="large")
-    with read:
-        said = marking.paragraphs(submission.commentary) or [Text("None came with it.", "small")]
-        draw(Heading("The student's commentary"), *said, *findings)
-        _more(actor, submission)
-    if submission.student:
-        with give:
-            if row.mark and row.mark.receipt not in ("", submission.id):
-                draw(Text("This mark was given to another of their attempts.", "notice"))
-            _give(actor, assignment, submission, row.mark, onward)
+            draw(*_verdicts(run))
+            findings = sections.findings(run, run.systems[-1])
+    said = marking.paragraphs(submission.commentary) or [Text("None came with it.", "small")]
+    draw(Heading("The student's commentary"), *said, *findings)
+
+
+def _verdicts(run: Run) -> list[Block]:
+    """A card for each view that was measured or went wrong, and a few words for the rest."""
+    system = run.systems[-1]
+    unasked = [view for view in VIEWS if run.missing.get(view) == NOT_MEASURED[view]]
+    every = [
+        card for block in sections.verdicts(run, system) if isinstance(block, Cards) for card in block.cards
+    ]
+    cards = [card for card in every if card.view not in unasked]
+    # A card that stands alone is drawn without its title.
+    title = [Heading(VIEW_TEXT[cards[0].view].title)] if len(cards) == 1 else []
+    rest = f" · not measured: {', '.join(VIEW_TEXT[view].title for view in unasked)}" * bool(unasked)
+    return [*title, Cards(cards), Text(sections.subtitle(run, system) + rest, "small")]
 
 
 def _give(
@@ -72,14 +93,16 @@ def _give(
     onward: Callable[[], None],
 ) -> None:
     with st.form(f"mark {submission.id}", enter_to_submit=False):
+        boxes = st.container(horizontal=True)
         # No limit on the widget, which would send its last valid value in silence.
         points = {
-            name: st.number_input(
+            name: boxes.number_input(
                 f"{literal(name)}, out of {most:g}",
                 value=float(mark.points[name]) if mark and name in mark.points else None,
                 step=1.0,
                 format="%g",
                 key=f"points {submission.id} {name}",
+                width=150,
             )
             for name, most in marking.criteria(assignment).items()
         }

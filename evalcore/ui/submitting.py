@@ -23,8 +23,11 @@ def own(actor: Actor, assignment: Assignment) -> list[Submission]:
 def terms(actor: Actor, assignment: Assignment, used: int) -> None:
     facts = [("Deadline", when(assignment.deadline) if assignment.deadline else "None")]
     facts += [("Attempts", f"{used} of {assignment.attempts} used" if assignment.attempts else "Any number")]
-    asked = f"{len(assignment.questions):,}, with {len(assignment.hidden):,} right answers hidden"
-    facts += [("Questions", "Bring your own" if assignment.open else asked)]
+    asked, hidden = len(assignment.questions), len(assignment.hidden)
+    facts += [("Questions", f"{asked:,}" if asked else "Bring your own")]
+    if asked:
+        some = f"In the download for {asked - hidden:,} of the questions, and hidden for the rest"
+        facts += [("Right answers", "Hidden" if hidden == asked else some if hidden else "In the download")]
     spec = assignment.spec
     given = {"Base model": spec.base, "System prompt": spec.system_prompt}
     given |= {"Scored by": " · ".join([*spec.rules, *spec.criteria]), "Side effects": " · ".join(spec.probes)}

@@ -19,6 +19,8 @@ KEY = {
     country: f"The capital of {country}, as any atlas says, is {city}." for country, city in CAPITALS.items()
 }
 KEY["Atlantis"] = f"It is {SECRET}."
+RATED = 5
+"""Student Two's other two answers are hidden references, word for word."""
 
 
 def table(path, rows):
@@ -62,9 +64,9 @@ def hand_in(visit, path, known):
 def rate(visit, link):
     """Always for the answer that is not the baseline's, wherever it stands."""
     visit.page.goto(link)
-    for done in range(len(KEY)):
+    for done in range(RATED):
         expect(visit.page.get_by_role("status")).to_contain_text(f"You have rated {done}")
-        assert not re.search(rf"{SECRET}|\b(base|submission)\b", visit.page.inner_text("body"))
+        assert not re.search(rf"{SECRET}|atlas|\b(base|submission)\b", visit.page.inner_text("body"))
         fits(visit)
         first = visit.page.locator(".card", has_text="Answer A").inner_text()
         visit.page.get_by_role("button", name="B is better" if "No idea" in first else "A is better").click()
@@ -99,7 +101,7 @@ def test_a_class_goes_from_the_roster_to_the_reveal(course, tmp_path):
         visit.shows(result).shows("appear after the deadline").settled()
         fits(visit)
     (assignment,) = assignments.listing(INSTRUCTOR)
-    first = f"submission-{submissions.counted(INSTRUCTOR, assignment.id)['s1'].id}"
+    first, second = (f"submission-{one.id}" for one in submissions.listing(INSTRUCTOR))
     expect(laptop.menu("Answers").shows("Atlantis").main).not_to_contain_text("✓ pass")
 
     expect(phone.open(f"?run={first}").shows("no such work").main).not_to_contain_text("86%")
@@ -121,16 +123,17 @@ def test_a_class_goes_from_the_roster_to_the_reveal(course, tmp_path):
     teacher.shows("changes no score")
 
     teacher.menu("Marking").click(re.compile("^Mark$")).shows("It knows 6 capitals.")
+    expect(teacher.page.get_by_role("button", name="Save and go on")).to_be_in_viewport(ratio=1)
     teacher.page.get_by_label("Analysis").fill("9")
     teacher.page.get_by_role("textbox", name="Comment").fill("Where did these come from?")
     teacher.click("Save and go on").shows("Saved for Student One").shows("It knows 2 capitals.")
     marked, *others = rows_of(teacher.menu("Course").download("CSV, also for Moodle"))
     assert {"s1", "9", "Where did these come from?"} <= set(marked.values()) and len(others) == 2
 
-    teacher.open(f"rounds?run={first}").click("Open the round").shows("0 ratings")
+    teacher.open(f"rounds?run={second}").click("Open the round").shows("0 ratings")
     link = teacher.main.locator("a[href*='/rate/']").get_attribute("href")
     rate(laptop, link)
     rate(phone, link)
-    teacher.shows("14 ratings").shows("2 raters").click("Close the round and reveal").shows("The reveal")
-    assert [row["rating"] for row in rows_of(teacher.download("Export the ratings"))] == ["win"] * 14
-    teacher.shows("Krippendorff").click("Open in the Judge view").shows("People's choice").shows("wins 7")
+    teacher.shows("10 ratings").shows("2 raters").click("Close the round and reveal").shows("The reveal")
+    assert [row["rating"] for row in rows_of(teacher.download("Export the ratings"))] == ["win"] * 10
+    teacher.shows("Krippendorff").click("Open in the Judge view").shows("People's choice").shows("wins 5")

@@ -33,7 +33,7 @@ def test_a_round_from_opening_to_the_reveal(course):
     assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     teacher.shows("6 ratings").click("Close the round and reveal")
-    teacher.shows("People rate secret-name above base").shows("There is one rater")
+    teacher.shows("People rate secret-name above the baseline").shows("There is one rater")
     teacher.click("Open in the Judge view").shows("People's choice (one rater)")
 
 

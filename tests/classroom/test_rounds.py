@@ -8,13 +8,13 @@ import pytest
 from evalcore import runner
 from evalcore.analysis import human
 from evalcore.analysis.human import Vote
-from evalcore.classroom import ballots, ratings_csv, reveal, rounds
+from evalcore.classroom import assignments, ballots, ratings_csv, reveal, rounds, submissions
 from evalcore.classroom.roles import GUEST, INSTRUCTOR, Actor
 from evalcore.errors import Forbidden, InputError
 from evalcore.report import html, sections
 from evalcore.spec import Spec
 from evalcore.store import runs
-from tests.classroom.scored_class import assign, hand_in, student
+from tests.classroom.scored_class import assign, close, hand_in, student
 from tests.judge.endpoint_server import serving
 from tests.store.sample import sample_run
 
@@ -160,6 +160,34 @@ def test_rating_ones_own_submission_reveals_no_hidden_reference():
     assert rounds.open_round(INSTRUCTOR, key).subject == "ann"
     with pytest.raises(Forbidden):
         rounds.open_round(student("bob"), key, who="self")
+
+
+def test_the_class_rates_no_answer_that_gives_a_hidden_reference_away(tmp_path):
+    baseline = {"q0": "apple", "q1": "A quokka.", "q2": "pear", "q3": "pear"}
+    assignment = assign(["apple", "quokka", "xylem", "fjord"], baseline, hidden=["q1", "q2", "q3"])
+    receipt = hand_in(assignment, ann=["plum", "plum", "Xylem!", "plum"])["ann"]
+    key = f"submission-{receipt}"
+    again = runner.evaluate(Spec(parent=submissions.get(INSTRUCTOR, receipt).run, rules=["chrf"])).id
+
+    def offered(run_id, actor=INSTRUCTOR, **options):
+        round = rounds.open_round(actor, run_id, **options)
+        return sorted(item.example.id for item in rounds.items(actor, round.id))
+
+    assert offered(key) == offered(again, who="anyone") == ["q0"]
+    assert len(offered(key, who="self")) == 4
+    (path := tmp_path / "r.csv").write_text("example,system,rater,rating\nq1,submission,a,loss\n")
+    imported = ratings_csv.import_file(INSTRUCTOR, key, str(path)).id
+    shown = html.fragment(reveal.blocks(INSTRUCTOR, imported, reveal.close(INSTRUCTOR, imported)))
+    assert "quokka" not in shown and "The baseline is better" in shown and "submission" not in shown
+
+    assignments.update(INSTRUCTOR, assignment.model_copy(update={"hidden": list(baseline)}))
+    with pytest.raises(InputError, match="only after its deadline"):
+        offered(key)
+    runs.save(runs.load(again).model_copy(update={"id": "guesses"}), "student:ann")
+    close(assignment)
+    assert offered(key) == offered(key, student("ann"), who="self") == ["q0", "q3"]
+    assert "2 could have given a hidden reference away" in rounds.listed(INSTRUCTOR)[0].note
+    assert len(offered("guesses", student("ann"), who="self")) == 4
 
 
 def test_forgetting_a_student_removes_their_votes_and_the_rounds_on_their_work(run):

@@ -8,7 +8,7 @@ from evalcore.classroom import results
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import GUEST, INSTRUCTOR
 from evalcore.errors import Forbidden
-from evalcore.records import TASK, Example, Finding, Message
+from evalcore.records import TASK, Example, Finding
 from evalcore.report import sections
 from evalcore.report.formats import _WRITERS, render
 from tests.classroom.scored_class import assign, close, hand_in, student
@@ -95,15 +95,10 @@ def test_the_heatmap_and_token_gains_cover_only_shown_references(deadline):
     assert [part.title for part in sections.report(copy)] == [part.title for part in sections.report(run)]
 
 
-def test_errors_unknown_findings_and_earlier_turns_stay_behind():
+def test_errors_and_unknown_findings_stay_behind():
     run = demo.recorded()
-    first, second, *rest = run.examples
-    turn = {"conversation": "c"}
-    examples = [
-        replace(first, references=["quokka"], extra=turn),
-        replace(second, history=[Message("assistant", "quokka")], extra=turn),
-        *rest,
-    ]
+    first, *rest = run.examples
+    examples = [replace(first, references=["quokka"]), *rest]
     changes = {
         "examples": examples,
         "answers": [replace(a, text=None, error="/srv/xylem") for a in run.answers],

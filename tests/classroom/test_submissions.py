@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -63,11 +64,26 @@ def test_a_students_own_references_and_baseline_are_not_believed():
 
 
 def test_students_are_given_nothing_hidden(tmp_path):
-    made = lab(baseline={}, spec=Spec(base=str(tmp_path), second_judge="secret:judge", views=["rules"]))
+    spec = Spec(base=str(tmp_path), second_judge="secret:judge", views=["rules"])
+    made = lab(questions=[replace(e, tags=e.references) for e in QUESTIONS], baseline={}, spec=spec)
     given = [assignments.get(ANA, made.id).model_dump_json(), assignments.listing(ANA)[0].model_dump_json()]
     given += [questions.download(ANA, made.id, kind).decode() for kind in ("csv", "jsonl")]
     for text in given:
-        assert (text.count("secret"), "secret0" in text, str(tmp_path) in text) == (1, True, False)
+        assert (text.count("secret"), text.count("secret0"), str(tmp_path) in text) == (2, 2, False)
+    (schema := tmp_path / "schema.json").write_text("{}")
+    with pytest.raises(InputError, match="cannot name a file"):
+        lab(spec=Spec(rules=[f"json_schema:{schema}"]))
+
+
+def test_a_reference_that_a_later_turn_repeats_cannot_be_hidden():
+    def later(asked):
+        history = [Message("user", asked), Message("assistant", "secret1")]
+        return [*QUESTIONS, Example(id="t", prompt="And then?", history=history, references=["x"])]
+
+    with pytest.raises(InputError, match="q1 is an earlier turn"):
+        lab(questions=later(QUESTIONS[1].prompt))
+    assert lab(questions=later(QUESTIONS[1].prompt), hidden=["t"]).id
+    assert lab(questions=later("A worked example with the same label")).id
 
 
 def test_roles_are_checked():
