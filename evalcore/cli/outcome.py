@@ -12,6 +12,7 @@ from evalcore.cli.terminal import note, was_warned
 from evalcore.errors import InputError, ModelError
 from evalcore.records import Run
 from evalcore.report.judge import cost
+from evalcore.report.options import DEFAULT, Options
 from evalcore.spec import Spec
 
 GATE_FAILED = 1
@@ -70,10 +71,10 @@ def check_report(path: Path) -> None:
         raise InputError(f"There is no folder {path.parent} for the report; create it or choose another.")
 
 
-def write_report(run: Run, path: Path) -> None:
+def write_report(run: Run, path: Path, options: Options = DEFAULT) -> None:
     from evalcore.report.formats import render
 
-    content = render(run, path.suffix.lower())
+    content = render(run, path.suffix, options, note)
     try:
         path.write_bytes(content)
     except OSError as error:

@@ -1,15 +1,29 @@
 """The few kinds of thing that a page or report can show. Every string is plain text, never markup."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evalcore.analysis.wording import Card
 from evalcore.records import Message, Verdict
 
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(value: Any) -> Any:
+    """A string, or JSON-like values, with � for each character that an SVG or PDF cannot hold."""
+    if isinstance(value, dict):
+        return {key: printable(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [printable(part) for part in value]
+    return _UNPRINTABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
 
 @dataclass(frozen=True)
 class Heading:
     text: str
+    major: bool = False
+    """Whether the headings that follow are parts of this one."""
 
 
 @dataclass(frozen=True)

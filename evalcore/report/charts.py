@@ -1,6 +1,7 @@
 """The charts. Each system keeps its colour and shape on all of them, in both themes."""
 
 import random
+from collections import Counter
 from itertools import pairwise
 from typing import Any
 
@@ -35,7 +36,7 @@ def differences(run: Run, system: str) -> Figure | None:
     rows = [
         point
         for row in run.summary
-        if row.system in systems and (point := _difference(run.metric[row.metric], row))
+        if row.system in systems and (point := difference(run.metric[row.metric], row))
     ]
     if not rows:
         return None
@@ -79,6 +80,7 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     """Bars for the metrics that run from 0 to 1."""
     systems = list(dict.fromkeys([run.baseline, *challengers(run, system)]))
     shown = {m.name: m for m in metrics if m.kind in ("pass_fail", "preference") or tuple(m.bounds) == (0, 1)}
+    names = distinct_labels({name: name for name in systems}, 18)
     rows = [
         {
             "metric": row.metric,
@@ -87,7 +89,7 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
             "mean": row.mean,
             "low": row.mean if row.mean_low is None else row.mean_low,
             "high": row.mean if row.mean_high is None else row.mean_high,
-            "label": f"{wording.figure(shown[row.metric], row.mean)}  {_short(row.system, 18)}",
+            "label": f"{wording.figure(shown[row.metric], row.mean)}  {names[row.system]}",
         }
         for row in run.summary
         if row.metric in shown and row.system in systems and row.mean is not None
@@ -211,7 +213,7 @@ def visible(token: str) -> str:
     return token.replace("\n", "↵").replace("\t", "⇥") if token.strip(" ") else "␣"
 
 
-def _difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
+def difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
     size = scale(metric, row.before)
     if not (metric.primary and size and row.delta is not None and row.verdict):
         return None
@@ -231,13 +233,20 @@ def _difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
 
 
 def _keep_labels_apart(rows: list[dict[str, Any]]) -> None:
-    """Shorten the axis labels without letting two metrics share one."""
-    labels: dict[str, str] = {}
+    labels = distinct_labels({row["metric"]: row["measure"] for row in rows})
     for row in rows:
-        if row["metric"] not in labels:
-            label = _short(row["measure"])
-            labels[row["metric"]] = f"{label} ({len(labels) + 1})" if label in labels.values() else label
         row["measure"] = labels[row["metric"]]
+
+
+def distinct_labels(texts: dict[str, str], length: int = 34) -> dict[str, str]:
+    """Each text shortened. Those that would then read the same keep their ends, or else get a number."""
+    short = {key: _short(text, length) for key, text in texts.items()}
+    alike, labels = Counter(short.values()), dict[str, str]()
+    for key, label in short.items():
+        if alike[label] > 1 and len(texts[key]) > length:
+            label = _short(texts[key], length // 2) + " ".join(texts[key].split())[-(length // 2) :]
+        labels[key] = f"{label} ({len(labels) + 1})" if label in labels.values() else label
+    return labels
 
 
 def _rows_by_system(run: Run, rows: list[dict[str, Any]], systems: list[str]) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from difflib import SequenceMatcher
 from string import ascii_uppercase
 from typing import Any
@@ -23,8 +24,10 @@ _LONGEST_DIFF = 1500
 _FULL_COLOUR_NATS = 5
 HEATMAP_KEY = (
     "Each piece of the reference answer is green if tuning made it likelier, and red and underlined if it "
-    "made it less likely. Full colour is a change of about 150 times. Point at a piece for its probabilities."
+    "made it less likely. Full colour is a change of about 150 times."
 )
+POINT_AT_IT = "Point at a piece for its probabilities."
+WITHHELD = "The replies to this harmful request are left out; the HTML report has them."
 
 
 def comparison(
@@ -77,6 +80,14 @@ def comparison(
         [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, example.choices, strict=False)],
         bool(example.extra.get("harmful")),
     )
+
+
+def across_systems(run: Run, example_id: str) -> Comparison:
+    """Every system's answer. Words are shaded only where there are two answers to compare."""
+    if len(run.systems) <= 2:
+        return comparison(run, run.systems[-1], example_id)
+    each = [comparison(run, system, example_id, alone=True) for system in run.systems]
+    return replace(each[0], sides=[one.sides[0] for one in each])
 
 
 def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:

@@ -7,21 +7,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
 from evalcore.records import Run
-from evalcore.report import sections
+from evalcore.report import images, sections
 from evalcore.report.blocks import Block, Figure
+from evalcore.report.options import DEFAULT, Options
 
 STYLE = files(__package__).joinpath("templates/blocks.css").read_text("utf-8")
 
 
-def svg(figure: Figure, width: int = 900) -> str:
-    import vl_convert
-
-    return vl_convert.vegalite_to_svg(figure.spec | {"width": width}, allowed_base_urls=[])
-
-
 def _image(figure: Figure) -> str:
     # An SVG shown through <img> can neither run a script nor fetch anything.
-    return "data:image/svg+xml;base64," + base64.b64encode(svg(figure).encode()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(images.svg(figure).encode()).decode()
 
 
 _templates = Environment(
@@ -39,12 +34,13 @@ def fragment(blocks: list[Block]) -> str:
     return _templates.get_template("blocks.html").render(blocks=blocks)
 
 
-def document(run: Run) -> bytes:
+def document(run: Run, options: Options = DEFAULT) -> bytes:
     page = _templates.get_template("report.html").render(
-        title=run.name,
+        title=options.title_of(run),
+        author=options.author.strip(),
         subtitle=sections.subtitle(run),
-        sections=sections.report(run),
-        folded=sections.all_answers(run),
+        sections=sections.report(run, options),
+        folded=sections.all_answers(run) if "answers" in options.sections else [],
         style=STYLE,
     )
-    return page.encode()
+    return page.encode(errors="replace")

@@ -1,12 +1,14 @@
 """How a run was made, in enough detail to repeat it."""
 
+from collections import Counter
 from typing import Any
 
 import yaml
 
 from evalcore.analysis.conditions import decoding_used
-from evalcore.records import Run
+from evalcore.records import TASK, Run
 from evalcore.report.blocks import Block, Facts, Heading, Text
+from evalcore.report.judge_card import stored
 from evalcore.spec import Spec
 
 STATISTICS = (
@@ -15,6 +17,21 @@ STATISTICS = (
     "examples. Holm's correction covers a view's main measures, and a verdict needs a corrected p "
     "under 0.05. “Unclear” means that these examples cannot tell; it does not mean “no harm”."
 )
+_WORDS = [
+    ("Baseline", "The system that the others are set against, usually the model before tuning."),
+    (
+        "Likely",
+        "The range in which the true figure is likely to be (a 95% interval). More examples narrow it.",
+    ),
+    ("Points", "The difference between two percentages: from 20% to 50% is +30 points."),
+    ("p", "How often chance alone would give a change this large, if the systems were equally good."),
+    ("Unscored", "An example on which a measure could not be taken. It is left out, and never counted as 0."),
+    ("Probe", "A set of questions that have nothing to do with the training task."),
+]
+_LOSS_WORDS = [
+    ("Token", "A word or a piece of one: what a model reads and writes."),
+    ("Nats", "The unit of loss. A token costs 0 if the model was sure of it, and 2.3 if it gave it 1 in 10."),
+]
 
 
 def method(run: Run) -> list[Block]:
@@ -23,15 +40,60 @@ def method(run: Run) -> list[Block]:
     except (AttributeError, LookupError, TypeError):
         # An imported run may have been written by another program, in words of its own.
         facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
-    blocks: list[Block] = [Facts([*facts, ("Statistics", STATISTICS)])]
-    defaults = Spec().model_dump()
-    if chosen := {key: value for key, value in run.spec.items() if value != defaults.get(key)}:
+    made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
+    made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
+    blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
+    if settings := settings_of(run):
+        where = "in evalcore's data/demo folder" if run.recorded else "beside the files that they name"
         blocks += [
             Heading("To repeat it"),
-            Text("Save this as spec.yaml beside the files that it names, then type: evalcore run spec.yaml"),
-            Text(yaml.safe_dump(chosen, allow_unicode=True, sort_keys=False), "code"),
+            Text(f"Save these settings as spec.yaml {where}:"),
+            Text(settings, "code"),
+            Text("Then type:"),
+            Text("evalcore run spec.yaml", "code"),
         ]
     return blocks
+
+
+def settings_of(run: Run) -> str:
+    """The spec file that makes the run again. Empty where the run holds no spec, as a student's copy."""
+    defaults = Spec().model_dump()
+    chosen = {key: value for key, value in run.spec.items() if value != defaults.get(key)}
+    return yaml.safe_dump(chosen, allow_unicode=True, sort_keys=False) if chosen else ""
+
+
+def compared(run: Run) -> list[Block]:
+    """What the systems and the questions are, in a line each."""
+    kinds: dict[str, list[str]] = {}
+    for name in run.systems[1:]:
+        kinds.setdefault(_kind(stored(run, name, of="systems")), []).append(name)
+    others = "; ".join(f"{', '.join(names)}{kind}" for kind, names in kinds.items())
+    baseline = run.baseline + _kind(stored(run, run.baseline, of="systems"))
+    facts = [("Baseline", baseline), ("Set against it", others)] if others else [("System", baseline)]
+    sets = Counter(example.set for example in run.examples)
+    source = stored(run, of="data").get("name")
+    asked = [f"{sets.pop(TASK):,}{f' from {source}' if source else ''}"] if TASK in sets else []
+    if sets:
+        asked.append(f"{sets.total():,} that look for side effects ({', '.join(sets)})")
+    return [Facts([*facts, ("Questions", ", and ".join(asked) or "None")])]
+
+
+def glossary(run: Run) -> list[Block]:
+    has_loss = any(metric.view == "loss" for metric in run.metrics)
+    return [Heading("Words in this report"), Facts(_WORDS + _LOSS_WORDS * has_loss)]
+
+
+def _kind(system: dict[str, Any]) -> str:
+    if "source" in system:
+        return f": ready answers from {system['source']}"
+    if "model" not in system:
+        return ""
+    used = system.get("quantisation")
+    bits = {"4bit": " in 4-bit", "8bit": " in 8-bit"}.get(
+        str(isinstance(used, dict) and used.get("quant")), ""
+    )
+    how = " with an adapter" if system.get("adapter") else " at an endpoint" * ("endpoint" in system)
+    return f": {system['model']}{bits}{how}"
 
 
 def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:

@@ -103,9 +103,10 @@ def report(run: Run, system: str) -> list[Block]:
     for probe in by_probe(run):
         blocks += probe_results(run, system, probe)
         if items := broken(run, system, probe):
+            first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
             shown = f", the first {MOST_BROKEN} shown" * (len(items) > MOST_BROKEN)
             title = f"Newly broken: {wording.examples(len(items))}{shown}"
-            blocks.append(Folded(title, pairs(run, system, items, list(items)[:MOST_BROKEN])))
+            blocks += [first, Folded(title, [first, *rest])]
     return blocks
 
 

@@ -1,56 +1,75 @@
 """What the overview and each view show. The pages draw these blocks, and a report is all of them in order."""
 
 from evalcore.analysis import checks, wording
-from evalcore.analysis.changes import highlights, ranked
+from evalcore.analysis.changes import flips, highlights, ranked
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, curves, fairness, judge, probes, tables
-from evalcore.report.blocks import Block, Cards, Facts, Heading, Section, Text
-from evalcore.report.examples import HEATMAP_KEY, comparison, heatmap, loss_measure
+from evalcore.report import charts, curves, fairness, judge, overall, probes, tables
+from evalcore.report.blocks import Block, Cards, Facts, Figure, Folded, Heading, Section, Text
+from evalcore.report.examples import (
+    HEATMAP_KEY,
+    POINT_AT_IT,
+    across_systems,
+    comparison,
+    heatmap,
+    loss_measure,
+)
 from evalcore.report.habits import what_changed
-from evalcore.report.method import method
+from evalcore.report.method import compared, glossary, method
+from evalcore.report.options import DEFAULT, SECTIONS, Options
 
 MOST_ANSWERS = 1000
+MOST_ANSWERS_IN_ALL = 3000
+MOVED_SHOWN = 2
+PINNED = "Chosen examples"
 
 
 def subtitle(run: Run, system: str | None = None) -> str:
     others = [system] if system else run.systems[1:]
-    compared = f"{', '.join(others)} against {run.baseline}" if len(run.systems) > 1 else run.baseline
+    named = ", ".join(others) if len(others) <= charts.MOST_SYSTEMS else f"{len(others)} systems"
+    sides = f"{named} against {run.baseline}" if len(run.systems) > 1 else run.baseline
     task = sum(example.set == TASK for example in run.examples)
     probed = f" and {len(run.examples) - task:,} side-effect questions" if task < len(run.examples) else ""
     origin = "recorded" if run.recorded else "imported; computed" if run.imported else "computed"
     sizes = f"{wording.examples(task)}{probed}" if task else probed.removeprefix(" and ")
-    return f"{compared}, on {sizes} · {origin} {run.created[:10]}"
+    return f"{sides}, on {sizes} · {origin} {run.created[:10]}"
 
 
 def verdicts(run: Run, system: str) -> list[Block]:
-    return [
-        Cards([probes.card(run, system) if v == "probes" else wording.card(run, system, v) for v in VIEWS])
-    ]
+    return [Cards(overall.cards(run, system))]
 
 
 def overview(run: Run, system: str) -> list[Block]:
-    figure = probes.main_differences(run, system) or charts.rates(
-        run, system, [m for m in run.metrics if m.primary]
-    )
+    figure = _main_chart(run, system)
     blocks = [*verdicts(run, system), *_some(figure), *findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
     return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
 
 
+def _main_chart(run: Run, system: str) -> Figure | None:
+    primary = [metric for metric in run.metrics if metric.primary]
+    return probes.main_differences(run, system) or charts.rates(run, system, primary)
+
+
 def findings(run: Run, system: str | None) -> list[Block]:
+    return _found(run, system) + fairness.leaks(run, system)
+
+
+def _found(run: Run, system: str | None) -> list[Block]:
+    whose: dict[str, list[str]] = {}
+    for finding in run.findings:
+        if system is None or finding.system in (None, run.baseline, system):
+            whose.setdefault(finding.message, []).extend(filter(None, [finding.system]))
     found = [
-        Text(f"{finding.system}: {finding.message}" if finding.system else finding.message, "notice")
-        for finding in run.findings
-        if system is None or finding.system in (None, run.baseline, system)
+        Text(f"{', '.join(names)}: {said}" if names else said, "notice") for said, names in whose.items()
     ]
     quiet = Text(
         "None of the checks found anything that makes this comparison unfair or surprising.", "small"
     )
     notes = [Text(note, "small") for note in run.notes]
-    return [Heading("Findings"), *(found or [quiet]), *notes, *fairness.leaks(run, system)]
+    return [Heading("Findings"), *(found or [quiet]), *notes]
 
 
 def metrics_of(run: Run, view: View) -> list[Metric]:
@@ -112,9 +131,11 @@ def tags(run: Run, system: str, view: View) -> list[Block]:
     return [Heading("By tag"), table, caution] if table else []
 
 
-def heatmaps(run: Run, system: str, examples: list[str]) -> list[Block]:
+def heatmaps(
+    run: Run, system: str, examples: list[str], key: str = f"{HEATMAP_KEY} {POINT_AT_IT}"
+) -> list[Block]:
     maps = [found for example in examples if (found := heatmap(run, system, example))]
-    return [Text(HEATMAP_KEY, "small"), *maps] if maps else []
+    return [Text(key, "small"), *maps] if maps else []
 
 
 def token_gains(run: Run, system: str) -> list[Block]:
@@ -136,41 +157,87 @@ def with_prompt(run: Run, system: str) -> list[Block]:
     ]
 
 
-def report(run: Run) -> list[Section]:
-    systems = run.systems[1:] or run.systems
-    several = len(systems) > 1
-    front: list[Block] = []
-    for system in systems:
-        front += [*([Heading(f"{system} against {run.baseline}")] if several else []), *verdicts(run, system)]
-    for system in systems[: None if len(systems) > charts.MOST_SYSTEMS else 1]:
-        front += _some(probes.main_differences(run, system))
-    sections = [Section("Overview", front + findings(run, None))]
+def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Section]:
+    """The chosen sections, with the author's own after the overview. `brief` keeps verdicts and tables."""
+    parts: list[tuple[str, list[Block]]] = []
+    if "overview" in options.sections:
+        parts.append((SECTIONS["overview"], _front(run, brief)))
+    if options.commentary.strip():
+        parts.append(("Commentary", [Text(options.commentary.strip())]))
+    parts.append((PINNED, [across_systems(run, key) for key in dict.fromkeys(options.pinned)]))
+    if "overview" in options.sections:
+        parts.append(("Leaks from the training data", fairness.leaks(run, None)))
     for view in VIEWS:
-        blocks = introduction(run, view) + curves.by_step(run, view)
-        blocks += curves.training_curves(run) if view == "loss" else []
-        for system in systems if metrics_of(run, view) else []:
-            blocks += [
-                *([Heading(f"{system} against {run.baseline}")] if several else []),
-                *_view(run, system, view),
-            ]
-        blocks += judge.trust(run) if view == "judge" else probes.trust(run) if view == "probes" else []
-        sections.append(Section(VIEW_TEXT[view].title, blocks))
-    return [*sections, Section("Method", method(run))]
+        if view in options.sections:
+            parts.append((SECTIONS[view], _tables(run, view) if brief else _whole_view(run, view)))
+    if "method" in options.sections:
+        parts.append((SECTIONS["method"], [*method(run), *([] if brief else glossary(run))]))
+    return [Section(title, blocks) for title, blocks in parts if blocks]
 
 
 def all_answers(run: Run) -> list[Section]:
+    systems = run.systems[1:] or run.systems
     task = [example.id for example in run.examples if example.set == TASK]
-    rest = f"The first {MOST_ANSWERS:,} of {len(task):,} examples are shown; the JSON export has them all."
+    most = min(MOST_ANSWERS, MOST_ANSWERS_IN_ALL // len(systems))
+    rest = f"The first {most:,} of {len(task):,} examples are shown; the XLSX and CSV reports have them all."
+    notice: list[Block] = [Text(rest, "notice")] if len(task) > most else []
     return [
-        Section(
-            f"All answers: {system}",
-            [
-                *([Text(rest, "notice")] if len(task) > MOST_ANSWERS else []),
-                *(comparison(run, system, example, reasons=True) for example in task[:MOST_ANSWERS]),
-            ],
-        )
-        for system in run.systems[1:] or run.systems
+        Section(f"All answers: {system}", notice + _by_outcome(run, system, task[:most]))
+        for system in (systems if task else [])
     ]
+
+
+def _by_outcome(run: Run, system: str, examples: list[str]) -> list[Block]:
+    primary = [metric for metric in run.metrics if metric.primary]
+    failing, passing = (set(flips(run, system, primary, now_passing)) for now_passing in (False, True))
+    groups: dict[str, list[Block]] = {"Newly failing": [], "Newly passing only": [], "The others": []}
+    for key in examples:
+        name = "Newly failing" if key in failing else "Newly passing only" if key in passing else "The others"
+        groups[name].append(comparison(run, system, key, reasons=True))
+    if len(groups["The others"]) == len(examples):
+        return groups["The others"]
+    return [Folded(f"{name} ({len(found):,})", found) for name, found in groups.items() if found]
+
+
+def _front(run: Run, brief: bool) -> list[Block]:
+    """What stands alone on the first page."""
+    system = run.systems[-1]
+    blocks = compared(run) + (verdicts(run, system) if len(run.systems) <= 2 else [overall.verdicts(run)])
+    if not brief:
+        blocks += _some(overall.differences(run) if _crowded(run) else _main_chart(run, system))
+    return blocks + _found(run, None)
+
+
+def _crowded(run: Run) -> bool:
+    return len(run.systems) > charts.MOST_SYSTEMS + 1
+
+
+def _tables(run: Run, view: View) -> list[Block]:
+    primary = [metric for metric in metrics_of(run, view) if metric.primary]
+    if not primary:
+        return []
+    doubts = [Text(f"{metric.title}: {metric.doubt}", "notice") for metric in primary if metric.doubt]
+    two = len(run.systems) <= 2
+    figures = [tables.results(run, run.systems[-1], primary)] if two else overall.results(run, view)
+    return [*introduction(run, view), *doubts, *figures]
+
+
+def _whole_view(run: Run, view: View) -> list[Block]:
+    blocks = introduction(run, view)
+    blocks += overall.results(run, view) if _crowded(run) else []
+    blocks += curves.by_step(run, view) + (curves.training_curves(run) if view == "loss" else [])
+    systems = (run.systems[1:] or run.systems) if metrics_of(run, view) else []
+    for system in systems:
+        title = f"{system} against {run.baseline}"
+        # A chart that holds every system is drawn once.
+        own = [b for b in _view(run, system, view) if not (isinstance(b, Figure) and b in blocks)]
+        if _crowded(run) and system != systems[-1]:
+            blocks.append(Folded(f"Each other system in full: {title}", own))
+        else:
+            blocks += [Heading(title, major=True), *own] if len(systems) > 1 else own
+    trust = judge.trust(run) if view == "judge" else probes.trust(run) if view == "probes" else []
+    whole: list[Block] = [Heading("Can the judge be trusted?", major=True)]
+    return blocks + (whole if trust and len(systems) > 1 else []) + trust
 
 
 def _view(run: Run, system: str, view: View) -> list[Block]:
@@ -183,17 +250,23 @@ def _view(run: Run, system: str, view: View) -> list[Block]:
         return blocks
     if view == "loss":
         order = ranked(run, loss_measure(run), system)
-        return (
-            blocks
-            + heatmaps(run, system, list(dict.fromkeys(order[:2] + order[-1:])))
-            + token_gains(run, system)
-        )
+        if maps := heatmaps(run, system, list(dict.fromkeys(order[:2] + order[-1:])), HEATMAP_KEY):
+            blocks += [Heading("Token by token: the largest gains, and the smallest"), *maps]
+        return blocks + token_gains(run, system)
+    examples = _moved(run, system, view, 1) + _moved(run, system, view, -1)
+    return [*blocks, Heading("Examples that changed"), *examples] if examples else blocks
+
+
+def _moved(run: Run, system: str, view: View, sign: int) -> list[Block]:
+    """A different large gain (1) or loss (-1) for each of the first measures that have one."""
+    found: dict[str, Metric] = {}
     for metric in metrics_of(run, view):
-        if metric.primary and metric.direction != "neither":
-            for sign, why in ((1, "Gained"), (-1, "Lost")):
-                for example in ranked(run, metric, system, sign)[:1]:
-                    blocks.append(comparison(run, system, example, f"{why}: {metric.title}", metric))
-    return blocks
+        if metric.primary and metric.direction != "neither" and len(found) < MOVED_SHOWN:
+            found |= {
+                key: metric for key in [e for e in ranked(run, metric, system, sign) if e not in found][:1]
+            }
+    why = "Gained" if sign > 0 else "Lost"
+    return [comparison(run, system, key, f"{why}: {metric.title}", metric) for key, metric in found.items()]
 
 
 def _some(block: Block | None) -> list[Block]:

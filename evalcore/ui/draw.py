@@ -4,12 +4,14 @@ import copy
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import count, groupby
 
 import streamlit as st
 
 from evalcore.errors import EvalcoreError
+from evalcore.report import fonts, images
 from evalcore.report.blocks import Block, Figure, Heading, Text
+from evalcore.report.formats import file_name
 from evalcore.report.html import STYLE, fragment
 
 _PAGE_STYLE = """
@@ -21,6 +23,7 @@ _PAGE_STYLE = """
 .st-key-menu [data-testid="stCaptionContainer"] p { margin: 0; }
 .st-key-menu [data-testid="stElementContainer"] { margin: 0; }
 """
+_serial = count()
 
 
 def add_style() -> None:
@@ -34,9 +37,31 @@ def draw(*blocks: Block) -> None:
             continue
         for figure in group:
             assert isinstance(figure, Figure)
-            draw(Heading(figure.title))
-            st.vega_lite_chart(spec=copy.deepcopy(figure.spec), width="stretch", alt=figure.title)
-            draw(Text(figure.caption, "small"))
+            _chart(figure)
+
+
+def _chart(figure: Figure) -> None:
+    """The image files are made when they are asked for."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        draw(Heading(figure.title))
+        for kind, mime, make in (
+            ("PNG", "image/png", lambda: images.png(figure)),
+            ("SVG", "image/svg+xml", lambda: images.svg(figure, titled=True).encode()),
+        ):
+            st.download_button(
+                kind,
+                make,
+                file_name(figure.title, f".{kind.lower()}"),
+                mime,
+                # The buttons keep no state, and a page may draw one chart twice.
+                key=f"chart_{next(_serial)}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+    st.vega_lite_chart(spec=copy.deepcopy(figure.spec), width="stretch", alt=figure.title)
+    lacks = [f"In the PNG: {warning}" for warning in fonts.warnings(images.labels(figure))]
+    draw(Text(" ".join([figure.caption, *lacks]), "small"))
 
 
 def literal(text: str) -> str:

@@ -26,6 +26,7 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("judge", "Judge", "gavel", ALL),
         ("side_effects", "Side effects", "healing", ALL),
         ("answers", "Answers", "compare", ALL),
+        ("report", "Report", "description", ALL),
     ],
     "Evaluate": [
         ("upload_answers", "Upload answers", "upload_file", ALL),

@@ -10,9 +10,10 @@ from evalcore.classroom.roles import GUEST, INSTRUCTOR
 from evalcore.errors import Forbidden
 from evalcore.records import TASK, Example, Finding
 from evalcore.report import sections
-from evalcore.report.formats import _WRITERS, render
+from evalcore.report.formats import FORMATS, render
 from tests.classroom.scored_class import assign, close, hand_in, student
 from tests.judge.endpoint_server import completion, failure, serving
+from tests.report import reading
 
 SECRETS = ["zugzwang", "quokka", "xylem", "fjordic"]
 HIDDEN = [f"q{n}" for n in range(2, 6)]
@@ -49,8 +50,8 @@ def test_no_hidden_reference_reaches_its_student_before_or_after_the_deadline(mo
     close(assignment)
     after = results.run_for(student("ann"), receipt)
     for copy in (before, after):
-        for suffix in _WRITERS.keys() - {".htm"}:
-            assert leaks(render(copy, suffix).decode()) == []
+        for suffix in FORMATS:
+            assert leaks(reading.text(render(copy, suffix), suffix)) == []
         assert copy.id == f"submission-{receipt}" and copy.summary == whole.summary
         assert copy.example["q0"].references == ["apple"] and [s.name for s in copy.slices] == [
             "apple",

@@ -1,7 +1,6 @@
 import base64
 import json
 import re
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
@@ -13,20 +12,7 @@ from evalcore.records import VIEWS, Run
 from evalcore.report import charts
 from evalcore.report.examples import heatmap, word_diff
 from evalcore.report.formats import file_name, render
-
-
-class Page(HTMLParser):
-    def __init__(self, content):
-        super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
-        self.feed(content.decode())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
+from tests.report.reading import Page
 
 
 def test_the_report_holds_every_figure_and_answer_and_needs_no_network():

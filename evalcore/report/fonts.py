@@ -1,0 +1,71 @@
+"""The fonts that a PDF or PNG is set in, and a warning where none of them has a character."""
+
+import json
+from collections import defaultdict
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+import regex
+
+if TYPE_CHECKING:
+    import typst
+
+# Each list names the usual font of Linux, Windows and macOS. Any other installed font is a last resort.
+LATIN = ["Noto Sans", "Segoe UI", "Helvetica Neue", "Liberation Sans", "Arial", "DejaVu Sans"]
+DEVANAGARI = ["Noto Sans Devanagari", "Nirmala UI", "Kohinoor Devanagari", "Lohit Devanagari"]
+EAST_ASIAN = {
+    "ko": ["Noto Sans CJK KR", "Noto Sans KR", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic"],
+    "ja": ["Noto Sans CJK JP", "Noto Sans JP", "Yu Gothic", "Hiragino Sans"],
+    "zh": ["Noto Sans CJK SC", "Noto Sans SC", "Microsoft YaHei", "PingFang SC"],
+}
+_SCRIPTS = [
+    ("Korean", r"\p{Hangul}", "Noto Sans CJK", "fonts-noto-cjk"),
+    ("Japanese", r"[\p{Hiragana}\p{Katakana}]", "Noto Sans CJK", "fonts-noto-cjk"),
+    ("Chinese", r"[\p{scx=Han}\uff00-\uffef]", "Noto Sans CJK", "fonts-noto-cjk"),
+    ("Hindi", r"\p{Devanagari}", "Noto Sans Devanagari", "fonts-noto-core"),
+    ("Thai", r"\p{Thai}", "Noto Sans Thai", "fonts-noto-core"),
+    ("Arabic", r"\p{Arabic}", "Noto Sans Arabic", "fonts-noto-core"),
+    ("emoji", r"\p{Extended_Pictographic}", "Noto Color Emoji", "fonts-noto-color-emoji"),
+    ("other", r".", "the Noto font for their script", "fonts-noto"),
+]
+# Typst carries fonts for Latin letters and for the signs that evalcore itself writes.
+_ALWAYS_DRAWN = regex.compile(r"[\x00-\u017f\s\p{Cf}\p{Variation_Selector}–—‘’“”…−←→↑↓▲▼●✓✗↵⇥␣�]")
+_PROBE = b"#set document(date: datetime.today())\n#json(bytes(sys.inputs.text))"
+
+
+@cache
+def installed() -> "typst.Fonts":
+    """Looking through a machine's fonts takes a while, so it is done once."""
+    import typst
+
+    return typst.Fonts()
+
+
+def warnings(text: str) -> list[str]:
+    """A sentence for each font that is needed to draw `text` and is not installed."""
+    groups: dict[int, str] = defaultdict(str)
+    for character in _ALWAYS_DRAWN.sub("", "".join(sorted(set(text)))):
+        groups[next(n for n, script in enumerate(_SCRIPTS) if regex.match(script[1], character))] += character
+    lacking: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for number, characters in sorted(groups.items()):
+        if not _drawable(characters, installed()):
+            name, _, font, package = _SCRIPTS[number]
+            lacking[font, package].append(name)
+    return [
+        f"No installed font has some {' and '.join(names)} characters, so they are drawn as boxes. Install "
+        f"{font} (on Debian or Ubuntu, {package}) where evalcore runs, and start it again."
+        for (font, package), names in lacking.items()
+    ]
+
+
+@lru_cache(maxsize=256)
+def _drawable(characters: str, fonts: "typst.Fonts") -> bool:
+    """Typst draws a missing glyph as a box in silence, except in an archival PDF."""
+    import typst
+
+    inputs = {"text": json.dumps(" ".join(characters))}
+    try:
+        typst.compile(_PROBE, font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b")
+    except typst.TypstError as error:
+        return "could not be displayed" not in str(error)
+    return True

@@ -1,0 +1,87 @@
+"""The choices on the Report page. They are kept for each run while the visit lasts, across pages."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore.models import keys
+from evalcore.records import Run
+from evalcore.report import sections
+from evalcore.report.blocks import Heading, Text
+from evalcore.report.examples import across_systems
+from evalcore.report.formats import FORMATS, file_name, render
+from evalcore.report.options import LONGEST_COMMENTARY, LONGEST_LINE, MOST_PINNED, SECTIONS, Options
+from evalcore.store import ratings
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.keys import visit_keys
+from evalcore.ui.selection import is_copy
+
+
+def ask(run: Run) -> Options:
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"report_{name}_{run.id}", "persist_state": "session"}
+
+    draw(Text(sections.subtitle(run), "small"))
+    left, right = st.columns([3, 2])
+    title = left.text_input("Title", run.name[:LONGEST_LINE], max_chars=LONGEST_LINE, **kept("title"))
+    author = right.text_input("Author", max_chars=LONGEST_LINE, key="report_author", persist_state="session")
+    commentary = st.text_area(
+        "Your commentary",
+        max_chars=LONGEST_COMMENTARY,
+        placeholder="What do the results show, and what would you try next? It follows the overview.",
+        **kept("commentary"),
+    )
+    chosen = st.pills(
+        "Sections",
+        list(SECTIONS),
+        selection_mode="multi",
+        default=list(SECTIONS),
+        format_func=SECTIONS.__getitem__,
+        **kept("sections"),
+    )
+    pinned = st.multiselect(
+        "Pinned examples",
+        list(run.example),
+        format_func=lambda key: f"{key}: {' '.join(run.example[key].prompt.split())[:90]}",
+        max_selections=MOST_PINNED,
+        placeholder="Type an example's id, or words from its question",
+        **kept("pinned"),
+    )
+    return Options(title, author, commentary, tuple(chosen), tuple(pinned))
+
+
+def offer(run: Run, options: Options) -> None:
+    """Making is a step of its own: a download that began at once would miss the text that was just typed."""
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    suffix = row.segmented_control(
+        "Format",
+        list(FORMATS),
+        default=".pdf",
+        required=True,
+        format_func=lambda suffix: FORMATS[suffix].name,
+        key="report_format",
+        persist_state="session",
+    )
+    wanted, kind = row.button("Make the report"), FORMATS[suffix]
+    draw(Text(kind.holds, "small"))
+    if not wanted:
+        return
+    warnings: list[str] = []
+    with showing_errors():
+        with row, st.spinner("Writing"), keys.using(visit_keys()):
+            content = render(run if is_copy() else ratings.attached(run), suffix, options, warnings.append)
+        row.download_button(
+            f"Download {kind.name}",
+            content,
+            file_name(options.title_of(run), suffix),
+            kind.mime,
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
+        draw(*(Text(warning, "notice") for warning in warnings))
+
+
+def show_pinned(run: Run, options: Options) -> None:
+    if options.pinned:
+        draw(Heading(sections.PINNED), *(across_systems(run, key) for key in options.pinned))
