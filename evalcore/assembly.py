@@ -42,9 +42,10 @@ def assemble(planned: Plan) -> Run:
     shown = {metric.view for metric in metrics}
     run = Run(
         id=runs.new_id(),
-        name=spec.name or _name(source),
+        name=spec.name or _name(source, spec.pairs),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         parent=parent.id if parent else None,
+        second_parent=parent.second_parent if parent and spec.pairs else None,
         systems=systems,
         metrics=metrics,
         examples=examples,
@@ -70,10 +71,12 @@ def assemble(planned: Plan) -> Run:
     return run.model_copy(update={"ratings": still_true})
 
 
-def _name(source: Source) -> str:
+def _name(source: Source, paired: bool) -> str:
+    systems = list(source.systems)
+    if paired:
+        return f"{', '.join(systems[1:])} against {systems[0]} on {source.name}"
     if source.parent:
         return f"{source.parent.name.removesuffix(', scored again')}, scored again"
-    systems = list(source.systems)
     return f"{', '.join(systems[1:] or systems)} on {source.name}"
 
 

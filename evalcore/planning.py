@@ -78,7 +78,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) ->
         require_torch("Running a model")
     source = source or read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
-    answered = ["rules", "judge"] * bool(task) + ["probes"] * bool(source.probes)
+    answered = ["rules", "judge"] * bool(task and source.scored.answers) + ["probes"] * bool(source.probes)
     possible = [view for view in spec.views if not spec.ready or view in answered]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
     planned = Plan(spec, source, task, missing)
@@ -95,7 +95,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) ->
             missing["judge"] = lack
     if planned.wants("probes"):
         _plan_probes(planned)
-    if len(missing) == len(VIEWS):
+    if len(missing) == len(VIEWS) and not spec.pairs:
         raise InputError(f"{source.name}: {missing[spec.views[0]]}")
     return planned
 

@@ -227,6 +227,7 @@ class Run(BaseModel):
     recorded: bool = False
     imported: bool = False
     parent: str | None = None
+    second_parent: str | None = None
     systems: list[str]
     metrics: list[Metric]
     examples: list[Example]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalcore.analysis.agreement import is_label
+from evalcore.analysis.pairing import lasting_notes, pair
 from evalcore.demo import RECORDINGS, open_run
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import read_answers
@@ -61,7 +62,13 @@ def read_source(spec: Spec, parent: Run | None = None) -> Source:
         spec.base or spec.adapters or spec.tuned or spec.systems or (spec.answers and spec.parent)
     ):
         raise InputError("Models, files of answers and a stored run cannot be mixed; give one of them.")
-    if spec.parent:
+    if (spec.second_parent or spec.challengers) and not spec.parent:
+        raise InputError(
+            "Challengers are chosen from a stored run; compare the files first, then give that RUN."
+        )
+    if spec.pairs:
+        source = _from_pair(parent or find_run(spec.parent), spec)
+    elif spec.parent:
         source = _from_run(parent or find_run(spec.parent), spec)
     elif spec.answers:
         read = read_answers(spec)
@@ -117,14 +124,33 @@ def find_run(name: str) -> Run:
         raise InputError(f"{name} cannot be read ({error.strerror}); check its permissions.") from None
 
 
+def scored_like(parents: list[Run]) -> dict[str, list[str]]:
+    """The settings that a child of these runs starts from."""
+    rules = dict.fromkeys(rule for run in parents for rule in run.spec.get("rules", []))
+    return {"rules": list(rules), "clean": parents[0].spec.get("clean", [])}
+
+
+def _from_pair(first: Run, spec: Spec) -> Source:
+    second = find_run(spec.second_parent) if spec.second_parent else None
+    try:
+        run, incomparable = pair(first, second, spec.baseline, spec.challengers)
+    except (AttributeError, LookupError, TypeError) as error:
+        if not (first.imported or (second and second.imported)):
+            raise
+        raise InputError(
+            "An imported run does not say how it was made as evalcore would; export it again."
+        ) from error
+    source = _from_run(run, spec)
+    source.incomparable = incomparable
+    return source
+
+
 def _from_run(run: Run, spec: Spec) -> Source:
     """Everything of the run that scoring its answers again leaves true."""
-    if spec.data or spec.map or spec.limit or spec.baseline:
-        raise InputError(
-            "A stored run is scored again as it is; leave out --data, --map, --limit, --baseline."
-        )
+    if spec.data or spec.map or spec.limit:
+        raise InputError("A stored run is scored again as it is; leave out --data, --map and --limit.")
     answers = [answer for answer in run.answers if run.example[answer.example].set == TASK]
-    if not answers and not spec.probe_answers:
+    if not (answers or spec.probe_answers or (spec.pairs and run.metrics)):
         raise InputError(f"{run.name} holds no answers to score; run it again with the Rules view.")
     stale: set[View] = {view for view in spec.views if view in ("rules", "judge")}
     missing = NO_MODEL | run.missing
@@ -154,8 +180,7 @@ def _from_run(run: Run, spec: Spec) -> Source:
     known = run.provenance.get("systems", {})
     systems = {name: known.get(name) or {"source": run.name} for name in run.systems}
     name = run.provenance.get("data", {}).get("name", run.name)
-    afresh = [*run.provenance.get("cleaning", []), *run.provenance.get("by_design", [])]
-    notes = [note for note in run.notes if note not in afresh]
+    notes = lasting_notes(run)
     if len(examples) < len(run.examples):
         notes.append("The uploaded answers replace the side effects of the run that this one started from.")
     return Source(name, examples, notes, [], systems, scored, incomparable, missing, run)

@@ -64,6 +64,9 @@ class Spec(BaseModel):
     """Files of ready answers, in place of models."""
     parent: str = ""
     """A stored run whose answers are scored again, in place of models."""
+    second_parent: str = ""
+    """Another run on the same questions, which the challengers come from."""
+    challengers: list[str] = []
     train: str = ""
     trainer_states: list[str] = []
     split: str | None = None
@@ -120,6 +123,11 @@ class Spec(BaseModel):
     def ready(self) -> bool:
         """Whether the answers exist already, so that no model has to give them."""
         return bool(self.answers or self.parent or self.probe_answers)
+
+    @property
+    def pairs(self) -> bool:
+        """Whether stored systems are to be set against each other in a new way."""
+        return bool(self.parent and (self.second_parent or self.baseline or self.challengers))
 
     @classmethod
     def of(cls, values: Any, source: str = "The evaluation") -> Self:

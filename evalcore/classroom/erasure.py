@@ -56,9 +56,10 @@ def erase(actor: Actor, student_id: str) -> None:
 
 def _descendants(ancestors: set[str]) -> set[str]:
     """The instructor's runs that scored these again, and so hold the same answers."""
-    parents = {run.id: runs.load(run.id).parent for run in runs.listings()} if ancestors else {}
+    stored = (runs.load(run.id) for run in (runs.listings() if ancestors else []))
+    parents = {run.id: {run.parent, run.second_parent} for run in stored}
     found: set[str] = set()
-    while more := {key for key, parent in parents.items() if parent in ancestors | found} - found:
+    while more := {key for key, both in parents.items() if both & (ancestors | found)} - found:
         found |= more
     return found
 

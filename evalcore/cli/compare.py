@@ -6,15 +6,20 @@ from typer import Argument
 
 from evalcore.cli import options
 from evalcore.cli.options import Text, Texts, option
+from evalcore.errors import InputError
 
 
 def compare(
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Files of answers, the baseline's first; or one RUN.")
+        list[str],
+        Argument(metavar="FILE...", help="Files of answers, the baseline's first; or one RUN or two."),
     ],
     data: Annotated[Text, option("FILE", "Questions and references, if they are in another file.")] = None,
     columns: options.Map = None,
     baseline: Annotated[Text, option("SYSTEM", "The system that the others are set against.")] = None,
+    challengers: Annotated[
+        Texts, option("SYSTEM", "A RUN's system to set against the baseline. Repeatable.", "--challenger")
+    ] = None,
     encoding: options.Encoding = None,
     limit: options.Limit = None,
     train: options.Train = None,
@@ -36,9 +41,9 @@ def compare(
     fail_on: options.FailOn = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare ready answers, or score a run's answers again. No model answers anything."""
+    """Compare ready answers or the systems of stored runs. No model answers anything."""
     from evalcore.cli.outcome import check_report, compute, deliver
-    from evalcore.sources import find_run, names_a_run, sort_files
+    from evalcore.sources import find_run, names_a_run, scored_like, sort_files
     from evalcore.spec import Spec
 
     typed = {
@@ -46,6 +51,7 @@ def compare(
         "data": data,
         "map": columns,
         "baseline": baseline,
+        "challengers": challengers,
         "encoding": encoding,
         "limit": limit,
         "train": train,
@@ -64,9 +70,12 @@ def compare(
     sorted_files = sort_files(Spec(answers=files, probe_answers=probe_answers or []))
     files, typed["probe_answers"] = sorted_files.answers, sorted_files.probe_answers
     start: dict[str, Any] = {"answers": files}
-    parent = find_run(files[0]) if len(files) == 1 and names_a_run(files[0]) else None
+    parents = [find_run(name) for name in files if names_a_run(name)]
+    if parents and not len(parents) == len(files) <= 2:
+        raise InputError("Give files of answers, or one run, or two runs; they cannot be mixed.")
+    parent = next(iter(parents), None)
     if parent:
-        start = {"parent": files[0]} | {key: parent.spec.get(key, []) for key in ("rules", "clean")}
+        start = dict(zip(("parent", "second_parent"), files, strict=False)) | scored_like(parents)
     wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
     if report:
         check_report(report)

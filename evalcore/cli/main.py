@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from evalcore.cli import app, backup, compare, demo, probes, report, run, runs, terminal
+from evalcore.cli import app, backup, compare, demo, prepare, probes, report, run, runs, terminal
 from evalcore.errors import EvalcoreError
 
 BAD_INPUT = 2
@@ -22,6 +22,7 @@ for command in (
     app.app,
     app.passphrase,
     demo.demo,
+    prepare.prepare,
     compare.compare,
     run.run,
     probes.probes,

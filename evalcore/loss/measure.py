@@ -86,9 +86,14 @@ def score_loss(
                     score = _score(metric, result, example.references[0])
                 scored.scores.append(score.at(example.id, system, metric.name))
 
+    scored.findings, incomparable = split_differently(differing)
+    return scored, incomparable
+
+
+def split_differently(systems: list[str]) -> tuple[list[Finding], dict[tuple[str, str], str]]:
     why = "It splits the answers into other tokens than the baseline, so compare bits per byte."
-    scored.findings += [Finding(code="tokenizers_differ", system=system, message=why) for system in differing]
-    return scored, {(metric.name, system): why for system in differing for metric in _PER_TOKEN}
+    findings = [Finding(code="tokenizers_differ", system=system, message=why) for system in systems]
+    return findings, {(metric.name, system): why for system in systems for metric in _PER_TOKEN}
 
 
 def _score(metric: Metric, result: Likelihood, reference: str) -> Score:

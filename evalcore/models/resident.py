@@ -5,20 +5,21 @@ They take one request at a time. Local ones give way to a job, and are freed aft
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from evalcore import settings
+from evalcore.errors import InputError
 from evalcore.models.keys import using
-from evalcore.models.local import distinct_names
+from evalcore.models.local import LocalSystem, distinct_names
 from evalcore.models.system import Chat, Reply, System, require_torch
 from evalcore.models.systems import needs_torch, open_systems
 from evalcore.records import digest, no_progress
-from evalcore.spec import Spec
+from evalcore.spec import Spec, local_path
 
 IDLE_SECONDS = 600.0
 POLL_SECONDS = 1.0
@@ -52,30 +53,65 @@ def replies(
     tell: Callable[[str], object] = lambda state: None,
 ) -> dict[str, list[Reply]]:
     """Each system's replies, by its name. `tell` gets a sentence whenever the reason for the wait changes."""
+    with _in_use(spec, keys or {}, tell) as systems:
+        return {system.name: system.generate(chats, no_progress) for system in systems}
+
+
+def stream(
+    spec: Spec,
+    chat: Chat,
+    strength: float,
+    most: int,
+    show: Callable[[tuple[Reply, Reply]], object],
+    tell: Callable[[str], object] = lambda state: None,
+    known: Reply | None = None,
+) -> tuple[Reply, Reply]:
+    """The base's and its one adapter's answers, which `show` gets after each token. See `side_by_side`."""
+    with _in_use(spec, {}, tell) as (base, tuned):
+        from evalcore.models.streaming import side_by_side
+
+        assert isinstance(base, LocalSystem) and isinstance(tuned, LocalSystem)
+        for written in side_by_side(base, tuned, chat, strength, most, known):
+            show(written)
+    return written
+
+
+def identity(spec: Spec) -> str:
+    """Changes when an adapter is saved again into the same folder."""
+    folders = filter(None, map(local_path, spec.adapters))
+    saved = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("adapter_*"))]
+    return digest(spec.model_dump(), saved)
+
+
+@contextmanager
+def _in_use(spec: Spec, keys: Mapping[str, str], tell: Callable[[str], object]) -> Iterator[list[System]]:
     global _loaded
-    identity = digest(spec.model_dump(), dict(keys or {}))
-    if needs_torch(spec) and job_is_running():
+    wanted = digest(identity(spec), dict(keys))
+    while needs_torch(spec) and job_is_running():
+        # Said again and again, because a page can only be stopped while it is drawing.
         tell(BEHIND_A_JOB)
-        while job_is_running():
-            time.sleep(POLL_SECONDS)
-    with _turn, using(keys or {}):
+        time.sleep(POLL_SECONDS)
+    with _turn, using(keys):
         try:
-            if _loaded and _loaded.identity == identity:
+            if _loaded and _loaded.identity == wanted:
                 tell(ANSWERING)
             else:
                 release()
                 tell(LOADING if needs_torch(spec) else ANSWERING)
                 with ExitStack() as stack:
                     systems = _open(spec, stack)
-                    _loaded = _Loaded(identity, stack.pop_all(), systems)
+                    _loaded = _Loaded(wanted, stack.pop_all(), systems)
                 threading.Thread(target=_free_when_idle, args=(_loaded,), daemon=True).start()
-            written = {system.name: system.generate(chats, no_progress) for system in _loaded.systems}
-        except BaseException:
-            # An endpoint remembers a fatal error, and a model may be left half loaded.
-            release()
+            yield _loaded.systems
+        except Exception as error:
+            # An endpoint remembers a fatal error, and a model may be left half loaded. A prompt that is
+            # refused does neither, nor does a page that stops drawing, which raises no `Exception`.
+            if not isinstance(error, InputError):
+                release()
             raise
-        _loaded.used = time.monotonic()
-        return written
+        finally:
+            if _loaded:
+                _loaded.used = time.monotonic()
 
 
 def job_is_running() -> bool:

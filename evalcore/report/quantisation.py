@@ -9,9 +9,9 @@ from evalcore.report.examples import loss_measure
 from evalcore.spec import QUANT_NAMES
 
 _KEY = (
-    "Weight memory is the base model's weights as they are stored, without the adapter, the scales or working "
-    "memory. Embeddings are not quantised, so a small model shrinks less than a large one. A changed answer "
-    "need not be a worse one: after one different word, the rest differs too."
+    "Weight memory is the base model's weights as they are stored, without the adapter, the scales or "
+    "working memory. Embeddings are not quantised, so a small model shrinks less than a large one. A changed "
+    "answer need not be a worse one: after one different word, the rest differs too."
 )
 _DENSE = (
     " To save time, this CPU computed on an expanded copy of the quantised weights. Their rounding is real; "
@@ -20,7 +20,7 @@ _DENSE = (
 
 
 def compared(run: Run) -> dict[str, dict[str, Any]]:
-    """The baseline and the systems that are the same model in another quantisation; none if there are none."""
+    """The baseline and the systems that are the same model in another quantisation, if there are any."""
     try:
         made = {name: run.provenance["systems"][name] for name in run.systems}
         first = made[run.baseline]

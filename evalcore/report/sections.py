@@ -6,7 +6,7 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, curves, fairness, judge, overall, probes, tables
+from evalcore.report import charts, curves, fairness, judge, overall, probes, quantisation, tables
 from evalcore.report.blocks import Block, Cards, Facts, Figure, Folded, Heading, Section, Text
 from evalcore.report.examples import (
     HEATMAP_KEY,
@@ -43,7 +43,8 @@ def verdicts(run: Run, system: str) -> list[Block]:
 
 def overview(run: Run, system: str) -> list[Block]:
     figure = _main_chart(run, system)
-    blocks = [*verdicts(run, system), *_some(figure), *findings(run, system), *what_changed(run, system)]
+    blocks = [*verdicts(run, system), *quantisation.side_by_side(run)]
+    blocks += [*_some(figure), *findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
     return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
 
@@ -166,6 +167,7 @@ def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Se
         parts.append(("Commentary", [Text(options.commentary.strip())]))
     parts.append((PINNED, [across_systems(run, key) for key in dict.fromkeys(options.pinned)]))
     if "overview" in options.sections:
+        parts.append(("Quantisation", quantisation.side_by_side(run)))
         parts.append(("Leaks from the training data", fairness.leaks(run, None)))
     for view in VIEWS:
         if view in options.sections:
@@ -232,7 +234,9 @@ def _whole_view(run: Run, view: View) -> list[Block]:
         # A chart that holds every system is drawn once.
         own = [b for b in _view(run, system, view) if not (isinstance(b, Figure) and b in blocks)]
         if _crowded(run) and system != systems[-1]:
-            blocks.append(Folded(f"Each other system in full: {title}", own))
+            # A chart for each of them would take longer than the rest of the report.
+            plain = [block for block in own if not isinstance(block, Figure)]
+            blocks.append(Folded(f"Another system in full: {title}", plain))
         else:
             blocks += [Heading(title, major=True), *own] if len(systems) > 1 else own
     trust = judge.trust(run) if view == "judge" else probes.trust(run) if view == "probes" else []
@@ -262,9 +266,9 @@ def _moved(run: Run, system: str, view: View, sign: int) -> list[Block]:
     found: dict[str, Metric] = {}
     for metric in metrics_of(run, view):
         if metric.primary and metric.direction != "neither" and len(found) < MOVED_SHOWN:
-            found |= {
-                key: metric for key in [e for e in ranked(run, metric, system, sign) if e not in found][:1]
-            }
+            found |= dict.fromkeys(
+                [e for e in ranked(run, metric, system, sign) if e not in found][:1], metric
+            )
     why = "Gained" if sign > 0 else "Lost"
     return [comparison(run, system, key, f"{why}: {metric.title}", metric) for key, metric in found.items()]
 

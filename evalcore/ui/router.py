@@ -34,6 +34,11 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("runs", "Runs", "folder_open", ALL),
         ("settings", "Settings", "settings", INSTRUCTOR),
     ],
+    "Teach": [
+        ("try_a_prompt", "Try a prompt", "chat", INSTRUCTOR),
+        ("quantisation", "Quantisation", "compress", INSTRUCTOR),
+        ("any_two", "Any two systems", "compare_arrows", INSTRUCTOR),
+    ],
     "Class": [
         ("submit", "Submit", "send", ALL),
         ("assignments", "Assignments", "assignment", INSTRUCTOR),

@@ -10,10 +10,11 @@ from evalcore.errors import EvalcoreError, InputError
 from evalcore.models.locate import find_adapter
 from evalcore.probes.catalogue import DEFAULT
 from evalcore.records import VIEWS
+from evalcore.report.blocks import Text
 from evalcore.rules import CATALOGUE
 from evalcore.spec import Spec, shown_name
 from evalcore.store import uploads
-from evalcore.ui.draw import showing_errors
+from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 from evalcore.ui.upload import TABLE_MB
 
@@ -65,6 +66,12 @@ def spec_from_form() -> Callable[[], Spec]:
 
 def _models() -> None:
     st.subheader("Models", anchor=False)
+    if listed := st.session_state["spec_systems"]:
+        names = ", ".join(system["name"] for system in listed)
+        draw(Text(f"These settings list their own systems: {names}.", "notice"))
+        st.button(
+            "Use the adapters below instead", on_click=st.session_state.update, args=({"spec_systems": []},)
+        )
     shipped = demo.demo_spec(full=True).adapters
     st.multiselect(
         "Adapters",
@@ -189,7 +196,9 @@ def _more() -> None:
 
 
 def _fill(spec: Spec) -> None:
-    values = spec.model_dump(exclude={"answers", "parent", "baseline", "probe_answers"})
+    values = spec.model_dump(
+        exclude={"answers", "parent", "second_parent", "challengers", "baseline", "probe_answers"}
+    )
     values |= {key: "\n".join(values[key]) for key in _LINES}
     values |= {key: values[key] or "" for key in ("split", "encoding")}
     values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy

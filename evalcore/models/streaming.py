@@ -1,0 +1,116 @@
+"""A base's and an adapter's answers to one prompt, token by token, with the adapter turned up or down."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+import torch
+from peft.tuners.lora import LoraLayer
+from safetensors import safe_open
+
+from evalcore.errors import InputError, ModelError
+from evalcore.models.local import LocalSystem
+from evalcore.models.prompts import Unusable
+from evalcore.models.system import Chat, Reply
+
+_SCALED = (".lora_A.", ".lora_B.", ".lora_embedding_")
+
+
+def unmerged(system: LocalSystem) -> Any:
+    """The plain transformers model, with the adapter's layers apart from its weights."""
+    return system.model()
+
+
+def side_by_side(
+    base: LocalSystem, tuned: LocalSystem, chat: Chat, strength: float, most: int, known: Reply | None = None
+) -> Iterator[tuple[Reply, Reply]]:
+    """Both greedy answers so far, after each token. `known` is the base's, if it has been written before."""
+    if _is_a_sum(base, tuned):
+        # At strength 0 the same model is the base, so the two can take turns at each token.
+        layers = [layer for layer in unmerged(tuned).modules() if isinstance(layer, LoraLayer)]
+        if not layers or any(layer.merged for layer in layers):
+            raise ModelError(f"{tuned.name} is merged into its base, so it cannot be scaled.")
+        left = iter([known]) if known else _write(tuned, chat, most, partial(_scaled, layers, 0))
+        right = _write(tuned, chat, most, partial(_scaled, layers, strength))
+        before = after = Reply("")
+        for first, second in zip_longest(left, right):
+            before, after = first or before, second or after
+            yield before, after
+        return
+    if strength != 1:
+        raise InputError(
+            f"{tuned.name} is more than a plain LoRA, so 0 would not be the base; set the strength to 1."
+        )
+    before = Reply("")
+    for before in [known] if known else _write(base, chat, most, nullcontext):
+        yield before, Reply("")
+    for after in _write(tuned, chat, most, nullcontext):
+        yield before, after
+
+
+def _is_a_sum(base: LocalSystem, tuned: LocalSystem) -> bool:
+    """Whether all that the adapter does is add its scaled product to the base's outputs."""
+    adapter = tuned.adapter
+    if adapter is None or not (file := adapter.folder / "adapter_model.safetensors").exists():
+        return False
+    with safe_open(file, framework="pt") as saved:
+        only_factors = all(any(part in key for part in _SCALED) for key in saved.keys())  # noqa: SIM118
+    rewires = adapter.rewrites_base or any(
+        map(adapter.config.get, ("layer_replication", "target_parameters"))
+    )
+    return only_factors and not rewires and len(base.prompter.tokenizer) == len(tuned.prompter.tokenizer)
+
+
+@contextmanager
+def _scaled(layers: list[Any], strength: float) -> Iterator[None]:
+    trained = [layer.scaling for layer in layers]
+    try:
+        for layer, scaling in zip(layers, trained, strict=True):
+            layer.scaling = {name: strength * scale for name, scale in scaling.items()}
+        yield
+    finally:
+        for layer, scaling in zip(layers, trained, strict=True):
+            layer.scaling = scaling
+
+
+def _write(
+    system: LocalSystem, chat: Chat, most: int, setting: Callable[[], AbstractContextManager[Any]]
+) -> Iterator[Reply]:
+    """The model is left as it was between tokens, so the reader may stop at any of them."""
+    model, prompter = unmerged(system), system.prompter
+    try:
+        prompt = prompter.prompt_ids(chat)
+    except Unusable as reason:
+        raise InputError(f"This prompt cannot be asked: {reason}.") from None
+    limit = getattr(model.config.get_text_config(), "max_position_embeddings", None) or len(prompt) + most
+    if (room := min(most, limit - len(prompt))) < 1:
+        raise InputError(f"The prompt has {len(prompt):,} tokens and the model reads {limit:,}; shorten it.")
+    own = model.generation_config.eos_token_id
+    stops = {
+        prompter.tokenizer.eos_token_id,
+        prompter.end_of_turn_id,
+        *(own if isinstance(own, list) else [own]),
+    }
+    written: list[int] = []
+    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+    name = "cache" if "cache" in inspect.signature(inner.forward).parameters else "past_key_values"
+    cache = None
+    while True:
+        ids = torch.tensor([written[-1:] if cache is not None else prompt + written], device=model.device)
+        with setting(), torch.inference_mode():
+            output = model(input_ids=ids, use_cache=True, **{name: cache})
+        cache, logits = output.get(name), output.logits[0, -1]
+        if not logits.max().isfinite():
+            yield Reply(None, "the model's output was not a finite number")
+            return
+        ended = (token := int(logits.argmax())) in stops
+        written += [] if ended else [token]
+        text = prompter.decode(written).strip()
+        if ended or len(written) == room:
+            yield Reply(text, "", "end" if ended else "length", len(prompt), len(written))
+            return
+        # A character that takes several tokens is shown once it is whole.
+        yield Reply(text.rstrip("\ufffd"))

@@ -1,0 +1,37 @@
+import streamlit as st
+
+from evalcore.classroom import ungraded
+from evalcore.report.blocks import Text
+from evalcore.sources import scored_like
+from evalcore.spec import Spec
+from evalcore.ui import selection, work
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, showing_errors
+
+who = instructor()
+st.title("Set any two systems against each other", anchor=False)
+draw(Text("From one run, or from two runs on the same questions. No model or judge is called."))
+names = {listing.id: f"{listing.name} ({listing.id})" for listing in selection.listings()}
+current = list(names).index(selection.wanted_run()) if selection.wanted_run() in names else 0
+chosen = []
+for column, role, place in zip(st.columns(2, gap="large"), ("Baseline", "Challenger"), (-2, -1), strict=True):
+    with column:
+        run = ungraded.open_run(
+            who, st.selectbox(f"{role}'s run", list(names), current, format_func=names.__getitem__)
+        )
+        chosen.append((run, st.selectbox(role, run.systems, max(len(run.systems) + place, 0))))
+(first, baseline), (second, challenger) = chosen
+if st.button("Compare", type="primary", icon=":material/compare_arrows:"):
+    systems = {
+        "parent": first.id,
+        "second_parent": second.id,
+        "baseline": baseline,
+        "challengers": [challenger],
+    }
+    with showing_errors():
+        work.start_soon(Spec.of(systems | scored_like([first, second])), 2 * len(first.examples))
+left_out = (
+    "The rules are scored again, and other scores are reused where both were measured the same way. "
+    "Preferences and drift hold only against the baseline that they were measured against."
+)
+draw(Text(left_out, "small"))

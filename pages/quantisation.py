@@ -1,0 +1,40 @@
+import streamlit as st
+
+from evalcore import lesson
+from evalcore.report import quantisation
+from evalcore.report.blocks import Heading, Text
+from evalcore.report.examples import comparison
+from evalcore.ui import teaching, work
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, literal, showing_errors
+from evalcore.ui.selection import selected_run
+from evalcore.ui.views import paged
+
+instructor()
+run = selected_run()
+st.title("Quantisation: what do fewer bits cost?", anchor=False)
+if others := list(quantisation.compared(run))[1:]:
+    draw(Text(run.name, "small"), *quantisation.side_by_side(run), Heading("Answers that changed"))
+    system = st.segmented_control(
+        "System", others, default=others[-1], format_func=literal, required=True, label_visibility="collapsed"
+    )
+    paged(quantisation.changed(run, system)[0], lambda ids: [comparison(run, system, i) for i in ids], 3)
+    draw(Heading("Compare another adapter"))
+else:
+    about = (
+        "Quantisation stores each weight in 8 or 4 bits, so that a model fits on a small card. Run one "
+        "adapter unquantised, in 8-bit and in 4-bit to see the memory saved, the change in loss and the "
+        "answers that differ."
+    )
+    draw(Text(about))
+
+left, right = st.columns(2, gap="large")
+with left:
+    adapter, base = teaching.choose_adapter(), teaching.choose_base()
+data = right.text_input(
+    "Held-out examples", placeholder="The demo's", help="A file or a hub data set."
+).strip()
+limit = right.number_input("Examples to use", 1, value=lesson.QUANTISATION_EXAMPLES)
+if st.button("Compare the three", type="primary", icon=":material/play_arrow:"):
+    with showing_errors():
+        work.start(lesson.quantisation_spec(adapter, base, data, limit))

@@ -1,0 +1,51 @@
+import streamlit as st
+
+from evalcore import demo, lesson
+from evalcore.probes.own import keep_prompt
+from evalcore.report.blocks import Text
+from evalcore.rules import parse_rule
+from evalcore.spec import QUANT_NAMES
+from evalcore.ui import teaching
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.rule_editor import lines
+
+instructor()
+shipped = demo.demo_spec(full=True)
+st.title("Try a prompt", anchor=False)
+with st.form("prompt", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    example = "Why is the sky blue?"
+    prompt = st.text_input("Question", placeholder=example, max_chars=4000).strip()
+    st.form_submit_button("Ask", type="primary")
+left, right = st.columns([1, 2], gap="large")
+with left:
+    adapter = teaching.choose_adapter()
+about = "0 is the base model and 1 is the adapter as it was trained. Above 1 exaggerates what it learnt."
+strength = right.slider("Adapter strength", 0.0, 1.5, 1.0, 0.05, help=about)
+answers, keeping = st.container(), st.container(horizontal=True, vertical_alignment="center")
+
+with st.expander("Rules and settings"):
+    left, middle, right = st.columns(3, gap="medium")
+    rules = lines(left.text_area("Rules, one to a line", "\n".join(shipped.rules)))
+    probe = left.text_input("Keep questions in the probe named", "class").strip()
+    with middle:
+        base = teaching.choose_base()
+        quant = st.selectbox("Weights", list(QUANT_NAMES)[::-1], format_func=QUANT_NAMES.__getitem__)
+    system_prompt = right.text_area("System prompt").strip()
+    most = right.number_input("Longest answer, in tokens", 1, 2048, shipped.max_new_tokens, 16)
+
+if not prompt:
+    with answers:
+        draw(Text("Ask a question, then move the slider and watch the style arrive.", "small"))
+    st.stop()
+with keeping:
+    if st.button("Keep as a probe", icon=":material/bookmark_add:"):
+        with showing_errors():
+            keep_prompt(probe, prompt, rules)
+            draw(
+                Text(f"Kept with these rules. To ask it in an evaluation, name the probe “{probe}”.", "small")
+            )
+with answers, showing_errors():
+    for rule in rules:
+        parse_rule(rule)
+    teaching.answer(lesson.live_spec(adapter, base, quant), system_prompt, prompt, strength, most, rules)
