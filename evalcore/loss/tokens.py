@@ -29,6 +29,8 @@ def token_changes(run: Run, system: str, example: str) -> list[TokenChange]:
         if score is None or not score.evidence:
             return []
         sides.append(list(zip(score.evidence["tokens"], score.evidence["logprobs"], strict=True)))
+    if all(old[0] == new[0] for old, new in zip(*sides, strict=False)) and len(sides[0]) == len(sides[1]):
+        return [TokenChange(text, old, new) for (text, old), (_, new) in zip(*sides, strict=True)]
     # Tokenizers differ in where they put spaces, so positions count the other characters.
     ends = [list(accumulate(len("".join(text.split())) for text, _ in side)) for side in sides]
     if ends[0] == ends[1]:

@@ -7,12 +7,16 @@ from typing import Any
 
 import altair as alt
 import numpy as np
+from altair.utils.schemapi import disable_debug_mode
 
 from evalcore.analysis import wording
 from evalcore.analysis.changes import pairs, scale
 from evalcore.loss.tokens import TokenChange
 from evalcore.records import Metric, Run, Summary
 from evalcore.report.blocks import Figure
+
+# Otherwise Altair checks each part of a chart against its schema, which takes most of the time of a page.
+disable_debug_mode()
 
 GREY = "#7d8597"
 _COLOURS = ("#2b7bdc", "#d9730d", "#9a5fd6", "#12998f", "#d6529a", "#8f8a1a")

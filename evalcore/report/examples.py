@@ -3,11 +3,11 @@
 import json
 import math
 from dataclasses import replace
-from difflib import SequenceMatcher
 from string import ascii_uppercase
 from typing import Any
 
 import regex
+from rapidfuzz.distance import Indel
 
 from evalcore.analysis import wording
 from evalcore.loss.tokens import token_changes
@@ -96,8 +96,7 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
     changed: tuple[list[Span], list[Span]] = ([], [])
     if max(map(len, sides)) > _LONGEST_DIFF:
         return changed
-    matcher = SequenceMatcher(None, [word[0] for word in sides[0]], [word[0] for word in sides[1]])
-    for kind, *ends in matcher.get_opcodes():
+    for kind, *ends in Indel.opcodes(*([word[0] for word in words] for words in sides)).as_list():
         for words, spans, (start, end) in zip(sides, changed, (ends[:2], ends[2:]), strict=True):
             if kind != "equal" and start < end:
                 spans.append((words[start].start(), words[end - 1].end()))

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # Each list names the usual font of Linux, Windows and macOS. Any other installed font is a last resort.
 LATIN = ["Noto Sans", "Segoe UI", "Helvetica Neue", "Liberation Sans", "Arial", "DejaVu Sans"]
+MEASURED = ["Liberation Sans", "Arial", "Helvetica"]
+"""A chart gives its labels room by these fonts' widths, and would clip a wider one."""
 DEVANAGARI = ["Noto Sans Devanagari", "Nirmala UI", "Kohinoor Devanagari", "Lohit Devanagari"]
 EAST_ASIAN = {
     "ko": ["Noto Sans CJK KR", "Noto Sans KR", "Malgun Gothic", "Apple SD Gothic Neo", "NanumGothic"],
@@ -21,15 +23,16 @@ EAST_ASIAN = {
 _SCRIPTS = [
     ("Korean", r"\p{Hangul}", "Noto Sans CJK", "fonts-noto-cjk"),
     ("Japanese", r"[\p{Hiragana}\p{Katakana}]", "Noto Sans CJK", "fonts-noto-cjk"),
-    ("Chinese", r"[\p{scx=Han}\uff00-\uffef]", "Noto Sans CJK", "fonts-noto-cjk"),
+    ("Chinese", r"[\p{Han}\u3001-\u303f\uff00-\uffef]", "Noto Sans CJK", "fonts-noto-cjk"),
     ("Hindi", r"\p{Devanagari}", "Noto Sans Devanagari", "fonts-noto-core"),
     ("Thai", r"\p{Thai}", "Noto Sans Thai", "fonts-noto-core"),
     ("Arabic", r"\p{Arabic}", "Noto Sans Arabic", "fonts-noto-core"),
     ("emoji", r"\p{Extended_Pictographic}", "Noto Color Emoji", "fonts-noto-color-emoji"),
-    ("other", r".", "the Noto font for their script", "fonts-noto"),
+    ("rare", r".", "the Noto font for their script", "fonts-noto"),
 ]
 # Typst carries fonts for Latin letters and for the signs that evalcore itself writes.
-_ALWAYS_DRAWN = regex.compile(r"[\x00-\u017f\s\p{Cf}\p{Variation_Selector}–—‘’“”…−←→↑↓▲▼●✓✗↵⇥␣�]")
+SIGNS = "–—‘’“”…−←→↑↓▲▼●✓✗↵⇥␣�"
+_ALWAYS_DRAWN = regex.compile(rf"[\x00-\u017f\s\p{{Cf}}\p{{Variation_Selector}}{SIGNS}]")
 _PROBE = b"#set document(date: datetime.today())\n#json(bytes(sys.inputs.text))"
 
 
@@ -39,6 +42,14 @@ def installed() -> "typst.Fonts":
     import typst
 
     return typst.Fonts()
+
+
+def for_label(text: str) -> list[str]:
+    """An SVG's own fallback would take whichever font comes first, often one with serifs."""
+    for (_, pattern, _, _), language in zip(_SCRIPTS, EAST_ASIAN, strict=False):
+        if regex.search(pattern, text):
+            return EAST_ASIAN[language] + MEASURED
+    return MEASURED
 
 
 def warnings(text: str) -> list[str]:
@@ -52,7 +63,7 @@ def warnings(text: str) -> list[str]:
             name, _, font, package = _SCRIPTS[number]
             lacking[font, package].append(name)
     return [
-        f"No installed font has some {' and '.join(names)} characters, so they are drawn as boxes. Install "
+        f"Some {'/'.join(names)} characters are in no installed font, and are drawn as boxes. Install "
         f"{font} (on Debian or Ubuntu, {package}) where evalcore runs, and start it again."
         for (font, package), names in lacking.items()
     ]

@@ -12,7 +12,7 @@ from evalcore.report.options import Options
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # Beyond CommonMark, hubs act on $maths$, ~strikes~, :emoji:, @names and bare addresses.
 _ACTIVE = re.compile(
-    r"[\\`*\[\]|~$#@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)"
+    r"[\\`*\[\]|~$#@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.|^[-=]|^\+(?= |$)"
 )
 
 
@@ -80,6 +80,7 @@ def _comparison(block: Comparison) -> str:
 
 def _line(text: str) -> str:
     escaped = _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escaped)
     return re.sub("[<>&]", lambda match: _ENTITIES[match[0]], escaped)
 
 

@@ -53,7 +53,7 @@ def _blocks(blocks: list[Block], pinned: bool) -> list[dict[str, Any]]:
         dict.fromkeys(block.title.partition(":")[0] for block in blocks if isinstance(block, Folded))
     )
     if folded:
-        shown.append(Text(f"More in the HTML report: {'; '.join(folded)}.", "small"))
+        shown.append(Text(f"The HTML report has more: {'; '.join(folded)}.", "small"))
     return [
         {"kind": type(b).__name__, **_fields(b, LONGEST_PINNED if pinned else LONGEST_TEXT)} for b in shown
     ]
@@ -64,7 +64,7 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
         case Figure(title, caption, spec):
             if "height" in spec:
                 block = replace(block, spec=spec | {"height": max(spec["height"] * _ON_PAPER, 150)})
-            return {"title": title, "caption": caption, "svg": images.svg(block)}
+            return {"title": title, "caption": caption, "svg": images.svg(block, outlined=True)}
         case Cards(cards):
             named = [
                 {"title": VIEW_TEXT[card.view].title, "asks": VIEW_TEXT[card.view].asks} for card in cards

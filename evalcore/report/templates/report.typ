@@ -89,7 +89,7 @@
   block(plain(card.sentence))
 }
 #let card-edge(card) = 2.5pt + if card.verdict in ("better", "worse") { tone(card.verdict) } else { rgb("#9aa1b1") }
-#let cards(b) = block(breakable: false, if b.cards.len() == 1 {
+#let cards(b) = block(breakable: false, above: 1.3em, if b.cards.len() == 1 {
   let card = b.cards.first()
   let across = calc.max(1, calc.min(3, card.lines.len()))
   block(width: 100%, fill: tint, stroke: (top: card-edge(card)), inset: 0.9em, grid(
@@ -100,9 +100,11 @@
 } else {
   grid(
     columns: b.cards.map(card => if card.lines.len() > 0 { 1fr } else { 0.8fr }), column-gutter: 0.6em, inset: 0.75em,
-    ..b.cards.map(card => grid.cell(fill: tint, stroke: (top: card-edge(card)), {
+    ..b.cards.map(card => grid.cell(fill: tint, stroke: (top: card-edge(card)), inset: (bottom: 0pt), {
       block(below: 0.5em, text(1.1em, weight: "bold", card.title))
-      block(small(card.asks))
+      block(above: 0.5em, small(card.asks))
+    })),
+    ..b.cards.map(card => grid.cell(fill: tint, {
       card-verdict(card)
       for line in card.lines {
         block(width: 100%, above: 0.7em, stroke: (top: hairline), inset: (top: 0.6em), card-line(line))
@@ -198,8 +200,8 @@
 
 #let draw(blocks, scale: 1) = for (b, next) in blocks.zip(blocks.slice(calc.min(1, blocks.len())) + ((kind: none),)) {
   if b.kind == "Heading" { heading(level: if b.major { 2 } else { 3 }, outlined: b.major, plain(b.text)) }
-  else if b.kind == "Text" { if next.kind == "Heatmap" { block(sticky: true, paragraph(b)) } else { paragraph(b) } }
-  else if b.kind == "Facts" { facts(b) }
+  else if b.kind == "Text" { if next.kind in ("Heatmap", "Cards") and b.style == "small" { block(sticky: true, paragraph(b)) } else { paragraph(b) } }
+  else if b.kind == "Facts" { block(sticky: b.items.len() < 4 and next.kind != none, facts(b)) }
   else if b.kind == "Cards" { cards(b) }
   else if b.kind == "Figure" { chart(b, 100% * scale) }
   else if b.kind == "Table" { figures(b) }
