@@ -30,6 +30,7 @@ SHAPE = {
 EXAMPLES = 200
 NEW_TOKENS = 64
 MOST_GB = 16
+FREE_ON_SMALL_CARD = 15 * 10**9
 MOST_DIFFERENCE = 0.005
 """Between the two mean losses, in nats per token: bfloat16 rounds a batch differently."""
 
@@ -63,13 +64,6 @@ def start() -> float:
     return time.perf_counter()
 
 
-def cost(started: float) -> tuple[float, float, float]:
-    """Seconds, and the peak GB in tensors and held by the allocator."""
-    torch.cuda.synchronize()
-    peaks = torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()
-    return time.perf_counter() - started, peaks[0] / 1e9, peaks[1] / 1e9
-
-
 def plain_losses(base: Path, adapter: Path, chats: list[Conversation]) -> list[list[tuple[float, int]]]:
     from peft import PeftModel
 
@@ -86,6 +80,18 @@ def main(folder: Path) -> int:
     # Neither side should pay for the first read of the files or the kernels' start.
     plain_losses(base, adapter, chats[:2])
 
+    # What a 16 GB card would have free, so that batches are sized as they would be there.
+    start()
+    ballast = torch.empty(
+        max(0, torch.cuda.mem_get_info()[0] - FREE_ON_SMALL_CARD), dtype=torch.uint8, device="cuda"
+    )
+
+    def cost(started: float) -> tuple[float, float, float]:
+        """Seconds, and the peak GB in tensors and held by the allocator."""
+        torch.cuda.synchronize()
+        used, held = torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()
+        return time.perf_counter() - started, (used - len(ballast)) / 1e9, (held - len(ballast)) / 1e9
+
     costs = {}
     started = start()
     expected = plain_losses(base, adapter, chats)
@@ -94,9 +100,9 @@ def main(folder: Path) -> int:
     run = loss_run(data, base, adapter, quant="4bit")
     costs["evalcore, loss"] = cost(started)
     started = start()
-    asked = {"views": ["rules", "probes"], "rules": ["max_words:35"], "max_new_tokens": NEW_TOKENS}
+    asked = {"views": ["rules"], "rules": ["max_words:35"], "max_new_tokens": NEW_TOKENS}
     evaluate(spec_for(base, adapter, data=str(data), quant="4bit", **asked))
-    costs["evalcore, answers and probes"] = cost(started)
+    costs[f"evalcore, {NEW_TOKENS}-token answers"] = cost(started)
 
     means = [row.mean or 0.0 for row in run.summary if row.metric == "loss"]
     gap = max(abs(mean - plain.mean(theirs)) for mean, theirs in zip(means, expected, strict=True))

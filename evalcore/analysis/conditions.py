@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evalcore.models.locate import unquantised_twin
 from evalcore.records import Finding
 from evalcore.spec import QUANT_NAMES
 
@@ -19,6 +20,7 @@ _SET_BY = {
     "seed": {"seed"},
     "place": {"model"},
 }
+_TWIN = " That is the same model before quantisation, so any difference should be small."
 
 
 def mismatches(systems: dict[str, Provenance]) -> list[Finding]:
@@ -42,6 +44,7 @@ def mismatches(systems: dict[str, Provenance]) -> list[Finding]:
         if trained_on and trained_on.rpartition("/")[2].lower() != system["model"].rpartition("/")[2].lower():
             messages.append(
                 f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
+                + _TWIN * (unquantised_twin(trained_on).lower() == system["model"].lower())
             )
         findings += [Finding(code="mismatch", system=name, message=message) for message in messages]
     return findings

@@ -3,11 +3,13 @@
 import gc
 import os
 import sys
+from contextlib import nullcontext
 
 import typer
 
-from evalcore.cli import app, backup, compare, demo, prepare, probes, report, run, runs, terminal
+from evalcore.cli import app, backup, compare, demo, doctor, prepare, probes, report, run, runs, terminal
 from evalcore.errors import EvalcoreError
+from evalcore.models import ranks
 
 BAD_INPUT = 2
 
@@ -28,6 +30,7 @@ for command in (
     probes.probes,
     report.report,
     runs.runs,
+    doctor.doctor,
     backup.backup,
     backup.restore,
 ):
@@ -41,9 +44,15 @@ def main(arguments: list[str] | None = None) -> None:
     # A run is a million small objects and no cycles, which the collector would go over again and again.
     gc.set_threshold(100_000)
     terminal.survive_any_encoding()
+    if ranks.rank():
+        from evalcore.models.local import follow
+
+        terminal.note(f"Process {ranks.rank()} computed {follow():,} requests.")
+        return
     try:
-        # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.
-        cli(arguments, prog_name="evalcore", windows_expand_args=False)
+        with ranks.leading() if ranks.count() > 1 else nullcontext():
+            # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.
+            cli(arguments, prog_name="evalcore", windows_expand_args=False)
     except EvalcoreError as error:
         terminal.note(str(error))
         raise SystemExit(BAD_INPUT) from None

@@ -31,7 +31,7 @@ def run(
         bool | None,
         Option(
             "--dense-copy/--no-dense-copy",
-            help="On the CPU, expand quantised weights once. Default: where no figure changes.",
+            help="On the CPU, expand quantised weights once. Default: if they fit in memory.",
             show_default=False,
         ),
     ] = None,

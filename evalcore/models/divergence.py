@@ -71,6 +71,10 @@ def diverge(
 def _diverge(
     system: "LocalSystem", baseline: "LocalSystem", texts: list[str]
 ) -> Iterator[dict[int, Divergence]]:
+    if baseline.checkpoint.has_encoder or system.checkpoint.has_encoder:
+        reason = "an encoder-decoder model does not predict the next token of a plain text"
+        yield {index: Divergence(error=reason) for index in range(len(texts))}
+        return
     rows = [tuple(baseline.prompter.text_ids(text)) for text in texts]
     # Tokens that were added in training leave the others as they were.
     extends = baseline.prompter.tokenizer.get_vocab().items() <= system.prompter.tokenizer.get_vocab().items()
@@ -98,6 +102,8 @@ def _compare(model: Any, ids: tuple[int, ...], trace: Trace, states: torch.Tenso
     after = _logits(model, ids)
     # Resized embeddings add tokens that the baseline never predicts, or drop rows that were only padding.
     before = trace.logits(states).to(after.device)[:, : after.shape[1]]
+    if after.is_mps:  # which has no float64
+        before, after = before.cpu(), after.cpu()
     nats = 0.0
     for old, new in zip(before.split(_ROWS_AT_ONCE), after.split(_ROWS_AT_ONCE), strict=True):
         p, q = old.double().log_softmax(-1), new.double().log_softmax(-1)[:, : old.shape[1]]

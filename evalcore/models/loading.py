@@ -13,12 +13,12 @@ import transformers
 from peft import PeftModel, load_peft_weights
 from safetensors import safe_open
 from safetensors.torch import save_file
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+from transformers import AutoTokenizer, BitsAndBytesConfig
 
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
-from evalcore.models import cpu_kernel, onednn
-from evalcore.models.hardware import Placement, is_out_of_memory
+from evalcore.models import cpu_kernel, merging, onednn, ranks
+from evalcore.models.hardware import Placement, cards, is_out_of_memory, model_class
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
 transformers.logging.set_verbosity_error()
@@ -35,11 +35,18 @@ class Host:
         self._loaded: tuple[str, Placement] | None = None
         self._adapter: Adapter | None = None
         self._altered = False
+        self._originals: merging.Originals | None = None
         self.quantisation: dict[str, Any] = {}
         self.weight_bytes = 0
 
-    def model(self, checkpoint: Checkpoint, placement: Placement, adapter: Adapter | None) -> Any:
+    def model(
+        self, checkpoint: Checkpoint, placement: Placement, adapter: Adapter | None, merged: bool = False
+    ) -> Any:
+        """`merged` is faster, but the adapter can then be neither scaled nor disabled."""
         wanted = (checkpoint.identity, placement)
+        if self._originals is not None and not (merged and self._adapter == adapter):
+            merging.unmerge(self._originals)
+            self._originals = None
         if self._loaded != wanted or (self._adapter != adapter and self._spoilt_for(adapter)):
             self.release()
             self._load(checkpoint, placement)
@@ -49,10 +56,12 @@ class Host:
                 self._base, self._tuned, self._adapter = self._tuned.unload(), None, None
             if adapter:
                 self._attach(adapter, checkpoint)
+        if adapter and merged and self._originals is None:
+            self._originals = merging.merge(self._tuned)
         return self._tuned if adapter else self._base
 
     def release(self) -> None:
-        self._base = self._tuned = self._loaded = self._adapter = None
+        self._base = self._tuned = self._loaded = self._adapter = self._originals = None
         self._altered = False
         gc.collect()
         if torch.cuda.is_available():
@@ -75,11 +84,11 @@ class Host:
                 bnb_4bit_compute_dtype=dtype,
             )
         try:
-            model, report = AutoModelForCausalLM.from_pretrained(
+            model, report = model_class(checkpoint).from_pretrained(
                 checkpoint.source,
                 revision=checkpoint.revision,
                 dtype=dtype,
-                device_map="auto" if placement.device == "cuda" else "cpu",
+                device_map=_device_map(placement),
                 trust_remote_code=settings.trust_remote_code(),
                 output_loading_info=True,
                 **options,
@@ -88,6 +97,8 @@ class Host:
             self.weight_bytes = model.get_memory_footprint()
             if placement.dense_copy:
                 model = model.dequantize(dtype=dtype)
+            if placement.device == "mps":
+                model = model.to("mps")
         except Exception as error:
             if is_out_of_memory(error):
                 raise ModelError(
@@ -97,15 +108,29 @@ class Host:
         if report["missing_keys"]:
             raise ModelError(
                 f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, which would be left "
-                "random; choose a complete causal language model."
+                "random; choose a complete language model."
             )
+        if placement.dtype == "float16":
+            # A pre-quantised checkpoint may ask for bfloat16, which this card only emulates.
+            for layer in model.modules():
+                if getattr(layer, "compute_dtype", None) == torch.bfloat16:
+                    layer.compute_dtype = dtype
         cpu_kernel.skip_odd_shapes(model)
         onednn.speed_up(model, prepack=True)
         self._base = model.eval().requires_grad_(False)
 
     def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
+        if (
+            adapter.config.get("task_type") == "SEQ_2_SEQ_LM"
+        ) != checkpoint.has_encoder and adapter.config.get("task_type"):
+            raise _misfit(adapter, checkpoint, [])
+        layers = {name.rpartition(".")[2] for name, _ in self._base.named_modules()}
+        absent: list[str] = []
         try:
             shapes = _saved_shapes(adapter)
+            absent = sorted(
+                {key.split(".lora_")[0].rpartition(".")[2] for key in shapes if ".lora_" in key} - layers
+            )
             rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
             self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
             if self._altered:
@@ -128,8 +153,14 @@ class Host:
         except Exception as error:
             # A failed load leaves adapter layers half installed.
             self.release()
-            raise _adapter_error(adapter, checkpoint, error) from error
+            raise _adapter_error(adapter, checkpoint, error, absent) from error
         self._adapter = adapter
+
+
+def _device_map(placement: Placement) -> str | int:
+    if placement.device != "cuda":
+        return "cpu"
+    return "auto" if ranks.count() == 1 else cards()[0]
 
 
 def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline: bool) -> Any:
@@ -233,17 +264,26 @@ def _is_plain_lora(adapter: Adapter, shapes: dict[str, list[int]]) -> bool:
     )
 
 
-def _adapter_error(adapter: Adapter, checkpoint: Checkpoint, error: Exception) -> ModelError:
+def _misfit(adapter: Adapter, checkpoint: Checkpoint, absent: list[str]) -> ModelError:
+    """`absent` names the kinds of layer that the adapter was trained on and the base lacks."""
+    problem = f"The adapter {adapter.name} does not fit {checkpoint.name}"
+    if adapter.trained_on not in ("", checkpoint.source):
+        return ModelError(f"{problem}; its config names {adapter.trained_on}, so use that as the base.")
+    if absent and adapter.trained_on:
+        return ModelError(
+            f"{problem}, which has no layers named {' or '.join(absent)}: it was trained on an older version "
+            "of that model's code. Train it again, or give the older version's folder as the base."
+        )
+    return ModelError(f"{problem}; use the model it was trained on as the base.")
+
+
+def _adapter_error(
+    adapter: Adapter, checkpoint: Checkpoint, error: Exception, absent: list[str]
+) -> ModelError:
     if is_out_of_memory(error):
         return ModelError(f"Memory ran out while loading {adapter.name}; use 4-bit or a smaller model.")
     if any(sign in str(error) for sign in ("size mismatch", "adapter keys", "not found in the base model")):
-        other = adapter.trained_on not in ("", checkpoint.source)
-        fix = (
-            f"its config names {adapter.trained_on}, so use that"
-            if other
-            else "use the model it was trained on"
-        )
-        return ModelError(f"The adapter {adapter.name} does not fit {checkpoint.name}; {fix} as the base.")
+        return _misfit(adapter, checkpoint, absent)
     if str(adapter.config.get("init_lora_weights")).startswith(("pissa", "loftq", "corda")):
         return ModelError(
             f"The adapter {adapter.name} rewrites the base's weights as it loads, which failed "

@@ -1,14 +1,16 @@
 """Systems that run on this machine. Results come from the store; a model loads only for what is missing."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ModelError
+from evalcore.models import ranks
 from evalcore.models.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
 from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply
 from evalcore.models.templates import PlainTemplate
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     from evalcore.models.loading import Host
     from evalcore.models.prompts import Prompter
 
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 """Raise this with any change to prompts, scoring or generation that can change a result."""
 LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
 
@@ -57,6 +59,7 @@ class LocalSystem:
     """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
     shared: _Shared = field(default_factory=_Shared)
     local: bool = True
+    _tally: Counter[int] = field(default_factory=Counter)
 
     @property
     def decoding(self) -> Decoding:
@@ -64,12 +67,12 @@ class LocalSystem:
 
     def describe(self) -> dict[str, Any]:
         def inspect() -> dict[str, Any]:
-            limit = self.limit()
+            self.model()
             host = self.shared.host
             found = {
                 "weight_bytes": host.weight_bytes,
                 "template": self.prompter.template,
-                "max_length": limit,
+                "max_length": self.limit(),
             }
             return {"quantisation": host.quantisation} | found
 
@@ -80,37 +83,33 @@ class LocalSystem:
             "rank": self.adapter.config.get("r"),
             "trained_on": shown_name(self.adapter.trained_on),
         }
-        return {
-            "model": self.checkpoint.name,
-            "revision": self.checkpoint.revision or self.checkpoint.identity,
-            "adapter": adapter,
-            "device": self.placement.device,
-            "dtype": self.placement.dtype,
-            "dense_copy": self.placement.dense_copy,
-            "system_prompt": self.spec.system_prompt,
-            "decoding": asdict(self.decoding),
-        } | remembered(("describe", self._scope), dict[str, Any], inspect)
+        shares = (
+            {"requests_by_process": [self._tally[r] for r in range(ranks.count())]} if self._tally else {}
+        )
+        return (
+            shares
+            | {
+                "model": self.checkpoint.name,
+                "revision": self.checkpoint.revision or self.checkpoint.identity,
+                "adapter": adapter,
+                "device": self.placement.device,
+                "dtype": self.placement.dtype,
+                "dense_copy": self.placement.dense_copy,
+                "system_prompt": self.spec.system_prompt,
+                "decoding": asdict(self.decoding),
+            }
+            | remembered(("describe", self._scope), dict[str, Any], inspect)
+        )
 
     def generate(
         self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
     ) -> list[Reply]:
         decoding = Decoding.of(self.spec, max_new_tokens)
-
-        def compute(missing: list[Chat]) -> Iterator[dict[int, Reply]]:
-            from evalcore.models.generation import generate
-
-            model = self.model()
-            return generate(model, self.prompter, missing, decoding, self.limit())
-
+        compute = partial(self._compute, decoding)
         return cached(("generate", self._scope, decoding), chats, Reply, compute, progress)
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
-        def compute(missing: list[Continuation]) -> Iterator[dict[int, Likelihood]]:
-            from evalcore.models.scoring import score
-
-            model = self.model()
-            return score(model, self.prompter, missing, self.limit())
-
+        compute = partial(self._compute, None)
         return cached(("likelihood", self._scope), requests, Likelihood, compute, progress)
 
     def divergence(
@@ -123,32 +122,80 @@ class LocalSystem:
 
         return cached(("divergence", self._scope, baseline._scope), texts, Divergence, compute, progress)
 
-    def model(self) -> Any:
-        return self.shared.host.model(self.checkpoint, self.placement, self.adapter)
+    def model(self, merged: bool = False) -> Any:
+        return self.shared.host.model(self.checkpoint, self.placement, self.adapter, merged)
 
     @cached_property
     def prompter(self) -> "Prompter":
+        from evalcore.models.encoder_decoder import prompter_for
         from evalcore.models.loading import load_tokenizer
-        from evalcore.models.prompts import Prompter
 
         tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
-        return Prompter(tokenizer, self.spec.template, self.spec.system_prompt)
+        return prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
 
     def limit(self) -> int:
-        """The most tokens that it reads. Loads the model."""
-        context = getattr(self.model().config.get_text_config(), "max_position_embeddings", None)
+        """The most tokens that it reads."""
+        context = getattr(self._config.get_text_config(), "max_position_embeddings", None)
         return int(min(context or 10**9, self.spec.max_length or 10**9))
+
+    def work(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
+        """Replies, or with no `decoding` likelihoods, computed in this process and not stored."""
+        from evalcore.models.generation import generate
+        from evalcore.models.scoring import score
+
+        model = self.model(merged=True)
+        if decoding is None:
+            return score(model, self.prompter, requests, self.limit())
+        return generate(model, self.prompter, requests, decoding, self.limit())
+
+    def _compute(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
+        if not ranks.is_leading():
+            return self.work(decoding, requests)
+        order = (self.name, self.checkpoint, self.placement, self.spec, self.adapter, self.prompts_like)
+        return ranks.share_out((order, decoding), requests, partial(self.work, decoding), self._tally)
+
+    @cached_property
+    def _config(self) -> Any:
+        from evalcore.models.hardware import model_config
+
+        return model_config(self.checkpoint)
 
     @cached_property
     def _scope(self) -> dict[str, Any]:
-        return {
+        scope = {
             "versions": [ENGINE_VERSION, *map(version, LIBRARIES)],
             "model": self.checkpoint.identity,
             "adapter": self.adapter and self.adapter.identity,
-            "tokenizer": self.prompts_like and self.prompts_like.tokenizer_identity,
             "placement": self.placement,
             "prompts": [self.spec.template, self.spec.system_prompt, self.spec.max_length],
         }
+        # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
+        files = self.prompts_like and self.prompts_like.tokenizer_identity
+        return scope | {
+            "tokenizer": remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
+        }
+
+
+def follow() -> int:
+    """Compute shares of the first process's work until it is finished, and say how many requests."""
+    shared = _Shared()
+    systems: dict[str, LocalSystem] = {}
+
+    def prepare(order: tuple[tuple[Any, ...], Decoding | None]) -> ranks.Work:
+        (name, checkpoint, placement, spec, *adapters), decoding = order
+        if (key := repr(order[0])) not in systems:
+            own, like = (adapter and _found_again(adapter) for adapter in adapters)
+            systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared)
+        return partial(systems[key].work, decoding)
+
+    return ranks.follow(prepare)
+
+
+def _found_again(adapter: Adapter) -> Adapter:
+    here = find_adapter(adapter.source)
+    if (here.identity, here.tokenizer_identity) != (adapter.identity, adapter.tokenizer_identity):
+        raise ModelError(f"{adapter.name} differs from the first machine's; copy the same files to each.")
+    return here
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _TOKENIZER = (
 _ADAPTER = ("adapter_config.json", "adapter_model.*")
 _MODEL = ("config.json", "generation_config.json", "*.safetensors", "pytorch_model*.bin", "*.py")
 _HASH_UP_TO = 500_000_000
+_PRE_QUANTISED = re.compile(r"(-unsloth)?-bnb-[48]bit$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Checkpoint:
     def name(self) -> str:
         return shown_name(self.source)
 
+    @property
+    def has_encoder(self) -> bool:
+        return bool(self.config.get("is_encoder_decoder"))
+
 
 @dataclass(frozen=True)
 class Adapter:
@@ -46,6 +52,8 @@ class Adapter:
     config: dict[str, Any]
     tokenizer_identity: str | None
     """None when no tokenizer was saved with it."""
+    source: str = field(compare=False)
+    """What finds it again, in another process: a hub id or an absolute folder."""
 
     @property
     def trained_on(self) -> str:
@@ -68,12 +76,15 @@ def find_model(name: str) -> Checkpoint:
     try:
         file = Path(hf_hub_download(name, "config.json"))
     except Exception as error:
-        raise hub_error(name, error) from error
+        twin = unquantised_twin(name)
+        offer = f" Or use its unquantised twin as the base (--base {twin})." if twin != name else ""
+        raise ModelError(f"{hub_error(name, error)}{offer}") from error
     return Checkpoint(name, file.parent.name, digest(name, file.parent.name), _config(file, name))
 
 
 def find_adapter(name: str) -> Adapter:
     folder = _folder(name, "adapter")
+    source = str(folder or name)
     if folder is None:
         from huggingface_hub import snapshot_download
 
@@ -92,7 +103,12 @@ def find_adapter(name: str) -> Adapter:
         )
     _refuse_unsupported(name, config)
     tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
-    return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer)
+    return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer, source)
+
+
+def unquantised_twin(name: str) -> str:
+    """The name of the model that one such as unsloth/Qwen2.5-3B-bnb-4bit was made from, or else `name`."""
+    return _PRE_QUANTISED.sub("", name)
 
 
 def suggest_base(adapter: Adapter) -> str:
@@ -113,8 +129,8 @@ def _refuse_unsupported(name: str, config: dict[str, Any]) -> None:
         raise InputError(
             f"{name} adds virtual tokens (prompt or prefix tuning); use an adapter such as LoRA."
         )
-    if config.get("task_type") not in (None, "CAUSAL_LM"):
-        raise InputError(f"{name} was trained for {config['task_type']}; use an adapter for a causal model.")
+    if config.get("task_type") not in (None, "CAUSAL_LM", "SEQ_2_SEQ_LM"):
+        raise InputError(f"{name} was trained for {config['task_type']}; use an adapter that writes text.")
 
 
 def _folder(name: str, what: str) -> Path | None:

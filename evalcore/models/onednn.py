@@ -55,3 +55,9 @@ def drop_copies(model: Any) -> None:
     for layer in model.modules():
         if isinstance(layer, _Linear):
             layer.prepacks, layer._packed = False, None
+
+
+def pack_again(layer: Any) -> None:
+    """After the layer was given other weights."""
+    if isinstance(layer, _Linear):
+        layer._packed = None

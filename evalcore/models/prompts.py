@@ -1,8 +1,9 @@
 """From chats to token ids, with the answer's place known by position."""
 
+import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -11,7 +12,7 @@ from jinja2 import TemplateError
 from evalcore.errors import first_line
 from evalcore.models.system import Chat, Continuation
 from evalcore.models.templates import PlainTemplate
-from evalcore.records import Message
+from evalcore.records import Message, digest
 
 # Unicode non-characters, which no real text holds. One breaks up a control token typed by a user until
 # it is tokenised as text; the other stands in for the answer, to show where a template puts it.
@@ -31,12 +32,20 @@ class Encoded:
     ids: list[int]
     start: int
     """The position of the first scored token."""
+    source: list[int] = field(default_factory=list)
+    """What an encoder reads, where the model has one. `ids` are then the decoder's."""
+
+    @property
+    def length(self) -> int:
+        return len(self.source) + len(self.ids)
 
 
 class Prompter:
     def __init__(self, tokenizer: Any, template: str = "auto", system_prompt: str = "") -> None:
         self.tokenizer = tokenizer
         self.system_prompt = system_prompt
+        self.decoder_opening: list[int] = []
+        """What the answer of an encoder-decoder model starts from. Empty for any other model."""
         chat = template == "auto" and tokenizer.chat_template
         self.plain = None if chat else PlainTemplate.named("none" if template == "auto" else template)
         added = tokenizer.added_tokens_decoder.values()
@@ -53,6 +62,14 @@ class Prompter:
     def end_of_turn_id(self) -> int | None:
         ending = self._frame(Chat((), "Hello"), "Hello")[2]
         return self._ids(ending)[-1] if ending else None
+
+    def identity(self, files: str | None) -> str:
+        """Equal for two that give the same ids. `files` stands in where a tokenizer cannot be written out."""
+        core = getattr(self.tokenizer, "backend_tokenizer", None)
+        # Training leaves its padding and truncation in the file, and neither is used here.
+        parts = json.loads(core.to_str()) | {"padding": None, "truncation": None} if core else files
+        tokens = (self.tokenizer.bos_token, self.tokenizer.eos_token, self._bos)
+        return digest(type(self.tokenizer).__name__, parts, tokens, self.template)
 
     def prompt_ids(self, chat: Chat) -> list[int]:
         # A trailing space belongs to the answer's first token.
@@ -71,15 +88,15 @@ class Prompter:
         else:
             head, answer, ending = self._frame(request.after, answer)
         ending = ending if request.end_of_turn else ""
-        expected = _squeezed(request.text + ending)
+        expected = squeezed(request.text + ending)
 
         before = self._with_bos(self._ids(head))
         ids = self._with_bos(self._ids(head + answer + ending))
         start = next((i for i, (a, b) in enumerate(zip(before, ids, strict=False)) if a != b), len(before))
-        if _squeezed(self.decode(ids[start:])) != expected:
+        if squeezed(self.decode(ids[start:])) != expected:
             # A token straddles the boundary, so give the answer the tokens it would be generated with.
             ids, start = before + self._ids(answer + ending), len(before)
-            if _squeezed(self.decode(ids[start:])) != expected:
+            if squeezed(self.decode(ids[start:])) != expected:
                 raise Unusable(
                     "the tokenizer or template changes the reference, so its tokens are not the text"
                 )
@@ -176,6 +193,6 @@ def _any_of(texts: list[str]) -> re.Pattern[str]:
     return re.compile("(" + ("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)") + ")")
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     """Without the differences that tokenizers and templates make on purpose: spacing and normal form."""
     return "".join(unicodedata.normalize("NFKC", text).split())

@@ -15,7 +15,7 @@ from evalcore.models.prompts import Encoded, Prompter, Unusable
 from evalcore.models.system import TOO_LONG, Continuation, Likelihood
 from evalcore.records import digest
 
-BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+BATCH_TOKENS = {"cpu": 1024, "mps": 1024, "cuda": 8192}
 
 
 def score(
@@ -26,14 +26,14 @@ def score(
     for index, request in enumerate(requests):
         try:
             row = prompter.encode(request)
-            if len(row.ids) > limit:
-                raise Unusable(f"{TOO_LONG}: {len(row.ids)} tokens, and the limit is {limit}")
+            if row.length > limit:
+                raise Unusable(f"{TOO_LONG}: {row.length} tokens, and the limit is {limit}")
             encoded[index] = row
         except Unusable as reason:
             refused[index] = Likelihood(error=str(reason))
     yield refused
 
-    longest = longest_packable(model)
+    longest = 0 if batching_changes_scores(model) else longest_packable(model)
     packed = {index: row for index, row in encoded.items() if len(row.ids) <= longest}
     others = {index: row for index, row in encoded.items() if index not in packed}
     for batch in chain(_in_padded_batches(model, others), in_packs(model, packed)):
@@ -42,27 +42,33 @@ def score(
 
 def _in_padded_batches(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[int, Scores]]:
     """The path that suits any model. Single-token choices after one context still share a forward pass."""
-    by_input: dict[tuple[int, ...], list[int]] = {}
+    by_input: dict[tuple[tuple[int, ...], tuple[int, ...]], list[int]] = {}
     for index, row in rows.items():
-        by_input.setdefault(tuple(row.ids[:-1] if row.start == len(row.ids) - 1 else row.ids), []).append(
-            index
-        )
+        ids = row.ids[:-1] if row.start == len(row.ids) - 1 else row.ids
+        by_input.setdefault((tuple(row.source), tuple(ids)), []).append(index)
     inputs, groups = list(by_input), list(by_input.values())
 
     @torch.inference_mode()
     def work(batch: list[int]) -> list[dict[int, Scores]]:
-        ids, mask = padded([list(inputs[group]) for group in batch], left=False, device=model.device)
+        ids, mask = padded([list(inputs[group][1]) for group in batch], left=False, device=model.device)
+        given = {"input_ids": ids, "attention_mask": mask}
+        if model.config.is_encoder_decoder:
+            source, mask = padded(
+                [list(inputs[group][0]) for group in batch], left=False, device=model.device
+            )
+            given = {"input_ids": source, "attention_mask": mask, "decoder_input_ids": ids}
         members = [(line, rows[index]) for line, group in enumerate(batch) for index in groups[group]]
         # The logits at one position predict the token at the next.
         places = [
             line * ids.shape[1] + at for line, row in members for at in range(row.start - 1, len(row.ids) - 1)
         ]
-        logits, sources = logits_at(model, places, input_ids=ids, attention_mask=mask, use_cache=False)
+        logits, sources = logits_at(model, places, **given, use_cache=False)
         scores = iter(read_scores(logits, sources, [row for _, row in members]))
         return [{index: next(scores) for index in groups[group]} for group in batch]
 
     budget = 1 if batching_changes_scores(model) else BATCH_TOKENS[model.device.type]
-    for done in in_batches(dict(enumerate(map(len, inputs))), budget, work):
+    lengths = {group: len(source) + len(ids) for group, (source, ids) in enumerate(inputs)}
+    for done in in_batches(lengths, budget, work):
         yield {index: scores for group in done.values() for index, scores in group.items()}
 
 

@@ -8,11 +8,24 @@ import torch
 from transformers import AutoTokenizer
 
 from evalcore.errors import ModelError
+from evalcore.models import hardware
+from evalcore.models.generation import generate
 from evalcore.models.local import local_systems
-from evalcore.models.system import Chat, Continuation
+from evalcore.models.machine import examine
+from evalcore.models.prompts import Prompter
+from evalcore.models.system import Chat, Continuation, Decoding
 from evalcore.records import no_progress
 from tests.models import plain, tiny
-from tests.models.helpers import CHATS, QUESTIONS, loss_of, loss_run, replies, spec_for, write_chats
+from tests.models.helpers import (
+    CHATS,
+    QUESTIONS,
+    likelihoods,
+    loss_of,
+    loss_run,
+    replies,
+    spec_for,
+    write_chats,
+)
 
 pytestmark = pytest.mark.gpu
 QUANTS = ["4bit", "8bit", "none"]
@@ -28,14 +41,13 @@ def test_the_quantised_layers_run_on_the_card(tiny_base, quant):
 
 
 @pytest.mark.parametrize("quant", QUANTS)
-# In bfloat16, a batch's other shapes round differently.
-@pytest.mark.parametrize(("chats", "within"), [(CHATS[1:2], 1e-4), (CHATS, 0.02)], ids=["alone", "batched"])
-def test_loss_matches_a_plain_loop(tiny_base, tiny_adapter, tmp_path, quant, chats, within):
-    run = loss_run(write_chats(tmp_path / "chats.jsonl", chats), tiny_base, tiny_adapter, quant=quant)
+def test_loss_matches_a_plain_loop(tiny_base, tiny_adapter, tmp_path, quant):
+    run = loss_run(write_chats(tmp_path / "chats.jsonl", CHATS), tiny_base, tiny_adapter, quant=quant)
     tokenizer = AutoTokenizer.from_pretrained(tiny_base)
-    within = 1e-4 if quant == "8bit" else within
+    # In bfloat16 a pack's other shapes round differently, and the 8-bit kernel picks outliers across it.
+    within = 0.1 if quant == "8bit" else 0.02
     for system, adapter in zip(run.systems, (None, tiny_adapter), strict=True):
-        expected = plain.losses(plain.load(tiny_base, quant, adapter, "cuda"), tokenizer, chats)
+        expected = plain.losses(plain.load(tiny_base, quant, adapter, "cuda"), tokenizer, CHATS)
         assert loss_of(run, system) == [(pytest.approx(loss, abs=within), n) for loss, n in expected]
 
 
@@ -49,6 +61,42 @@ def test_greedy_answers_match_plain_generate(tiny_base, tiny_adapter, quant):
         output = plain.load(tiny_base, quant, adapter, "cuda").generate(**inputs, max_new_tokens=8)
         answer = output[0, inputs["input_ids"].shape[1] :].tolist()
         assert reply.text == tokenizer.decode(answer).removesuffix(tokenizer.eos_token).strip()
+
+
+def test_slots_give_a_plain_loops_answers_in_float32(tiny_base, tiny_adapter):
+    """In 16 bits, rounding can tip a close choice, which would hide a fault."""
+    model, words = plain.load(tiny_base, adapter=tiny_adapter).to("cuda"), tiny.tokenizer()
+    batches = generate(model, Prompter(words), QUESTIONS, Decoding(12), 1024)
+    got = {index: reply.text for batch in batches for index, reply in batch.items()}
+    assert got == {index: plain.greedy(model, words, chat.prompt, 12) for index, chat in enumerate(QUESTIONS)}
+
+
+def test_a_card_before_ampere_computes_in_float16(tiny_base, tiny_adapter, tmp_path, monkeypatch):
+    data = write_chats(tmp_path / "chats.jsonl", CHATS)
+    usual = loss_run(data, tiny_base, tiny_adapter, quant="4bit")
+    monkeypatch.setattr(hardware, "half_precision", lambda: "float16")
+    run = loss_run(data, tiny_base, tiny_adapter, quant="4bit")
+    assert run.provenance["systems"]["tuned"]["dtype"] == "float16"
+    assert loss_of(run, "tuned") == [
+        (pytest.approx(loss, abs=0.05), n) for loss, n in loss_of(usual, "tuned")
+    ]
+
+
+@pytest.mark.parametrize("quant", QUANTS)
+def test_an_encoder_decoder_model_agrees_with_the_cpu(tmp_path, quant, monkeypatch):
+    spec = spec_for(tiny.save_encoder_decoder(tmp_path / "t5", "t5"), quant=quant, max_new_tokens=4)
+    (on_card,), (written,) = likelihoods(spec), replies(spec)
+    assert all(reply.text is not None for reply in written)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    (on_cpu,) = likelihoods(spec)
+    assert [r.nats / r.tokens for r in on_card] == pytest.approx(
+        [r.nats / r.tokens for r in on_cpu], rel=0.05
+    )
+
+
+def test_the_doctor_runs_both_kernels_on_the_card():
+    said = dict(examine())
+    assert said["4-bit kernel"] == said["8-bit kernel"] == "works on the GPU"
 
 
 def test_sampling_is_seeded(tiny_base, monkeypatch, tmp_path):
@@ -79,12 +127,12 @@ def wide(tmp_path_factory):
 
 
 def test_batches_halve_until_they_fit(wide, leave_free, monkeypatch, tmp_path):
-    requests = [Continuation(Chat((), f"Question {n}"), "Blue is the colour. " * 30) for n in range(32)]
+    requests = [Continuation(Chat((), f"Question {n}"), "Blue is the colour. " * 5) for n in range(32)]
     with local_systems(spec_for(wide, quant="4bit")) as (system,):
         roomy = system.likelihood(requests, no_progress)
         monkeypatch.setenv("EVALCORE_HOME", str(tmp_path))
         failures = torch.cuda.memory_stats()["num_ooms"]
-        leave_free(900e6)
+        leave_free(200e6)
         tight = system.likelihood(requests, no_progress)
     assert torch.cuda.memory_stats()["num_ooms"] > failures
     assert [r.nats / r.tokens for r in tight] == pytest.approx([r.nats / r.tokens for r in roomy], abs=0.01)

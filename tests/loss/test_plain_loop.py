@@ -1,6 +1,8 @@
 """A whole evaluation against a plain transformers + peft loop, example by example."""
 
 import pytest
+import torch
+from peft import PeftModel
 from transformers import AutoTokenizer
 
 from tests.models import plain, tiny
@@ -38,7 +40,19 @@ def test_smollm2_in_4_bit_with_an_adapter_from_plain_peft(data, tmp_path):
 def test_a_tiny_model_in_each_quantisation(data, tmp_path, quant, saved_as):
     base = tiny.save_model(tmp_path / "model", dtype=saved_as)
     adapter = tiny.save_adapter(tmp_path / "theirs", base, dtype=saved_as)
-    assert_matches(loss_run(data, base, adapter, quant=quant), base, adapter, quant)
+    kernel = {"dense_copy": False} if quant == "8bit" else {}
+    assert_matches(loss_run(data, base, adapter, quant=quant, **kernel), base, adapter, quant)
+
+
+def test_8_bit_runs_on_a_dense_copy_of_its_rounded_weights(data, tiny_base, tiny_adapter):
+    def expanded(base, quant, adapter):
+        model = plain.load(base, quant).dequantize(dtype=torch.float32)
+        return PeftModel.from_pretrained(model, adapter).eval() if adapter else model
+
+    run = loss_run(data, tiny_base, tiny_adapter, quant="8bit")
+    assert run.provenance["systems"]["base"]["dense_copy"]
+    assert_matches(run, tiny_base, tiny_adapter, "8bit", expanded)
+    assert loss_of(run, "base") != loss_of(loss_run(data, tiny_base), "base")
 
 
 def test_a_dense_copy_equals_the_4_bit_kernel_that_keeps_float32(data, tiny_base, tiny_adapter):

@@ -8,9 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import torch
 from huggingface_hub import constants
+from transformers import AutoModelForCausalLM
 
 from evalcore.errors import InputError, ModelError
-from evalcore.models import hardware, loading
+from evalcore.models import hardware
 from evalcore.models.local import local_systems
 from evalcore.models.locate import find_adapter, find_model
 from evalcore.records import no_progress
@@ -126,7 +127,7 @@ def test_a_model_too_big_for_the_memory(tiny_base, monkeypatch):
 
 
 def test_memory_running_out_while_loading(tiny_base, monkeypatch):
-    monkeypatch.setattr(loading.AutoModelForCausalLM, "from_pretrained", lambda *a, **k: torch.empty(2**60))
+    monkeypatch.setattr(AutoModelForCausalLM, "from_pretrained", lambda *a, **k: torch.empty(2**60))
     with pytest.raises(ModelError, match="Memory ran out while loading tiny-base"):
         likelihoods(spec_for(tiny_base))
 

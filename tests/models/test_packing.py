@@ -6,7 +6,7 @@ import pytest
 import torch
 from peft import PromptTuningConfig, get_peft_model
 
-from evalcore.models import onednn, packing
+from evalcore.models import logits, onednn, packing
 from evalcore.models.local import local_systems
 from evalcore.models.prompts import Prompter
 from evalcore.models.scoring import score
@@ -72,6 +72,18 @@ def test_packed_rows_score_as_they_do_alone(kind, words, tmp_path, monkeypatch):
 )
 def test_a_model_that_cannot_be_packed_takes_the_plain_path(kind, config, words, tmp_path):
     assert check(plain.load(tiny.save_model(tmp_path, words, kind, **config)), words) > 2 * tree_size(words)
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"), [("gemma2", {"head_dim": 16, "final_logit_softcapping": 1.0}), ("bloom", {})]
+)
+def test_logits_come_a_few_rows_at_a_time(kind, config, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(logits, "MOST_LOGITS", 7 * len(words))
+    folder = tiny.save_model(tmp_path, words, kind, **config)
+    model, held = plain.load(folder), []
+    model.lm_head.register_forward_hook(lambda _, x, output: held.append(output.numel()))
+    check(model, words, reference=plain.load(folder))
+    assert max(held) == 7 * len(words)
 
 
 def test_virtual_tokens_do_not_shift_the_scores(tiny_base, words):

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
 CHATML = (
     "{% for message in messages %}"
@@ -65,6 +65,26 @@ def save_model(
     torch.manual_seed(seed)
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **shape | config))
     model.to(getattr(torch, dtype)).save_pretrained(folder)
+    words.save_pretrained(folder)
+    return folder
+
+
+def save_encoder_decoder(folder: Path, kind: str) -> Path:
+    """A T5 or a BART, with a tokenizer that frames a text as that family's does."""
+    words = tokenizer(template=None)
+    frame = "$A <|im_end|>" if kind == "t5" else "<s> $A <|im_end|>"
+    words.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        single=frame, special_tokens=[("<s>", 0), ("<|im_end|>", 2)]
+    )
+    shape = {"d_kv": 16, "d_ff": 128, "num_layers": 2, "num_heads": 4}
+    if kind == "bart":
+        sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 128}
+        shape = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+        shape |= {"init_std": 0.3, "forced_eos_token_id": None}
+    tokens = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 1}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, vocab_size=len(words), d_model=64, **shape, **tokens)
+    AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
     words.save_pretrained(folder)
     return folder
 
