@@ -90,7 +90,10 @@ def blocks(actor: Actor, round_id: str, run: Run) -> list[Block]:
     # Imported ratings may be of any question, and a deadline may have been put back since the round opened.
     kept = rounds.kept_back(actor, round.run, run, round.systems, round.who) if actor.teaches else set()
     questions = _questions(round, run, metric, [vote for vote in votes if vote.example not in kept])
-    return [*shown, Facts(facts), questions]
+    # In one list with the last system's, so that their labels line up.
+    last = shown.pop()
+    assert isinstance(last, Facts)
+    return [*shown, Facts(last.items + facts), questions]
 
 
 def _called(system: str, first: bool = False) -> str:

@@ -117,7 +117,7 @@ def open_round(
     note = f"The round had {len(chosen):,} of the {len(task):,} questions"
     if lacking := len(task) - len(kept) - len(items):
         note += f"; {lacking:,} lacked an answer"
-    note += f"; {len(kept):,} could have given a hidden reference away." if kept else "."
+    note += f"; {len(kept):,} had to stay out, to keep references hidden." if kept else "."
     values = {"method": method, "who": who, "criteria": criteria, "note": note}
     return create(actor, run_id, run.name, chosen, [], systems=systems, **values)
 

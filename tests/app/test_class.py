@@ -48,13 +48,16 @@ def fits(visit):
     assert boxes.evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
 
 
-def hand_in(visit, path, known):
+def hand_in(visit, path, known, slips=False):
     asked = rows_of(visit.shows("Capitals").download("Questions as CSV"))
     assert len(asked) == len(KEY) and SECRET not in str(asked)
     answers = [*list(KEY.values())[:known], *["Possibly Rome."] * (len(KEY) - known)]
     rows = [{"id": q["id"], "prompt": q["prompt"], "answer": a} for q, a in zip(asked, answers, strict=True)]
-    visit.upload("Your answers", table(path, rows[:-1])).shows("No attempt was used")
-    visit.upload("Your answers", table(path.with_stem("mended"), rows))
+    box = visit.page.get_by_test_id("stFileUploader").locator("input")
+    if slips:
+        box.set_input_files(table(path.with_stem("short"), rows[:-1]))
+        visit.shows("No attempt was used").settled()
+    box.set_input_files(table(path, rows))
     visit.page.get_by_label("Your commentary").fill(f"It knows {known} capitals.")
     visit.page.get_by_test_id("stFormSubmitButton").get_by_role("button").click()
     visit.shows("Receipt").shows("used all your attempts")
@@ -82,6 +85,7 @@ def test_a_class_goes_from_the_roster_to_the_reveal(course, tmp_path):
 
     prompts = [{"id": f"q{n}", "prompt": f"What is the capital of {name}?"} for n, name in enumerate(KEY)]
     questions = [row | {"reference": text} for row, text in zip(prompts, KEY.values(), strict=True)]
+    expect(teacher.page.get_by_role("link", name="Sign out")).to_be_in_viewport(ratio=1)
     teacher.menu("Assignments").type("Title", "Capitals").type("Attempts", "1")
     teacher.type("Rules, one to a line", "exact_match")
     teacher.type("Your own marking criteria, one to a line", "Analysis: 10")
@@ -95,7 +99,7 @@ def test_a_class_goes_from_the_roster_to_the_reveal(course, tmp_path):
         enter(course.guest(PHONE), codes["s2"], "submit"),
     )
     hand_in(laptop, tmp_path / "one.csv", known=6)
-    hand_in(phone, tmp_path / "two.csv", known=2)
+    hand_in(phone, tmp_path / "two.csv", known=2, slips=True)
     for visit, result in ((laptop, "0% → 86%"), (phone, "0% → 29%")):
         visit.page.get_by_role("link", name="Open the result").click()
         visit.shows(result).shows("appear after the deadline").settled()
@@ -105,15 +109,18 @@ def test_a_class_goes_from_the_roster_to_the_reveal(course, tmp_path):
     expect(laptop.menu("Answers").shows("Atlantis").main).not_to_contain_text("✓ pass")
 
     expect(phone.open(f"?run={first}").shows("no such work").main).not_to_contain_text("86%")
-    phone.open("class_results").shows("number 2 of 2").shows("(you)").shows("Too close to call")
+    phone.page.get_by_test_id("stExpandSidebarButton").click()
+    phone.menu("Class results").shows("number 2 of 2").shows("(you)").shows("Too close to call")
+    expect(phone.page.get_by_test_id("stVegaLiteChart").locator("svg, canvas").first).to_be_visible()
     assert "Student One" not in phone.page.content()
     fits(phone)
 
     close(assignment)
-    for title in ("Overview", "Loss", "Rules", "Judge", "Side effects", "Answers"):
+    for title in ("Loss", "Rules", "Judge", "Side effects", "Answers", "Overview"):
         assert SECRET not in laptop.menu(title).page.content() and first in laptop.page.url
-    laptop.shows("Atlantis").shows("✓ pass")
-    assert SECRET.encode() not in laptop.menu("Overview").download("Download report")
+        if title == "Answers":
+            laptop.shows("Atlantis").shows("✓ pass")
+    assert SECRET.encode() not in laptop.download("Download report")
 
     teacher.menu("Class results").shows("★ Leader").page.get_by_text("Show me who is who").click()
     teacher.shows("Student One (s1)").click("Missing").shows("Student Three").shows("Nothing submitted")

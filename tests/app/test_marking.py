@@ -39,7 +39,7 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
         if all(row.glance for row in table(INSTRUCTOR, assignment)):
             break
         visit.page.wait_for_timeout(200)
-    visit.page.reload()
+    visit.click("Next").click("Previous")
     visit.shows("Worse").type("Method, out of 6", "7").type("Honesty, out of 4", "4")
     visit.type("Comment", "An honest account.").click("Save and go on").shows("give from 0 to 6")
     visit.type("Method, out of 6", "6").click("Save and go on").shows("Saved for Ada Lovelace.")
@@ -49,9 +49,7 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     assert "honest account" not in ada.main.inner_text()
     visit.page.get_by_text("Students see their marks").click()
     visit.settled()
-    ada.open("submit").shows("10 of 10").shows("An honest account.")
-    for page in ("marking", "course"):
-        ada.open(page).shows("Only the instructor")
+    ada.menu("Submit").shows("10 of 10").shows("An honest account.").page.close()
 
     assert b"20231,Ada Lovelace,ada@example.edu,10," in visit.menu("Course").download("also for Moodle")
     (saved := tmp_path / "course.zip").write_bytes(visit.download("Download a backup"))

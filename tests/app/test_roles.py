@@ -1,5 +1,3 @@
-import csv
-
 from playwright.sync_api import expect
 
 from evalcore.classroom import roster
@@ -49,12 +47,7 @@ def test_the_sign_in_form_refuses_other_sites_and_never_leads_to_one(course):
 
 def test_a_student_signs_in_with_a_code_and_sees_only_their_own(course, tmp_path):
     runs.save(private := sample_run(name="The instructor's own"))
-    (listed := tmp_path / "class.csv").write_text("id,name\nana,Ana <b>\nben,Ben\n")
-    teacher = course.instructor().open("roster").upload("Your class list", listed)
-    teacher.click("Enrol these students").shows("Newly enrolled: 2")
-    sheet = teacher.download("Download the codes").decode("utf-8-sig")
-    codes = {row["id"]: row["code"] for row in csv.DictReader(sheet.splitlines())}
-    expect(teacher.page.get_by_role("link", name="Sign out")).to_be_in_viewport(ratio=1)
+    codes = roster.enrol(INSTRUCTOR, b"id,name\nana,Ana <b>\n", "class.csv")
 
     ana = course.guest()
     ana.page.goto(f"{course.url}/settings")
@@ -64,6 +57,7 @@ def test_a_student_signs_in_with_a_code_and_sees_only_their_own(course, tmp_path
         if secret == "wrong":
             expect(ana.page.get_by_role("alert")).to_contain_text("not right")
     ana.shows("Only the instructor")
+    expect(ana.page.get_by_test_id("stSidebar")).to_contain_text("Ana <b>")
     expect(ana.page.locator(".st-key-menu")).not_to_contain_text("Settings")
     ana.open(f"answers?run={private.id}").shows("not stored here")
 
@@ -81,7 +75,11 @@ def test_a_student_signs_in_with_a_code_and_sees_only_their_own(course, tmp_path
     expect(ana.page.get_by_role("heading")).to_have_text("Sign in to evalcore")
     assert len(runs.listings("student:ana")) == 1
 
-    teacher.page.get_by_role("link", name="Sign out").click()
+
+def test_signing_out_ends_the_session(course):
+    teacher = course.instructor()
+    assert teacher.page.request.get(f"{course.url}/media/a.csv").status == 404
+    teacher.page.goto(f"{course.url}/sign-out")
     teacher.page.get_by_role("button", name="Sign out").click()
     expect(teacher.page.get_by_role("heading")).to_have_text("Sign in to evalcore")
     assert teacher.page.request.get(f"{course.url}/media/a.csv").status == 403

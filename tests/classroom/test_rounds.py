@@ -186,7 +186,7 @@ def test_the_class_rates_no_answer_that_gives_a_hidden_reference_away(tmp_path):
     runs.save(runs.load(again).model_copy(update={"id": "guesses"}), "student:ann")
     close(assignment)
     assert offered(key) == offered(key, student("ann"), who="self") == ["q0", "q3"]
-    assert "2 could have given a hidden reference away" in rounds.listed(INSTRUCTOR)[0].note
+    assert "2 had to stay out" in rounds.listed(INSTRUCTOR)[0].note
     assert len(offered("guesses", student("ann"), who="self")) == 4
 
 
