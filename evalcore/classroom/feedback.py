@@ -10,7 +10,7 @@ from evalcore.errors import InputError
 from evalcore.records import Progress, no_progress
 from evalcore.report import html, sections
 from evalcore.report.blocks import Block, Heading, Text
-from evalcore.report.formats import file_name
+from evalcore.report.formats import file_name, render
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -47,7 +47,7 @@ def reports(actor: Actor, assignment_id: int, progress: Progress = no_progress) 
             except InputError as error:
                 blocks.append(Text(str(error), "notice"))
             else:
-                archive.writestr(f"{folder}/report.html", html.document(run))
+                archive.writestr(f"{folder}/report.html", render(run, ".html"))
                 blocks += [Heading("What your fine-tune changed"), *sections.verdicts(run, run.systems[-1])]
                 blocks.append(Text("report.html, beside this file, has the whole comparison.", "small"))
             title = escape(f"{assignment.title}: {student.name or student.id}")

@@ -13,7 +13,7 @@ _LABEL = re.compile(r"<text\b([^>]*)>([^<]+)</text>")
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 _QUESTION = re.compile(r'"question": "(?:[^"\\]|\\.)*"')
 _JOINED = re.compile("[\u0900-\u0eff]")
-"""Hindi and the scripts like it, whose syllables the SVG library measures too narrow and draws overlapping."""
+"""Hindi and scripts like it, whose syllables the SVG library measures too narrow and draws overlapping."""
 _TYPESET = b"""#let (said, font, size, bold, fill) = json(bytes(sys.inputs.label))
 #set page(width: auto, height: auto, margin: 0pt, fill: none)
 #set text(size * 1pt, font: font, fill: rgb(fill), top-edge: "baseline", bottom-edge: "baseline")
