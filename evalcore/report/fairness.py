@@ -22,7 +22,7 @@ def leaks(run: Run, system: str | None) -> list[Block]:
     )
     blocks += [Heading("The leaked examples"), Table(columns, rows[:PAIRS_SHOWN], prose=True)]
     if rest := rows[PAIRS_SHOWN:MOST_PAIRS]:
-        blocks.append(Folded(f"{len(rest):,} more", [Table(columns, rest, prose=True)]))
+        blocks.append(Folded(f"{len(rest):,} more pairs", [Table(columns, rest, prose=True)]))
     if len(rows) > MOST_PAIRS:
         blocks.append(Text(f"The JSON export has all {len(rows):,} pairs.", "small"))
     return blocks

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from evalcore.analysis.conditions import decoding_used
+from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.records import TASK, Run
 from evalcore.report.blocks import Block, Facts, Heading, Text
 from evalcore.report.judge_card import stored
@@ -40,6 +41,7 @@ def method(run: Run) -> list[Block]:
     except (AttributeError, LookupError, TypeError):
         # An imported run may have been written by another program, in words of its own.
         facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
+    facts += [(f"{VIEW_TEXT[view].title}: not measured", need) for view, need in run.missing.items()]
     made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
     made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]

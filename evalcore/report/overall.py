@@ -1,5 +1,6 @@
 """Several systems at a glance: their verdicts and figures in one table, and their changes in one chart."""
 
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -25,10 +26,20 @@ def cards(run: Run, system: str) -> list[Card]:
     return [probes.card(run, system) if v == "probes" else wording.card(run, system, v) for v in VIEWS]
 
 
+def printed_cards(run: Run, system: str) -> list[Card]:
+    """How to compute a missing view is advice for the author, and not for a report's first page."""
+    return [
+        replace(card, sentence="Not measured in this run.")
+        if card.view in run.missing and not card.lines
+        else card
+        for card in cards(run, system)
+    ]
+
+
 def verdicts(run: Run) -> Table:
     """A few systems stand side by side with their figures, and many stand one under the other."""
     systems = run.systems[1:]
-    every = [cards(run, system) for system in systems]
+    every = [printed_cards(run, system) for system in systems]
     if len(systems) > charts.MOST_SYSTEMS:
         rows = [[Cell(name), *map(_verdict, own)] for name, own in zip(systems, every, strict=True)]
         return Table(

@@ -63,7 +63,8 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
     match block:
         case Figure(title, caption, spec):
             if "height" in spec:
-                block = replace(block, spec=spec | {"height": max(spec["height"] * _ON_PAPER, 150)})
+                height = max(spec["height"] * _ON_PAPER, min(spec["height"], 200))
+                block = replace(block, spec=spec | {"height": height})
             return {"title": title, "caption": caption, "svg": images.svg(block, outlined=True)}
         case Cards(cards):
             named = [

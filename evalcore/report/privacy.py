@@ -69,7 +69,8 @@ def _replaced(run: Run, replacements: dict[str, str]) -> Run:
         return run
     text = whole = run.model_dump_json()
     for old in sorted(replacements, key=len, reverse=True):
-        text = text.replace(*(json.dumps(s, ensure_ascii=False)[1:-1] for s in (old, replacements[old])))
+        before, after = (json.dumps(part, ensure_ascii=False)[1:-1] for part in (old, replacements[old]))
+        text = text.replace(before, after)
     return run if text == whole else Run.model_validate_json(text)
 
 

@@ -1,6 +1,6 @@
 """What the overview and each view show. The pages draw these blocks, and a report is all of them in order."""
 
-from evalcore.analysis import checks, wording
+from evalcore.analysis import checks, training, wording
 from evalcore.analysis.changes import flips, highlights, ranked
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
@@ -170,7 +170,9 @@ def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Se
         parts.append(("Quantisation", quantisation.side_by_side(run)))
         parts.append(("Leaks from the training data", fairness.leaks(run, None)))
     for view in VIEWS:
-        if view in options.sections:
+        # The method says why a view is missing.
+        empty = not (metrics_of(run, view) or (view == "loss" and training.curves(run)))
+        if view in options.sections and not (empty and "method" in options.sections):
             parts.append((SECTIONS[view], _tables(run, view) if brief else _whole_view(run, view)))
     if "method" in options.sections:
         parts.append((SECTIONS["method"], [*method(run), *([] if brief else glossary(run))]))
@@ -204,7 +206,8 @@ def _by_outcome(run: Run, system: str, examples: list[str]) -> list[Block]:
 def _front(run: Run, brief: bool) -> list[Block]:
     """What stands alone on the first page."""
     system = run.systems[-1]
-    blocks = compared(run) + (verdicts(run, system) if len(run.systems) <= 2 else [overall.verdicts(run)])
+    glance = Cards(overall.printed_cards(run, system)) if len(run.systems) <= 2 else overall.verdicts(run)
+    blocks = [*compared(run), glance]
     if not brief:
         blocks += _some(overall.differences(run) if _crowded(run) else _main_chart(run, system))
     return blocks + _found(run, None)
@@ -235,7 +238,7 @@ def _whole_view(run: Run, view: View) -> list[Block]:
         own = [b for b in _view(run, system, view) if not (isinstance(b, Figure) and b in blocks)]
         if _crowded(run) and system != systems[-1]:
             # A chart for each of them would take longer than the rest of the report.
-            plain = [block for block in own if not isinstance(block, Figure)]
+            plain: list[Block] = [block for block in own if not isinstance(block, Figure)]
             blocks.append(Folded(f"Another system in full: {title}", plain))
         else:
             blocks += [Heading(title, major=True), *own] if len(systems) > 1 else own

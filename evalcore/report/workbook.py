@@ -104,7 +104,6 @@ def _about(run: Run, options: Options) -> list[Row]:
         ("Pinned examples", ", ".join(options.pinned)),
         ("Columns", _KEY),
         *(("Note", note) for note in run.notes),
-        *((wording.VIEW_TEXT[view].title, need) for view, need in run.missing.items()),
         *(fact for block in method(run) if isinstance(block, Facts) for fact in block.items),
         ("spec.yaml, for: evalcore run spec.yaml", settings_of(run)),
     ]

@@ -63,7 +63,7 @@
   if b.style == "small" { block(small(b.text)) }
   else if b.style == "plain" { for part in b.text.split(regex("\n\\s*\n")) { par(plain(part)) } }
   else if b.style == "code" {
-    block(width: 100%, fill: tint, inset: 0.8em, radius: 3pt, text(0.88em, font: "DejaVu Sans Mono", breakable(b.text.trim())))
+    block(breakable: b.text.len() > 1000, width: 100%, fill: tint, inset: 0.8em, radius: 3pt, text(0.88em, font: ("DejaVu Sans Mono",) + families("ko"), breakable(b.text.trim())))
   } else {
     block(
       width: 100%, spacing: 0.5em, fill: rgb("#fdf5e1"), stroke: (left: 2.5pt + rgb("#e0a010")),
@@ -200,7 +200,11 @@
 
 #let draw(blocks, scale: 1) = for (b, next) in blocks.zip(blocks.slice(calc.min(1, blocks.len())) + ((kind: none),)) {
   if b.kind == "Heading" { heading(level: if b.major { 2 } else { 3 }, outlined: b.major, plain(b.text)) }
-  else if b.kind == "Text" { if next.kind in ("Heatmap", "Cards") and b.style == "small" { block(sticky: true, paragraph(b)) } else { paragraph(b) } }
+  else if b.kind == "Text" {
+    let leads = b.style == "small" and next.kind in ("Heatmap", "Cards")
+    let leads = leads or (b.style == "plain" and next.at("style", default: none) == "code")
+    if leads { block(sticky: true, paragraph(b)) } else { paragraph(b) }
+  }
   else if b.kind == "Facts" { block(sticky: b.items.len() < 4 and next.kind != none, facts(b)) }
   else if b.kind == "Cards" { cards(b) }
   else if b.kind == "Figure" { chart(b, 100% * scale) }
