@@ -1,4 +1,4 @@
-"""A class on one server, on loopback: python -m benchmarks.classroom [--kill]
+"""A class on one server, on loopback: python benchmarks/classroom.py [--kill]
 
 While the demo's 135M model is being evaluated, 120 students sign in and submit 200 answers each through the
 Submit page, and in the middle of that 60 raters vote at once. The clients run on the same machine. With
@@ -16,6 +16,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
+from pathlib import Path
 
 from evalcore import demo
 from evalcore.classroom import access, assignments, roster, submissions
@@ -25,6 +26,9 @@ from evalcore.records import Example
 from evalcore.spec import Spec
 from evalcore.store import queue, runs
 from evalcore.store.db import transaction
+
+# The clients are the tests' own.
+sys.path.append(str(Path(__file__).parents[1]))
 from tests.classroom.submitters import DROPPED, Server, Submitter
 from tests.classroom.voters import Voter, open_round, stored_votes
 
@@ -116,7 +120,12 @@ def main(server: Server, kill: bool) -> bool:
         for future in voting:
             future.result()
         model = queue.get(job)
-        while len(submissions.counted(INSTRUCTOR, lab.id)) < STUDENTS and since() < PATIENCE:
+        count, moved = 0, since()
+        while (now := len(submissions.counted(INSTRUCTOR, lab.id))) < STUDENTS:
+            count, moved = now, moved if now == count else since()
+            if since() - moved > PATIENCE:
+                server.kill()
+                sys.exit(f"Scoring stopped at {count} of {STUDENTS} submissions")
             time.sleep(0.5)
         scored = since()
         for future in sending:
@@ -134,7 +143,8 @@ def main(server: Server, kill: bool) -> bool:
         made = db.execute("SELECT count(*) FROM runs WHERE owner = 'submission'").fetchone()[0]
     confirmed, votes = sum(voter.confirmed for voter in voters), stored_votes(round_)
     last, slow = max(at for _, at in receipts.values()), sorted(waits)[int(0.95 * len(waits))]
-    print(f"{os.cpu_count()} cores, load {load:.1f} at the start; {len(drops)} dropped connections")
+    print(f"{os.cpu_count()} cores, load {load:.1f} at the start and {os.getloadavg()[0]:.1f} at the end")
+    print(f"Dropped connections: {len(drops)}")
     print(f"Submissions: {len(receipts)} receipts, {len(stored)} stored, {made} runs, {right} scored rightly")
     print(f"Votes: {confirmed} confirmed, {votes} stored")
     sound = len(stored) == made == right == STUDENTS and confirmed == votes == RATERS * VOTES

@@ -93,15 +93,15 @@ def spawn(module: str) -> subprocess.Popen[bytes]:
         )
 
 
-def lower_priority() -> None:
-    # Pages must stay quick while a model takes every core. Only threads started later inherit this, and
-    # it is refused where the priority is lower already.
+def lower_priority(niceness: int = 10) -> None:
+    # Pages must stay quick while a model takes every core. Only threads started later inherit this.
     with suppress(psutil.AccessDenied):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        process = psutil.Process()
+        process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(niceness, process.nice())))
     # Linux may share the processor out between sessions first, and a worker has a session of its own.
     if sys.platform == "linux" and os.getsid(0) == os.getpid():
         with suppress(OSError):
-            Path("/proc/self/autogroup").write_text("10", "ascii")
+            Path("/proc/self/autogroup").write_text(str(niceness), "ascii")
 
 
 def _work(job_id: int, keys: dict[str, str]) -> None:

@@ -95,7 +95,8 @@ def _supervise(lane: str, stop: threading.Event) -> None:
 def _serve(lane: str, server: int, keys: dict[str, str]) -> None:
     import psutil
 
-    jobs.lower_priority()
+    # Behind the pages, but rules go ahead of a model, which can keep every core busy for an hour.
+    jobs.lower_priority(5 if lane == QUICK else 10)
     with suppress(Timeout, psutil.NoSuchProcess), _lane_lock(lane).acquire(timeout=1), using(keys):
         parent, busy = psutil.Process(server), time.monotonic()
         _recover(lane)

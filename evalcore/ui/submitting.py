@@ -87,8 +87,10 @@ def upload(actor: Actor, assignment: Assignment, turn: int) -> None:
 
 def receipts(actor: Actor, assignment: Assignment, before: list[Submission]) -> None:
     waiting = {each.id for each in before if each.state in _WAITING}
+    # A whole class that looked every few seconds would take the time that scoring needs.
+    place = min((submissions.place(actor, receipt) or 0 for receipt in waiting), default=0)
 
-    @st.fragment(run_every=3 if waiting else None)
+    @st.fragment(run_every=min(3 + place // 3, 10) if waiting else None)
     def panel() -> None:
         now = own(actor, assignment)
         if waiting != {each.id for each in now if each.state in _WAITING}:
