@@ -23,7 +23,7 @@ PROBES_HELP = (
     "file of questions with a `rule` column, or `FILE:RULE`, or `FILE:RUBRIC`."
 )
 _LINES = ("rules", "tuned", "criteria", "map", "probes", "clean")
-_DENSE = {"auto": "Where no figure changes", True: "Always", False: "Never"}
+_DENSE = {"auto": "Where it fits (recommended)", True: "Always", False: "Never"}
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 
 
