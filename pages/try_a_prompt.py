@@ -12,17 +12,19 @@ from evalcore.ui.rule_editor import lines
 
 instructor()
 shipped = demo.demo_spec(full=True)
-st.title("Try a prompt", anchor=False)
-with st.form("prompt", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-    example = "Why is the sky blue?"
-    prompt = st.text_input("Question", placeholder=example, max_chars=4000).strip()
+title, asking = st.columns([1, 3], vertical_alignment="center")
+title.title("Try a prompt", anchor=False)
+with asking.form("prompt", border=False), st.container(horizontal=True):
+    hint = "Type a question, such as: Why is the sky blue?"
+    prompt = st.text_input("Question", placeholder=hint, max_chars=4000, label_visibility="collapsed").strip()
     st.form_submit_button("Ask", type="primary")
-left, right = st.columns([1, 2], gap="large")
+left, middle, right = st.columns([4, 7, 4], gap="medium", vertical_alignment="bottom")
 with left:
     adapter = teaching.choose_adapter()
 about = "0 is the base model and 1 is the adapter as it was trained. Above 1 exaggerates what it learnt."
-strength = right.slider("Adapter strength", 0.0, 1.5, 1.0, 0.05, help=about)
-answers, keeping = st.container(), st.container(horizontal=True, vertical_alignment="center")
+strength = middle.slider("Adapter strength", 0.0, 1.5, 1.0, 0.05, help=about)
+keep = right.button("Keep as a probe", icon=":material/bookmark_add:", disabled=not prompt, width="stretch")
+kept, answers = st.empty(), st.container()
 
 with st.expander("Rules and settings"):
     left, middle, right = st.columns(3, gap="medium")
@@ -38,13 +40,10 @@ if not prompt:
     with answers:
         draw(Text("Ask a question, then move the slider and watch the style arrive.", "small"))
     st.stop()
-with keeping:
-    if st.button("Keep as a probe", icon=":material/bookmark_add:"):
-        with showing_errors():
-            keep_prompt(probe, prompt, rules)
-            draw(
-                Text(f"Kept with these rules. To ask it in an evaluation, name the probe “{probe}”.", "small")
-            )
+if keep:
+    with kept, showing_errors():
+        keep_prompt(probe, prompt, rules)
+        draw(Text(f"Kept with these rules. To ask it in an evaluation, name the probe “{probe}”.", "notice"))
 with answers, showing_errors():
     for rule in rules:
         parse_rule(rule)

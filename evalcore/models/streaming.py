@@ -12,7 +12,9 @@ from peft.tuners.lora import LoraLayer
 from safetensors import safe_open
 
 from evalcore.errors import InputError, ModelError
+from evalcore.models.generation import stop_tokens
 from evalcore.models.local import LocalSystem
+from evalcore.models.packing import without_peft
 from evalcore.models.prompts import Unusable
 from evalcore.models.system import Chat, Reply
 
@@ -21,7 +23,7 @@ _SCALED = (".lora_A.", ".lora_B.", ".lora_embedding_")
 
 def unmerged(system: LocalSystem) -> Any:
     """The plain transformers model, with the adapter's layers apart from its weights."""
-    return system.model()
+    return system.model(merged=False)
 
 
 def side_by_side(
@@ -85,23 +87,21 @@ def _write(
         prompt = prompter.prompt_ids(chat)
     except Unusable as reason:
         raise InputError(f"This prompt cannot be asked: {reason}.") from None
-    limit = getattr(model.config.get_text_config(), "max_position_embeddings", None) or len(prompt) + most
+    limit = system.limit()
     if (room := min(most, limit - len(prompt))) < 1:
         raise InputError(f"The prompt has {len(prompt):,} tokens and the model reads {limit:,}; shorten it.")
-    own = model.generation_config.eos_token_id
-    stops = {
-        prompter.tokenizer.eos_token_id,
-        prompter.end_of_turn_id,
-        *(own if isinstance(own, list) else [own]),
-    }
+    stops, opening = stop_tokens(model, prompter), prompter.decoder_opening
+    name = (
+        "cache" if "cache" in inspect.signature(without_peft(model).forward).parameters else "past_key_values"
+    )
     written: list[int] = []
-    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
-    name = "cache" if "cache" in inspect.signature(inner.forward).parameters else "past_key_values"
     cache = None
     while True:
-        ids = torch.tensor([written[-1:] if cache is not None else prompt + written], device=model.device)
+        unread = written[-1:] if cache is not None else (opening or prompt) + written
+        rows = {"input_ids": prompt, "decoder_input_ids": unread} if opening else {"input_ids": unread}
+        inputs = {key: torch.tensor([ids], device=model.device) for key, ids in rows.items()}
         with setting(), torch.inference_mode():
-            output = model(input_ids=ids, use_cache=True, **{name: cache})
+            output = model(**inputs, use_cache=True, **{name: cache})
         cache, logits = output.get(name), output.logits[0, -1]
         if not logits.max().isfinite():
             yield Reply(None, "the model's output was not a finite number")

@@ -159,7 +159,8 @@ def open_systems(spec: Spec, meter: Meter | None = None) -> Iterator[list[System
                 opened[key] = stack.enter_context(local_systems(own.model_copy(update={"adapters": theirs})))
             found = opened[key][1 + theirs.index(entry.adapter) if entry.adapter else 0]
             shared = next(iter(opened.values()))[0].shared
-            systems.append(replace(found, name=entry.name, spec=own, shared=shared))
+            weights = found.checkpoint, found.placement
+            systems.append(LocalSystem(entry.name, *weights, own, found.adapter, found.prompts_like, shared))
         yield systems
 
 

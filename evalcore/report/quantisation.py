@@ -14,7 +14,7 @@ _KEY = (
     "answer need not be a worse one: after one different word, the rest differs too."
 )
 _DENSE = (
-    " To save time, this CPU computed on an expanded copy of the quantised weights. Their rounding is real; "
+    " To save time, the sums were done on an expanded copy of the quantised weights. Their rounding is real; "
     "the saving is what a graphics card would see, and 8-bit's rounding of activations is left out."
 )
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 import torch
 from peft import PeftModel
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from evalcore import jobs, lesson
 from evalcore.errors import InputError
@@ -62,6 +62,15 @@ def test_an_adapter_that_is_not_a_sum_answers_only_at_full_strength(tiny_base, t
     assert stream(adapter, 1) == [plain(tiny_base), plain(tiny_base, adapter)]
     with pytest.raises(InputError, match="set the strength to 1"):
         stream(adapter, 0.5)
+
+
+def test_an_encoder_decoder_writes_what_it_writes_in_a_run(tmp_path):
+    base = tiny.save_encoder_decoder(tmp_path / "t5", "t5")
+    model = AutoModelForSeq2SeqLM.from_pretrained(base)
+    adapter = tiny.save_adapter(tmp_path / "tuned", model, task_type="SEQ_2_SEQ_LM", spread=0.5)
+    spec = lesson.live_spec(str(adapter), quant="none").model_copy(update={"max_new_tokens": MOST})
+    expected = [reply.text for [reply] in resident.replies(spec, [CHAT]).values()]
+    assert stream(adapter, 1) == expected and expected[0] != expected[1]
 
 
 def test_an_interrupted_or_refused_prompt_leaves_the_model_loaded_and_unchanged(tiny_adapter):
