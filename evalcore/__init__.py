@@ -1,3 +1,32 @@
-"""See what a fine-tune changed. The modules inside are private; use the app or the command line."""
+"""See what a fine-tune changed. The names in `__all__` are the whole public API; the modules are private."""
 
-__all__: list[str] = []
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evalcore.api.evaluation import evaluate
+    from evalcore.api.metrics import metric
+    from evalcore.api.run import Run
+    from evalcore.api.systems import System
+    from evalcore.errors import EvalcoreError
+
+__all__ = ["EvalcoreError", "Run", "System", "evaluate", "metric"]
+
+# Imported on first use: the command line and pytest's plugin both start here, and need none of them.
+_MODULES = {
+    "EvalcoreError": "errors",
+    "Run": "api.run",
+    "System": "api.systems",
+    "evaluate": "api.evaluation",
+    "metric": "api.metrics",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'evalcore' has no attribute {name!r}")
+        return getattr(import_module(f"evalcore.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from evalcore.errors import InputError
 from evalcore.inputs.trainer_state import Curve, read_curves
 from evalcore.models.meter import Meter
-from evalcore.models.system import require_torch
-from evalcore.models.systems import endpoints_in, lineup, needs_torch
+from evalcore.models.system import Supplied, require_torch
+from evalcore.models.systems import endpoints_in, lineup
 from evalcore.probes import running
 from evalcore.probes.catalogue import apart, load_probes
 from evalcore.probes.probe import Probe
 from evalcore.records import TASK, VIEWS, Example, Run, View
-from evalcore.rules import parse_rule
+from evalcore.rules import Rule, parse_rule
 from evalcore.rules.cleanup import check_steps, prepare
 from evalcore.sources import Source, read_source, sort_files
 from evalcore.spec import Spec
@@ -22,6 +22,23 @@ if TYPE_CHECKING:
     from evalcore.judge.panel import Panel
 
 _NOT_ASKED = "This view was not asked for. Include it in a new evaluation; finished work is reused."
+
+
+@dataclass(frozen=True)
+class Own:
+    """What Python code adds to a spec."""
+
+    systems: dict[str, Supplied] = field(default_factory=dict)
+    """By the name of their entry in the spec's `systems`."""
+    rules: list[Rule] = field(default_factory=list)
+
+    def local(self, spec: Spec) -> list[bool]:
+        """For each system that has yet to answer, whether it is a local model."""
+        return [
+            self.systems[entry.name].local if entry.name in self.systems else not remote
+            for entry, remote in zip(lineup(spec), endpoints_in(spec), strict=True)
+            if not spec.ready
+        ]
 
 
 @dataclass
@@ -37,6 +54,16 @@ class Plan:
     probe_panel: "Panel | None" = None
     curves: dict[int | None, Curve] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    own: Own = field(default_factory=Own)
+
+    @property
+    def local(self) -> list[bool]:
+        return self.own.local(self.spec)
+
+    @property
+    def rules(self) -> list[str] | None:
+        """None for the default ones, which naming any replaces."""
+        return self.spec.rules or ([] if self.own.rules else None)
 
     def wants(self, *views: View) -> bool:
         return any(view not in self.missing for view in views)
@@ -66,27 +93,28 @@ class Plan:
         return estimate(self.spec, works, self.count)
 
 
-def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) -> Plan:
+def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, own: Own | None = None) -> Plan:
     """`source` stands in for the spec's files, where the caller has read them already."""
-    spec = spec if source else sort_files(spec)
+    spec, own = spec if source else sort_files(spec), own or Own()
     if spec.ready and spec.probes and not spec.probe_answers:
         raise InputError("A probe needs answers to its questions; give them with --probe-answers.")
     for rule in spec.rules:
         parse_rule(rule)
     check_steps(spec.clean)
-    if not spec.ready and needs_torch(spec):
+    if any(own.local(spec)):
         require_torch("Running a model")
     source = source or read_source(spec, parent)
     task = [example for example in source.examples if example.set == TASK]
     answered = ["rules", "judge"] * bool(task and source.scored.answers) + ["probes"] * bool(source.probes)
     possible = [view for view in spec.views if not spec.ready or view in answered]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
-    planned = Plan(spec, source, task, missing)
+    planned = Plan(spec, source, task, missing, own=own)
     planned.curves = read_curves(spec, planned.count, source.notes)
     if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
-    if planned.wants("loss") and not needs_torch(spec):
-        missing["loss"] = "This view needs a local model: an endpoint does not say how likely a text is."
+    if planned.wants("loss") and not any(planned.local):
+        kind = "a function" if own.systems else "an endpoint"
+        missing["loss"] = f"This view needs a local model: {kind} does not say how likely a text is."
     if planned.wants("judge"):
         from evalcore.judge.panel import Panel
 
@@ -103,7 +131,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None) ->
 def _plan_probes(planned: Plan) -> None:
     spec, source = planned.spec, planned.source
     probes = source.probes or apart(load_probes(spec), {example.id for example in planned.task})
-    if any(endpoints_in(spec)):
+    if not all(planned.local):
         probes = running.in_writing(probes, source.notes)
     planned.probes, planned.provenance["probe_judge"] = probes, None
     if not probes:

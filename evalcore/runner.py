@@ -7,7 +7,7 @@ from evalcore.assembly import assemble, versions
 from evalcore.errors import ModelError
 from evalcore.loss.measure import Measured, measure, score_loss
 from evalcore.models.system import Chat, System
-from evalcore.models.systems import in_turns, lineup, needs_torch, open_systems, worded
+from evalcore.models.systems import in_turns, lineup, open_systems, worded
 from evalcore.planning import Plan, plan
 from evalcore.probes import running
 from evalcore.probes.probe import Probe
@@ -48,7 +48,8 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
     if answers:
         steps.start("Checking the rules")
         # With the Rules view left out, the health checks still raise their findings.
-        ruled = score_rules((spec.rules or None) if planned.wants("rules") else [], planned.task, answers)
+        typed, own = (planned.rules, planned.own.rules) if planned.wants("rules") else ([], [])
+        ruled = score_rules(typed, planned.task, answers, own)
         if planned.wants("rules"):
             _add(planned, "rules", ruled)
         elif not any(metric.view == "rules" and not metric.self_reported for metric in source.scored.metrics):
@@ -118,7 +119,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
     measured: dict[str, Measured] = {}
     entries = {entry.name: entry for entry in lineup(spec)}
     source.systems = {name: {} for name in entries}
-    with open_systems(spec) as systems:
+    with open_systems(spec, supplied=planned.own.systems) as systems:
         for group in in_turns(systems):
             # An adapter that does not fit should fail before the long work on its base.
             for system in group:
@@ -143,7 +144,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
     if measured:
         scored, source.incomparable = score_loss(examples, {name: measured[name] for name in entries})
         _add(planned, "loss", scored)
-    if needs_torch(spec):
+    if any(planned.local):
         from evalcore.models.local import LIBRARIES
 
         planned.provenance["versions"] = versions(*LIBRARIES)

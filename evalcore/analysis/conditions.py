@@ -96,6 +96,7 @@ def _conditions(system: Provenance) -> dict[str, Any]:
     known = {what: system[key] for key, what in names.items() if key in system}
     if "endpoint" in system or "device" in system:
         known["place"] = "an endpoint" if "endpoint" in system else "this machine"
+    if system.keys() & {"endpoint", "device", "function"}:
         known["prompt"] = system.get("asked", {}).get("prompt", "{prompt}")
     if decoding := decoding_used(system):
         known["decoding"] = decoding

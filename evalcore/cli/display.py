@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import StringIO
 
 from rich import box
 from rich.console import Console
@@ -28,7 +29,7 @@ _MOST_FOLDED = 25
 @contextmanager
 def watching() -> Iterator[Watcher]:
     """A bar on a terminal, and occasional lines in a log."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, force_jupyter=False)
     if not console.is_terminal or console.is_dumb_terminal:
         yield _Log()
         return
@@ -84,6 +85,14 @@ def show(run: Run) -> None:
     _print(console, fairness.leaks(run, None))
 
 
+def as_text(shown: list[blocks.Block]) -> str:
+    console = Console(
+        width=_WIDTH_OF_A_FILE, color_system=None, force_jupyter=False, file=(out := StringIO())
+    )
+    _print(console, shown)
+    return "\n".join(line.rstrip() for line in out.getvalue().strip().splitlines())
+
+
 def _print(console: Console, shown: list[blocks.Block]) -> None:
     for block in shown:
         if isinstance(block, blocks.Heading):
@@ -102,7 +111,7 @@ def _print(console: Console, shown: list[blocks.Block]) -> None:
 
 
 def _empty_table(headers: list[str]) -> Table:
-    columns = (Column(header, overflow="fold") for header in headers)
+    columns = (Column(_text(header), overflow="fold") for header in headers)
     return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
 
 

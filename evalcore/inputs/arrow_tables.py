@@ -69,16 +69,18 @@ def read_data_set(name: str, source: str, subset: str | None, split: str | None)
 
 
 def _from_arrow(table: Any, name: str) -> Table:
-    return from_records(dict(enumerate(map(_as_json, table.to_pylist()), 1)), name)
+    return from_records(dict(enumerate(map(as_json, table.to_pylist()), 1)), name)
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, dict):
-        return {key: _as_json(inner) for key, inner in value.items()}
+        return {str(key): as_json(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_json(inner) for inner in value]
+        return [as_json(inner) for inner in value]
+    if hasattr(value, "tolist"):
+        return as_json(value.tolist())
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

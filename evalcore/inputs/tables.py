@@ -10,6 +10,7 @@ from evalcore.errors import InputError
 from evalcore.inputs.arrow_tables import read_data_set, read_parquet
 from evalcore.inputs.delimited import read_delimited
 from evalcore.inputs.grid import MAX_BYTES, Table
+from evalcore.inputs.in_memory import held
 from evalcore.inputs.json_tables import Number, read_json
 from evalcore.inputs.workbooks import read_workbook
 from evalcore.spec import local_path
@@ -36,6 +37,8 @@ def read_table(
 
     The columns of a CSV file with no `header` are named "column 1", "column 2" and so on.
     """
+    if table := held(source):
+        return table
     path = local_path(source)
     if path and path.is_dir():
         table = read_data_set(path.name, str(path), None, split)

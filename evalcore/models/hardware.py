@@ -141,3 +141,15 @@ def _count_weights(model: Checkpoint) -> tuple[int, int]:
     kept = {id(layer.weight) for layer in embeddings if layer is not None}
     linear = sum(p.numel() for p in skeleton.parameters() if p.ndim > 1 and id(p) not in kept)
     return linear, sum(p.numel() for p in skeleton.parameters()) - linear
+
+
+def quantisation_of(model: Any) -> dict[str, Any]:
+    config = getattr(model.config, "quantization_config", None)
+    used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
+    if used.get("load_in_4bit"):
+        return {
+            "quant": "4bit",
+            "type": used["bnb_4bit_quant_type"],
+            "double": used["bnb_4bit_use_double_quant"],
+        }
+    return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}

@@ -18,7 +18,7 @@ from transformers import AutoTokenizer, BitsAndBytesConfig
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
 from evalcore.models import cpu_kernel, merging, onednn, ranks
-from evalcore.models.hardware import Placement, cards, is_out_of_memory, model_class
+from evalcore.models.hardware import Placement, cards, is_out_of_memory, model_class, quantisation_of
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
 transformers.logging.set_verbosity_error()
@@ -93,7 +93,7 @@ class Host:
                 output_loading_info=True,
                 **options,
             )
-            self.quantisation = _quantisation(model)
+            self.quantisation = quantisation_of(model)
             self.weight_bytes = model.get_memory_footprint()
             if placement.dense_copy:
                 model = model.dequantize(dtype=dtype)
@@ -195,18 +195,6 @@ def _tokenizer(name: str, source: str, revision: str | None) -> Any:
     if not tokenizer.encode("a", add_special_tokens=False):
         raise ModelError(f"{name} has no tokenizer files; save the tokenizer into the same folder.")
     return tokenizer
-
-
-def _quantisation(model: Any) -> dict[str, Any]:
-    config = getattr(model.config, "quantization_config", None)
-    used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
-    if used.get("load_in_4bit"):
-        return {
-            "quant": "4bit",
-            "type": used["bnb_4bit_quant_type"],
-            "double": used["bnb_4bit_use_double_quant"],
-        }
-    return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}
 
 
 def _saved_shapes(adapter: Adapter) -> dict[str, list[int]]:

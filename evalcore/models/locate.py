@@ -101,7 +101,7 @@ def find_adapter(name: str) -> Adapter:
         raise InputError(
             f"{name} has no adapter_model.safetensors; copy the whole folder that training saved."
         )
-    _refuse_unsupported(name, config)
+    refuse_unsupported(name, config)
     tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
     return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer, source)
 
@@ -119,7 +119,7 @@ def suggest_base(adapter: Adapter) -> str:
     return adapter.trained_on
 
 
-def _refuse_unsupported(name: str, config: dict[str, Any]) -> None:
+def refuse_unsupported(name: str, config: dict[str, Any]) -> None:
     if "peft_type" not in config:
         raise InputError(f"{name}'s adapter_config.json has no peft_type; save the adapter again with PEFT.")
     # Both of these make PEFT import or download whatever the config names.

@@ -40,6 +40,8 @@ def longest_packable(model: Any) -> int:
     if (
         config.model_type not in FAMILIES
         or not type(without_peft(model)).__module__.startswith("transformers.")
+        # Training libraries patch a model's forward, and theirs may ignore a mask.
+        or not type(without_peft(model)).forward.__module__.startswith("transformers.")
         or config._attn_implementation not in ("sdpa", "eager")
         or getattr(config, "use_bidirectional_attention", False)
         or any(a.peft_type != "LORA" or getattr(a, "alora_invocation_tokens", None) for a in adapters)

@@ -1,6 +1,7 @@
 """What the views ask of a system, and what they get back. Nothing here needs torch."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, Literal, Protocol
@@ -117,3 +118,12 @@ class System(Protocol):
         """`max_new_tokens` takes the place of the spec's limit."""
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]: ...
+
+
+class Supplied(Protocol):
+    """A system that a spec cannot name, because it exists only in the caller's process."""
+
+    @property
+    def local(self) -> bool: ...
+
+    def open(self, name: str, spec: Spec) -> AbstractContextManager[System]: ...

@@ -1,6 +1,6 @@
 """The systems that a spec names: local models, endpoints, or both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -10,7 +10,7 @@ from evalcore.models.endpoint import Endpoint, Request, is_endpoint, open_endpoi
 from evalcore.models.local import LocalSystem, distinct_names, local_systems
 from evalcore.models.locate import find_adapter, suggest_base
 from evalcore.models.meter import Meter
-from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, System
+from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, Supplied, System
 from evalcore.models.templates import PlainTemplate
 from evalcore.records import Example, Message, Progress
 from evalcore.spec import Spec, SystemSpec
@@ -124,14 +124,16 @@ def in_turns(systems: list[System]) -> list[list[System]]:
 
 
 @contextmanager
-def open_systems(spec: Spec, meter: Meter | None = None) -> Iterator[list[System]]:
+def open_systems(
+    spec: Spec, meter: Meter | None = None, supplied: Mapping[str, Supplied] | None = None
+) -> Iterator[list[System]]:
     """In the order of `lineup`, with one model in memory at a time. Endpoints count calls on `meter`."""
-    entries = lineup(spec)
+    entries, supplied = lineup(spec), supplied or {}
     adapters = [entry.adapter for entry in entries if entry.adapter]
     if misplaced := next(filter(is_endpoint, adapters), None):
         raise InputError(f"{misplaced} is an endpoint, not an adapter; give it as a tuned model (--tuned).")
     usual = spec.base
-    if not usual and not all(entry.model for entry in entries):
+    if not usual and not all(entry.model or entry.name in supplied for entry in entries):
         if not adapters:
             raise InputError("No model is named; give a base model (--base) or an adapter (--adapter).")
         usual = suggest_base(find_adapter(adapters[0]))
@@ -146,6 +148,9 @@ def open_systems(spec: Spec, meter: Meter | None = None) -> Iterator[list[System
         opened: dict[tuple[str, str], list[LocalSystem]] = {}
         systems: list[System] = []
         for entry, own in zip(entries, specs, strict=True):
+            if entry.name in supplied:
+                systems.append(stack.enter_context(supplied[entry.name].open(entry.name, own)))
+                continue
             if own.base in endpoints:
                 systems.append(EndpointSystem(entry.name, endpoints[own.base], own))
                 continue

@@ -45,7 +45,10 @@ def method(run: Run) -> list[Block]:
     made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
     made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
-    if settings := settings_of(run):
+    if run.provenance.get("from_python"):
+        said = "It was made in Python, partly from objects in memory. Run that code again; its settings were:"
+        blocks += [Heading("To repeat it"), Text(said), Text(settings_of(run), "code")]
+    elif settings := settings_of(run):
         where = "in evalcore's data/demo folder" if run.recorded else "beside the files that they name"
         blocks += [
             Heading("To repeat it"),
@@ -88,6 +91,8 @@ def glossary(run: Run) -> list[Block]:
 def _kind(system: dict[str, Any]) -> str:
     if "source" in system:
         return f": ready answers from {system['source']}"
+    if "function" in system:
+        return ": a Python function"
     if "model" not in system:
         return ""
     used = system.get("quantisation")
@@ -114,6 +119,8 @@ def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
 def _system(system: dict[str, Any]) -> str:
     if "source" in system:
         return f"ready answers from {system['source']}"
+    if "function" in system:
+        return f"the Python function {system['function']}"
     decoding = decoding_used(system)
     if decoding and system["decoding"]["temperature"]:
         decoding += f", seed {system['decoding']['seed']}"
@@ -122,7 +129,8 @@ def _system(system: dict[str, Any]) -> str:
             f"{system['model']} at the endpoint {system['endpoint']}, in its own template and quantisation"
         )
         return "; ".join(filter(None, [where, decoding, *dict.fromkeys(system.get("warnings", []))]))
-    parts = [f"{system['model']} (revision {system['revision'][:10]})"]
+    origin = "as it was in memory" if system.get("in_memory") else f"revision {system['revision'][:10]}"
+    parts = [f"{system['model']} ({origin})"]
     if adapter := system.get("adapter"):
         rank = f", rank {adapter['rank']}" if adapter.get("rank") else ""
         parts.append(

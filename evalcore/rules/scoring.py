@@ -1,5 +1,7 @@
 """Apply rules to answers, settling first the rows that are alike for every rule."""
 
+from collections.abc import Sequence
+
 from evalcore.records import Answer, Example, Score, Scored
 from evalcore.rules.catalogue import parse_rule
 from evalcore.rules.format_only import format_only, unwrapped
@@ -14,14 +16,22 @@ def default_rules(examples: list[Example]) -> list[str]:
     return ["formality", "exact_match"] if any(map(_has_reference, examples)) else ["formality"]
 
 
-def score_rules(typed: list[str] | None, examples: list[Example], answers: list[Answer]) -> Scored:
-    """One score per answer and rule or health check, and what they show about the comparison.
-
-    Every answer's example must be in `examples`. The first answer's system is the baseline.
-    """
+def rules_named(typed: list[str] | None, examples: list[Example]) -> list[Rule]:
+    """With their companions and the health checks."""
     chosen = default_rules(examples) if typed is None else typed
     named = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
-    rules = [part for rule in named for part in (rule, *rule.companions)]
+    return [part for rule in named for part in (rule, *rule.companions)]
+
+
+def score_rules(
+    typed: list[str] | None, examples: list[Example], answers: list[Answer], own: Sequence[Rule] = ()
+) -> Scored:
+    """One score per answer and rule or health check, and what they show about the comparison.
+
+    Every answer's example must be in `examples`. The first answer's system is the baseline. `own` are
+    the user's functions, which are called once for each answer.
+    """
+    rules = [*own, *rules_named(typed, examples)]
     by_id = {example.id: example for example in examples}
     rows = [(by_id[answer.example], answer) for answer in answers]
     bare = unwrapped(rows)
@@ -29,7 +39,7 @@ def score_rules(typed: list[str] | None, examples: list[Example], answers: list[
     for rule in rules:
         scores = _apply(rule, rows)
         scored.scores += scores
-        scored.findings += format_only(rule, scores, bare, _apply)
+        scored.findings += [] if rule in own else format_only(rule, scores, bare, _apply)
     scored.findings += health_findings(scored.scores)
     return scored
 

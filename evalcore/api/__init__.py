@@ -1,0 +1,1 @@
+"""The Python front door. `evalcore.__all__` lists what is public."""

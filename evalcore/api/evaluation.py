@@ -1,0 +1,111 @@
+"""`evaluate`: from Python objects to a spec, and through the runner like any other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from os import PathLike, fspath
+from typing import Any, Literal, get_origin
+
+from evalcore import runner
+from evalcore.api.metrics import AnyMetric, choose
+from evalcore.api.run import Run
+from evalcore.api.surroundings import undisturbed, watching
+from evalcore.api.systems import Lineup, Systems, line_up
+from evalcore.errors import InputError
+from evalcore.inputs.grid import Table
+from evalcore.inputs.in_memory import as_table, holding
+from evalcore.planning import Own, Plan
+from evalcore.spec import Spec
+from evalcore.store import runs
+
+Examples = str | PathLike[str] | Iterable[Any]
+_GIVEN_AS = {
+    "examples": ("data", "answers", "parent", "second_parent", "challengers"),
+    "systems": ("base", "adapters", "tuned", "systems"),
+    "metrics": ("rules",),
+}
+
+
+def evaluate(
+    examples: Examples,
+    systems: Systems | None = None,
+    metrics: Sequence[AnyMetric] = (),
+    *,
+    name: str = "",
+    views: Sequence[Literal["loss", "rules", "judge", "probes"]] | None = None,
+    train: Examples | None = None,
+    **settings: Any,
+) -> Run:
+    """Put the examples to each system, score the answers, and store the run where the app finds it.
+
+    `examples` is a list, a DataFrame, a Dataset or a file. `systems` is one system, a list, or a dict by
+    name, with the baseline first; without it, the examples' own columns hold the answers. `metrics` are
+    rules, a judge's criteria and functions. `settings` are the keys of a spec file.
+    """
+    with undisturbed():
+        planned = prepare(examples, systems, metrics, views, train, settings | {"name": name})
+        with watching(planned) as watcher:
+            run = runner.compute(planned, watcher)
+    runs.save(run)
+    return Run(run)
+
+
+def prepare(
+    examples: Examples,
+    systems: Systems | None,
+    metrics: Sequence[AnyMetric],
+    views: Sequence[str] | None,
+    train: Examples | None,
+    settings: Mapping[str, Any],
+) -> Plan:
+    tables: list[Table] = []
+
+    def source(data: Examples, name: str) -> str:
+        if isinstance(data, str | PathLike):
+            return fspath(data)
+        tables.append(as_table(data, name))
+        return name
+
+    values = {key: _setting(key, value) for key, value in settings.items() if value is not None}
+    chosen = choose(_listed(metrics))
+    values |= {"rules": chosen.rules, "criteria": chosen.criteria + values.get("criteria", [])}
+    data = source(examples, "the data in memory")
+    lineup = Lineup() if systems is None else line_up(systems)
+    values |= {"answers": [data]} if systems is None else {"data": data, "systems": lineup.entries}
+    values["train"] = "" if train is None else source(train, "the training data in memory")
+    values["views"] = _usual_views(values) if views is None else _listed(views)
+    with holding(tables):
+        planned = runner.plan(Spec.of(values, "evaluate()"), own=Own(lineup.supplied, chosen.functions))
+    if views is None and not (planned.wants("loss") and all(planned.local)):
+        # Loss was not asked for by name, so it is left out where it cannot be measured.
+        planned.missing.setdefault("loss", "This view needs every system to be a local model.")
+        planned.spec = planned.spec.model_copy(update={"views": values["views"][1:]})
+    planned.source.notes += lineup.notes
+    if tables or lineup.supplied or chosen.functions:
+        planned.provenance["from_python"] = True
+    return planned
+
+
+def _usual_views(values: dict[str, Any]) -> list[str]:
+    """A judge and probes take time and may cost money, so they run only when one is named."""
+    judged = any(map(values.get, ("judge", "second_judge", "criteria")))
+    return ["loss", "rules", *["judge"] * judged, *["probes"] * bool(values.get("probes"))]
+
+
+def _setting(key: str, value: Any) -> Any:
+    """As a spec file would give it."""
+    if argument := next((argument for argument, keys in _GIVEN_AS.items() if key in keys), None):
+        raise InputError(f"evaluate() has no setting {key!r}; give that as its argument {argument}.")
+    if key not in Spec.model_fields:
+        known = [name for name in Spec.model_fields if not any(name in keys for keys in _GIVEN_AS.values())]
+        close = get_close_matches(key, known, n=1)
+        fix = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(known)}."
+        raise InputError(f"evaluate() has no setting {key!r}; {fix}")
+    if key == "map" and isinstance(value, Mapping):
+        return [f"{role}={column}" for role, columns in value.items() for column in _listed(columns)]
+    if get_origin(Spec.model_fields[key].annotation) is list:
+        return [fspath(item) if isinstance(item, PathLike) else item for item in _listed(value)]
+    return fspath(value) if isinstance(value, PathLike) else value
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]

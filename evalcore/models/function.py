@@ -1,0 +1,72 @@
+"""A Python function from prompt to text, as a system. Nothing that it returns is cached."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalcore import calls
+from evalcore.models.completion import storable
+from evalcore.models.system import Chat, Continuation, Likelihood, Reply, System
+from evalcore.records import Progress
+from evalcore.spec import Spec
+
+
+@dataclass(frozen=True)
+class SuppliedFunction:
+    function: Callable[[str], Any]
+    local: bool = False
+
+    @contextmanager
+    def open(self, name: str, spec: Spec) -> Iterator[System]:
+        yield FunctionSystem(name, self.function, spec.system_prompt)
+
+
+@dataclass
+class FunctionSystem:
+    name: str
+    function: Callable[[str], Any]
+    system_prompt: str = ""
+    local: bool = False
+
+    def describe(self) -> dict[str, Any]:
+        return {"function": calls.name_of(self.function), "system_prompt": self.system_prompt}
+
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        """One call at a time, so that each one's duration is its own."""
+        replies: list[Reply] = []
+        progress(0, len(chats))
+        for chat in chats:
+            replies.append(self._ask(chat))
+            progress(len(replies), len(chats))
+        return replies
+
+    def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+        progress(len(requests), len(requests))
+        return [Likelihood(error="a function does not say how likely a given text is") for _ in requests]
+
+    def _ask(self, chat: Chat) -> Reply:
+        prompt, start = self._text(chat), time.perf_counter()
+        try:
+            returned = calls.call(self.function, prompt)
+        except Exception as error:
+            return Reply(None, f"the function {calls.raised(error)}")
+        seconds = time.perf_counter() - start
+        reply = _reply(returned)
+        return reply if reply.error else replace(reply, seconds=seconds)
+
+    def _text(self, chat: Chat) -> str:
+        """The system prompt, any earlier turns, and the question."""
+        system = [m.content for m in chat.history if m.role == "system"] or [self.system_prompt]
+        turns = [f"{m.role}: {m.content}" for m in chat.history if m.role != "system"]
+        return "\n\n".join(filter(None, [*system, *turns, f"user: {chat.prompt}" if turns else chat.prompt]))
+
+
+def _reply(returned: Any) -> Reply:
+    if not isinstance(returned, str):
+        kind = "None" if returned is None else type(returned).__name__
+        return Reply(None, f"the function returned {kind}, and not text")
+    return Reply(storable(returned))
