@@ -1,8 +1,9 @@
 """A spec with everything read and checked that can be without a model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from evalcore.documents.retrieval import Retrieval, retrieve
 from evalcore.errors import InputError
 from evalcore.inputs.trainer_state import Curve, read_curves
 from evalcore.models.meter import Meter
@@ -52,6 +53,7 @@ class Plan:
     probes: list[Probe] = field(default_factory=list)
     panel: "Panel | None" = None
     probe_panel: "Panel | None" = None
+    retrieval: Retrieval | None = None
     curves: dict[int | None, Curve] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     own: Own = field(default_factory=Own)
@@ -73,6 +75,13 @@ class Plan:
         """How many systems there are."""
         return len(self.source.systems) if self.spec.ready else len(lineup(self.spec))
 
+    @property
+    def judged(self) -> list[Example]:
+        """The task with the context that the judge will be shown, as far as it is known yet."""
+        found = {a.example: a.passages for a in self.source.scored.answers if a.passages}
+        found |= self.retrieval.found if self.retrieval else {}
+        return [replace(e, context=[p.text for p in found[e.id]]) if e.id in found else e for e in self.task]
+
     def estimate(self) -> "Estimate | None":
         """What the judge will cost, if it is at an endpoint."""
         judged = self.panel and self.panel.remote and self.wants("judge")
@@ -83,7 +92,7 @@ class Plan:
 
         ids = {example.id for example in self.task}
         ready = prepare([a for a in self.source.scored.answers if a.example in ids], self.spec.clean)
-        works = [Work(self.task, ready, self.spec.max_new_tokens)] if judged else []
+        works = [Work(self.judged, ready, self.spec.max_new_tokens)] if judged else []
         uploaded = prepare(self.source.probe_answers, [])
         works += [
             Work(probe.examples, running.answers_to(probe, uploaded), probe.max_new_tokens, probe.criterion)
@@ -109,6 +118,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
     possible = [view for view in spec.views if not spec.ready or view in answered]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
     planned = Plan(spec, source, task, missing, own=own)
+    planned.retrieval = retrieve(spec, task, source.notes)
     planned.curves = read_curves(spec, planned.count, source.notes)
     if planned.wants("loss") and not any(example.references for example in task):
         missing["loss"] = "Loss needs a reference answer for each question; add a reference column."
@@ -119,7 +129,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
         from evalcore.judge.panel import Panel
 
         planned.panel = Panel.of(spec)
-        if lack := planned.panel.lacks(task, planned.count):
+        if lack := planned.panel.lacks(planned.judged, planned.count):
             missing["judge"] = lack
     if planned.wants("probes"):
         _plan_probes(planned)

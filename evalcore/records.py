@@ -8,7 +8,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
@@ -56,6 +56,43 @@ class Example:
     """Per-row settings that a metric reads."""
 
 
+@dataclass(slots=True, frozen=True)
+class Passage:
+    text: str
+    source: str = ""
+    """The file and the place in it."""
+    score: float | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Step:
+    """One move of an agent. Of several calls in one reply, the first holds the reply and its token counts."""
+
+    reply: str = ""
+    tool: str | None = None
+    """None where no call was begun, and empty where the call could not be read."""
+    arguments: str = ""
+    result: str = ""
+    """What went back to the model."""
+    malformed: bool = False
+    beyond_sandbox: bool = False
+    prompt_tokens: int | None = None
+    answer_tokens: int | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Trace:
+    """How an answer came about, where there was more to it than a question and a reply."""
+
+    sent: list[Message] = field(default_factory=list)
+    """The final prompt or, for an agent, the first; before any chat template. Empty where unknown."""
+    passages: list[Passage] | None = None
+    """None where there was no retrieval, and empty where it found nothing."""
+    steps: list[Step] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    """Those that were offered through native calls. Under the text protocol, `sent` lists them."""
+
+
 @dataclass(slots=True, kw_only=True)
 class Answer:
     example: str
@@ -73,6 +110,15 @@ class Answer:
     """Reasoning that came before the answer, and that nothing scores."""
     raw: str | None = None
     """The reply as it was given, where setting thinking aside or a clean-up step changed it."""
+    trace: Trace | None = None
+
+    @property
+    def passages(self) -> list[Passage] | None:
+        return self.trace.passages if self.trace else None
+
+    def view_of(self, example: Example) -> Example:
+        """The example with what was retrieved for this answer, if anything was, as its context."""
+        return example if self.passages is None else replace(example, context=[p.text for p in self.passages])
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)

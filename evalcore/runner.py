@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from evalcore.analysis.findings import reviewed
 from evalcore.assembly import assemble, versions
+from evalcore.documents.evidence import score_retrieval
 from evalcore.errors import ModelError
 from evalcore.loss.measure import Measured, measure, score_loss
 from evalcore.models.system import Chat, System
@@ -11,6 +12,7 @@ from evalcore.models.systems import in_turns, lineup, open_systems, worded
 from evalcore.planning import Plan, plan
 from evalcore.probes import running
 from evalcore.probes.probe import Probe
+from evalcore.probes.tools.scoring import flag_idle_baseline
 from evalcore.progress import Steps, Watcher
 from evalcore.records import Answer, Example, Progress, Run, Scored, View
 from evalcore.rules import score_rules
@@ -52,6 +54,7 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
         ruled = score_rules(typed, planned.task, answers, own)
         if planned.wants("rules"):
             _add(planned, "rules", ruled)
+            _add(planned, "rules", score_retrieval(planned.task, answers))
         elif not any(metric.view == "rules" and not metric.self_reported for metric in source.scored.metrics):
             _add(planned, "rules", Scored(findings=ruled.findings))
     if planned.panel and planned.wants("judge"):
@@ -87,11 +90,12 @@ def _finish_probes(planned: Plan, steps: Steps) -> None:
         planned.provenance["probe_judge"] = panel.describe()
         if "usage" in planned.provenance.get("judge", {}):
             planned.provenance["judge"]["usage"] = panel.meter.as_dict()
+    flag_idle_baseline(source.scored, next(iter(source.systems)))
     running.flag_chance(planned.probes, source.scored, next(iter(source.systems)))
 
 
 def _probing(probe: Probe) -> float:
-    return _COST["probe" if probe.measure else "answers"] * len(probe.examples)
+    return _COST["probe" if probe.measure else "answers"] * len(probe.examples) * (3 if probe.act else 1)
 
 
 def _add(planned: Plan, view: View, scored: Scored) -> None:
@@ -126,17 +130,22 @@ def _run_models(planned: Plan, steps: Steps) -> None:
                 if getattr(system, "adapter", None):
                     system.describe()
             for system in group:
-                asked = [worded(example, entries[system.name]) for example in examples]
+                entry, found = entries[system.name], planned.retrieval
+                asked = [worded(found.put(e, entry) if found else e, entry) for e in examples]
                 if loss:
                     progress = steps.start(f"Measuring loss: {system.name}", loss)
                     measured[system.name] = measure(system, asked, spec.score_prompt, progress)
                 if writing:
                     progress = steps.start(f"Answering: {system.name}", writing)
-                    source.scored.answers += _answer(system, asked, progress)
+                    source.scored.answers += (answers := _answer(system, asked, progress))
+                    if found:
+                        found.trace(answers, asked, entry)
                 for probe in planned.probes:
                     progress = steps.start(f"Side effects, {probe.name}: {system.name}", _probing(probe))
-                    _add(planned, "probes", running.ask(probe, system, systems[0], progress))
-                source.systems[system.name] = system.describe()
+                    _add(planned, "probes", running.ask(probe, system, systems[0], progress, systems))
+                source.systems[system.name] = system.describe() | (found.describe(entry) if found else {})
+    if planned.retrieval:
+        planned.provenance["documents"] = planned.retrieval.provenance
     for entry in spec.portable().systems:
         source.systems[entry.name]["asked"] = entry.model_dump(exclude={"name"})
     places = {name: place for place, name in enumerate(entries)}

@@ -24,7 +24,7 @@ _PLACES: tuple[str, ...] = (
     "second_judge",
     "criteria",
 )
-_PLACES += ("probe_answers", "mmlu_data", "trainer_states")
+_PLACES += ("probe_answers", "mmlu_data", "trainer_states", "documents")
 _PROBE_FILE = re.compile(r"(?![\w-]{2,}:)(.+?\.(?:csv|tsv|txt|xlsx|jsonl?|parquet)):(.*)", re.I | re.DOTALL)
 
 
@@ -45,6 +45,7 @@ class SystemSpec(BaseModel):
     temperature: float | None = Field(default=None, ge=0, le=5)
     top_p: float | None = Field(default=None, gt=0, le=1)
     seed: int | None = None
+    passages: int | None = Field(default=None, ge=0, le=50)
 
     @model_serializer(mode="wrap")
     def _only_what_it_sets(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
@@ -90,6 +91,10 @@ class Spec(BaseModel):
     temperature: float = Field(default=0.0, ge=0, le=5)
     top_p: float = Field(default=1.0, gt=0, le=1)
     seed: int = 0
+    documents: list[str] = []
+    """Files or folders that are searched for each question."""
+    passages: int = Field(default=3, ge=0, le=50)
+    """How many of the best a system is given. With 0 it answers without the documents."""
 
     views: list[View] = Field(default=list(VIEWS), min_length=1)
     score_prompt: bool = False
@@ -109,6 +114,8 @@ class Spec(BaseModel):
     mmlu_data: str = ""
     mmlu_shots: int = Field(default=5, ge=0, le=5)
     mmlu_chat: bool = False
+    tool_protocol: Literal["auto", "text"] = "auto"
+    tool_steps: int = Field(default=4, ge=2, le=20)
 
     @model_validator(mode="before")
     @classmethod
@@ -226,7 +233,9 @@ def split_probe(typed: str) -> tuple[str, str]:
 def _probe_places(typed: str, change: Callable[[str], str]) -> str:
     name, arg = split_probe(typed)
     # A folder that shares the name of a probe is not that probe, and a rule is never a path.
-    if arg.lower().endswith((".yaml", ".yml")) or (name in ("safety", "hallucination") and arg != "ko"):
+    if arg.lower().endswith((".yaml", ".yml")) or (
+        name in ("safety", "hallucination", "tools") and arg != "ko"
+    ):
         arg = change(arg)
     return (change(name) if re.search(r"[/\\.]", name) else name) + f":{arg}" * bool(arg)
 

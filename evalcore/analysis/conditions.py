@@ -14,6 +14,7 @@ _SET_BY = {
     "adapter": {"adapter"},
     "quantisation": {"quant"},
     "prompt": {"prompt"},
+    "number of passages": {"passages"},
     "prompt template": {"template", "model"},
     "system prompt": {"system_prompt"},
     "decoding": {"max_new_tokens", "temperature", "top_p", "seed"},
@@ -93,6 +94,7 @@ def _said(value: Any) -> str:
 def _conditions(system: Provenance) -> dict[str, Any]:
     """What a fair comparison holds equal, as far as the system's provenance tells."""
     names = {"template": "prompt template", "quantisation": "quantisation", "system_prompt": "system prompt"}
+    names["passages"] = "number of passages"
     known = {what: system[key] for key, what in names.items() if key in system}
     if "endpoint" in system or "device" in system:
         known["place"] = "an endpoint" if "endpoint" in system else "this machine"

@@ -44,6 +44,10 @@ def run(
     temperature: Annotated[float | None, option("T", "Default: 0, which is greedy decoding.")] = None,
     top_p: Annotated[float | None, option("P", "Nucleus sampling, above temperature 0. Default: 1.")] = None,
     seed: Annotated[int | None, option("N", "For sampling. Default: 0.")] = None,
+    documents: Annotated[
+        Texts, option("PATH", "A file or folder to search for each question's passages. Repeatable.")
+    ] = None,
+    passages: Annotated[int | None, option("N", "How many passages a question gets. Default: 3.")] = None,
     views: Annotated[Text, option("LIST", "Some of loss,rules,judge,probes. Default: all.")] = None,
     score_prompt: Annotated[
         bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
@@ -63,6 +67,10 @@ def run(
     mmlu_data: options.MmluData = None,
     mmlu_shots: options.MmluShots = None,
     mmlu_chat: Annotated[bool, Option("--mmlu-chat", help="Put MMLU's prompt in the chat template.")] = False,
+    tool_protocol: Annotated[
+        Text, option("auto|text", "For the tools probe. auto is native calls where every system has them.")
+    ] = None,
+    tool_steps: Annotated[int | None, option("N", "Most replies to a tools question. Default: 4.")] = None,
     name: options.Name = None,
     report: options.Report = None,
     fail_on: options.FailOn = None,
@@ -91,6 +99,8 @@ def run(
         "temperature": temperature,
         "top_p": top_p,
         "seed": seed,
+        "documents": documents,
+        "passages": passages,
         "views": None if views is None else views.replace(",", " ").split(),
         "score_prompt": score_prompt or None,
         "train": train,
@@ -107,6 +117,8 @@ def run(
         "mmlu_data": mmlu_data,
         "mmlu_shots": mmlu_shots,
         "mmlu_chat": mmlu_chat or None,
+        "tool_protocol": tool_protocol,
+        "tool_steps": tool_steps,
     }
     saved = Spec.load(spec).model_dump() if spec else {}
     wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")

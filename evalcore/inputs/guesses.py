@@ -12,6 +12,7 @@ _NAMES = {
     "system_prompt": "systemprompt systemmessage",
     "tag": "tag tags category topic domain subject questiontype dataset type",
 }
+_EXTRA = ("instruction_id_list", "kwargs", "source_passage", "source_place", "written_by")
 _ASKING = names.vocabulary("prompt question instruction input query")
 _SYSTEMS = names.CHECKPOINT | names.vocabulary(
     "system systemname model modelname modelid modeltype modelversion generator stage trainstage phase "
@@ -42,7 +43,7 @@ def guess(layout: Layout, kind: Kind) -> Layout:
 
 def _guess_questions(layout: Layout) -> None:
     table = layout.table
-    layout.take("extra", [column for column in ("instruction_id_list", "kwargs") if column in table.columns])
+    layout.take("extra", [column for column in _EXTRA if column in table.columns])
     layout.take("split", [column for column in layout.free() if _is_split(layout, column)][:1])
     for role, listed in _NAMES.items():
         found = layout.called(listed)

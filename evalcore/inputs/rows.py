@@ -165,6 +165,8 @@ def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
             )
     if any(_TEMPLATE.search(row.example.prompt) for row in rows):
         notes.append(f"{name}: the prompts already hold a chat template's tokens; they are kept as typed.")
+    if written := sum(cells.text(row.example.extra.get("written_by")).startswith("model") for row in rows):
+        notes.append(f"{name}: {written:,} of its {len(rows):,} questions and references are model-written.")
     if any("conversation" in row.example.extra for row in rows):
         notes.append(
             f"{name}: each turn of a conversation counts as an example. Turns of one conversation resemble "

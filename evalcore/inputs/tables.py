@@ -15,7 +15,7 @@ from evalcore.inputs.json_tables import Number, read_json
 from evalcore.inputs.workbooks import read_workbook
 from evalcore.spec import local_path
 
-__all__ = ["SUFFIXES", "Number", "Table", "read_table"]
+__all__ = ["SUFFIXES", "Number", "Table", "read_bytes", "read_table", "read_text"]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parquet")
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<subset>.+))?", re.ASCII)
@@ -59,7 +59,7 @@ def _from_file(path: Path, encoding: str | None, header: bool) -> Table:
     name, suffix = path.name, path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{name} is not a kind of file that can be read; save it as CSV, XLSX or JSONL.")
-    content = _content(path)
+    content = read_bytes(path)
     # By content, since a renamed file is common and a failed download keeps its name.
     if content.startswith(b"PK\3\4"):
         return read_workbook(content, name)
@@ -79,12 +79,24 @@ def _from_file(path: Path, encoding: str | None, header: bool) -> Table:
         text = "\n" + text[fence.end() :].rstrip().removesuffix("```")
     is_json = "json" in suffix or _JSON.match(text)
     table = read_json(text, name) if is_json else read_delimited(text, name, header)
-    if not encoding and not used.startswith("utf"):
-        table.notes.append(f"{name} was read as {used}, a guess; if its text looks wrong, give --encoding.")
+    table.notes += _guessed(name, encoding, used)
     return table
 
 
-def _content(path: Path) -> bytes:
+def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
+    text, used = _decode(read_bytes(path), path.name, encoding)
+    if text.strip():
+        _check_is_data(text, path.name)
+    notes += _guessed(path.name, encoding, used)
+    return text
+
+
+def _guessed(name: str, encoding: str | None, used: str) -> list[str]:
+    guessed = not encoding and not used.startswith("utf")
+    return [f"{name} was read as {used}, a guess; if its text looks wrong, give --encoding."] * guessed
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

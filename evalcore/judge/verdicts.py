@@ -19,8 +19,9 @@ def judge_answers(
     by_id = {example.id: example for example in examples}
     if criterion.kind == "pairwise":
         return _against_baseline(judge, criterion, by_id, answers, progress)
-    settled = [_unjudgeable(criterion, by_id[a.example], a) or _empty(a) for a in answers]
-    cases = [Case(by_id[a.example], a.text or "") for a, s in zip(answers, settled, strict=True) if not s]
+    rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
+    settled = [_unjudgeable(criterion, example, answer) or _empty(answer) for example, answer in rows]
+    cases = [Case(example, a.text or "") for (example, a), s in zip(rows, settled, strict=True) if not s]
     graded = iter(judge.grade(criterion, cases, progress))
     return [
         (score or next(graded)).at(answer.example, answer.system, criterion.name)

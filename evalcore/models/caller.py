@@ -12,6 +12,7 @@ from evalcore.models.completion import CUT, Completion, Request, read_completion
 from evalcore.models.connections import OPENAI, Connection
 from evalcore.models.meter import Meter, total
 from evalcore.models.prices import cost_of
+from evalcore.models.tool_calls import on_the_wire
 from evalcore.models.transport import NOT_A_COMPLETION, Fault, Transport
 
 THINKING_ROOM = 8192
@@ -83,8 +84,10 @@ class Caller:
         self, transport: Transport, request: Request, sent: dict[str, Any], most: float
     ) -> tuple[Completion, bool]:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]
+        messages += map(on_the_wire, request.later)
+        tools = {"tools": list(request.tools)} if request.tools else {}
         start = time.perf_counter()
-        body = transport.chat(model=self.model, messages=messages, **sent)
+        body = transport.chat(model=self.model, messages=messages, **sent, **tools)
         try:
             reply = read_completion(body, request)
         except (AttributeError, LookupError, TypeError, ValueError):

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from evalcore.models.tool_calls import as_text
 from evalcore.records import Message
 
 CUT = "the reply was cut off by its length limit"
@@ -22,6 +23,9 @@ class Request:
     temperature: float = 0
     top_p: float = 1
     seed: int | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+    later: tuple[dict[str, Any], ...] = ()
+    """Calls and their results, which follow the messages."""
 
     @property
     def estimated_tokens(self) -> int:
@@ -53,6 +57,8 @@ def read_completion(body: Any, request: Request) -> Completion:
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if request.tools and message.get("tool_calls"):
+        content = (content + as_text(message["tool_calls"])).strip()
     reply = Completion(storable(content), stop="length" if finish == "length" else "end")
     if message.get("refusal") or finish == "content_filter":
         reply.text, reply.error = storable(message.get("refusal") or content), REFUSED

@@ -112,6 +112,9 @@ class LocalSystem:
         compute = partial(self._compute, None)
         return cached(("likelihood", self._scope), requests, Likelihood, compute, progress)
 
+    def calls_tools(self) -> bool:
+        return remembered(("calls_tools", self._scope), bool, lambda: self.prompter.calls_tools())
+
     def divergence(
         self, baseline: "LocalSystem", texts: Sequence[str], progress: Progress
     ) -> list[Divergence]:

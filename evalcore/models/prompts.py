@@ -3,7 +3,8 @@
 import json
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -12,6 +13,7 @@ from jinja2 import TemplateError
 from evalcore.errors import first_line
 from evalcore.models.system import Chat, Continuation
 from evalcore.models.templates import PlainTemplate
+from evalcore.models.tool_calls import SAMPLE, SAMPLE_CALL, ToolChat, exchange, read_calls
 from evalcore.records import Message, digest
 
 # Unicode non-characters, which no real text holds. One breaks up a control token typed by a user until
@@ -72,9 +74,25 @@ class Prompter:
         return digest(type(self.tokenizer).__name__, parts, tokens, self.template)
 
     def prompt_ids(self, chat: Chat) -> list[int]:
+        if isinstance(chat, ToolChat):
+            return self._with_bos(self._ids(self._with_tools(chat, True)))
         # A trailing space belongs to the answer's first token.
         text = self._plain(chat).rstrip(" ") if self.plain else self._render(self._messages(chat), True)
         return self._with_bos(self._ids(text))
+
+    def calls_tools(self) -> bool:
+        """Whether the template shows tools and their results, and writes a call as `read_calls` reads it."""
+        if self.plain or self.decoder_opening:
+            return False
+        called, answered = exchange(1, "", SAMPLE_CALL, "06:42")
+        try:
+            before = self._with_tools(SAMPLE, True)
+            written = self._with_tools(replace(SAMPLE, later=(called,)), False)
+            after = self._with_tools(replace(SAMPLE, later=(called, answered)), True)
+        except (Unusable, LookupError, TypeError, ValueError):
+            return False
+        call = written[written.rfind(SAMPLE.prompt) :]
+        return SAMPLE_CALL.name in before and "06:42" in after and read_calls(call)[1] == [SAMPLE_CALL]
 
     def text_ids(self, text: str) -> list[int]:
         """Raw text, with no template."""
@@ -151,16 +169,22 @@ class Prompter:
         history = tuple(self._messages(chat)[:-1])
         return self.plain.render(Chat(history, self._escape(chat.instruction), self._escape(chat.input)))
 
-    def _render(self, messages: list[Message], to_generate: bool) -> str:
+    def _with_tools(self, chat: ToolChat, to_generate: bool) -> str:
+        later, tools = json.loads(self._escape(json.dumps([chat.later, chat.tools], ensure_ascii=False)))
+        return self._render(self._messages(chat), to_generate, later, tools)
+
+    def _render(
+        self, messages: list[Message], to_generate: bool, later: Sequence[Any] = (), tools: Any = None
+    ) -> str:
+        template = self.tokenizer.get_chat_template(tools=tools) if tools else self.template
         try:
             return str(
                 self.tokenizer.apply_chat_template(
-                    [{"role": message.role, "content": message.content} for message in messages],
+                    [*({"role": message.role, "content": message.content} for message in messages), *later],
+                    tools=tools,
                     tokenize=False,
                     add_generation_prompt=to_generate,
-                    chat_template=_TODAY.sub(
-                        lambda call: repr(TEMPLATE_DATE.strftime(call[2])), self.template
-                    ),
+                    chat_template=_TODAY.sub(lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template),
                 )
             )
         except TemplateError as error:

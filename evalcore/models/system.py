@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, Protocol
 
 from evalcore.errors import ModelError
-from evalcore.records import Example, Message, Progress
+from evalcore.records import Example, Message, Progress, Trace
 from evalcore.spec import Spec
 
 TOO_LONG = "the answer would be cut off"
@@ -102,6 +102,8 @@ class Reply:
     seconds: float | None = None
     cost: float | None = None
     """In US dollars. An endpoint gives these two, as they were when the call was made."""
+    trace: Trace | None = None
+    """From a system that does its own retrieval."""
 
 
 class System(Protocol):

@@ -12,6 +12,7 @@ from evalcore.models.locate import find_adapter, suggest_base
 from evalcore.models.meter import Meter
 from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, Supplied, System
 from evalcore.models.templates import PlainTemplate
+from evalcore.models.tool_calls import SAMPLE, ToolChat
 from evalcore.records import Example, Message, Progress
 from evalcore.spec import Spec, SystemSpec
 
@@ -56,6 +57,12 @@ class EndpointSystem:
         progress(len(requests), len(requests))
         return [Likelihood(error=NO_LIKELIHOOD) for _ in requests]
 
+    def calls_tools(self) -> bool:
+        """Some servers take tools without a word and drop them, which only the prompt's length shows."""
+        chats = Chat((), SAMPLE.prompt), SAMPLE
+        bare, armed = (self.endpoint.answer([self._request(chat, Decoding(16))])[0] for chat in chats)
+        return not armed.error and (armed.prompt_tokens is None or armed.prompt_tokens != bare.prompt_tokens)
+
     def _request(self, chat: Chat, decoding: Decoding) -> Request:
         messages = [*chat.history, Message("user", chat.prompt)]
         if self.spec.system_prompt and messages[0].role != "system":
@@ -66,6 +73,8 @@ class EndpointSystem:
             temperature=decoding.temperature,
             top_p=decoding.top_p,
             seed=decoding.seed if decoding.temperature else None,
+            tools=chat.tools if isinstance(chat, ToolChat) else (),
+            later=chat.later if isinstance(chat, ToolChat) else (),
         )
 
 

@@ -8,6 +8,7 @@ from evalcore.errors import InputError
 from evalcore.judge.criteria import load_criterion
 from evalcore.probes import choices, drift, hallucination, instructions, mmlu, own, safety, spill
 from evalcore.probes.probe import Probe
+from evalcore.probes.tools.probe import tools
 from evalcore.records import Example, Metric
 from evalcore.spec import Spec, local_path, split_probe
 
@@ -19,6 +20,7 @@ FACTORIES: dict[str, Callable[[str, Spec], list[Probe]]] = {
     "spill": spill.spill,
     "drift": drift.drift,
     "mmlu": mmlu.mmlu,
+    "tools": tools,
 }
 DEFAULT = ("general", "instructions", "safety", "hallucination", "spill", "drift")
 

@@ -18,7 +18,7 @@ from evalcore.rules import CATALOGUE, parse_rule, score_rules
 from evalcore.rules.rule import highlight
 from evalcore.spec import Spec
 
-_RESERVED = {TASK, "general", "instructions", "safety", "hallucination", "spill", "drift", "mmlu"}
+_RESERVED = {TASK, "general", "instructions", "safety", "hallucination", "spill", "drift", "mmlu", "tools"}
 _SAFE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)\w[\w-]{0,59}", re.IGNORECASE)
 
 

@@ -1,6 +1,6 @@
 """A probe: questions that have nothing to do with the training task, and how their answers are scored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from evalcore.judge.criteria import Criterion
@@ -11,6 +11,8 @@ Grader = Callable[[list[Example], list[Answer]], list[Score]]
 """From written answers, none of them missing, to a filed score for each answer and metric."""
 Measurer = Callable[[list[Example], System, System, Progress], Scored]
 """From the examples, a local system and the baseline to that system's answers and scores."""
+Actor = Callable[[list[Example], System, Sequence[System], Progress], list[Answer]]
+"""From the examples, a system and all that it is compared with to that system's answers."""
 
 
 @dataclass(kw_only=True)
@@ -23,6 +25,8 @@ class Probe:
     """None where only a local model can be probed."""
     measure: Measurer | None = None
     """For a local model, in place of asking it to write."""
+    act: Actor | None = None
+    """Where an answer takes more than one reply, so that it cannot be uploaded."""
     question: Callable[[Example], Chat] = Chat.of
     """What a system that writes its answer is asked."""
     max_new_tokens: int = 64

@@ -1,6 +1,7 @@
 """From probes and systems, or their ready answers, to the Side effects view's scores."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,11 @@ def in_writing(probes: list[Probe], notes: list[str]) -> list[Probe]:
     return kept
 
 
-def ask(probe: Probe, system: System, baseline: System, progress: Progress) -> Scored:
+def ask(
+    probe: Probe, system: System, baseline: System, progress: Progress, among: Sequence[System] = ()
+) -> Scored:
+    if probe.act:
+        return grade(probe, probe.act(probe.examples, system, among or [baseline, system], progress))
     if probe.measure:
         measured = probe.measure(probe.examples, system, baseline, progress)
         return replace(measured, metrics=list(probe.metrics))

@@ -163,6 +163,9 @@ def align(sheet: Sheet, systems: list[str], probes: list[Probe]) -> list[Answer]
 def _written(spec: Spec, notes: list[str]) -> list[Probe]:
     left_out: list[str] = []
     probes = in_writing(load_probes(spec), left_out)
+    if acting := next((probe for probe in probes if probe.act), None):
+        left_out.append(f"The probe {acting.origin} was left out: it needs the model itself at every step.")
+    probes = [probe for probe in probes if not probe.act]
     if not probes:
         raise InputError(f"{left_out[0]} Choose another.")
     notes += left_out if spec.probes else []

@@ -1,0 +1,1 @@
+"""Documents as passages: searching them, writing questions from them, and checking what was retrieved."""

@@ -1,0 +1,187 @@
+"""Catalogues, text, Markdown and PDF files as passages short enough for a prompt."""
+
+import io
+import logging
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalcore.errors import InputError, first_line
+from evalcore.inputs import cells
+from evalcore.inputs.tables import read_bytes, read_table, read_text
+from evalcore.records import Passage
+from evalcore.sentences import sentence_spans
+from evalcore.spec import local_path
+
+CATALOGUES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (*CATALOGUES, ".txt", ".md", ".markdown", ".pdf")
+PASSAGE_BYTES = 700
+"""In UTF-8, which follows the count of tokens more closely than characters do."""
+MAX_TEXT_BYTES = 10 * 2**20
+MAX_PAGES = 2000
+_SHORT = 200
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
+_FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n", re.DOTALL)
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+
+
+@dataclass
+class Documents:
+    passages: list[Passage] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    size: int = 0
+
+    def count(self, text: str, name: str) -> None:
+        self.size += len(text.encode(errors="replace"))
+        if self.size > MAX_TEXT_BYTES:
+            raise InputError(
+                f"With {name} the documents have more than {MAX_TEXT_BYTES >> 20} MB of text, the limit; "
+                "give a part of them."
+            )
+
+
+def read_documents(names: Sequence[str], encoding: str | None = None) -> Documents:
+    """`names` are files, or folders of them. A passage that appears twice is kept once."""
+    read = Documents()
+    for path in dict.fromkeys(path for name in names for path in _files(name, read.notes)):
+        suffix = path.suffix.lower()
+        reader = _catalogue if suffix in CATALOGUES else _pdf if suffix == ".pdf" else _text
+        if not (found := list(reader(path, encoding, read))):
+            raise InputError(f"{path.name} has no text, or only headings; give a document that has some.")
+        read.passages += found
+    distinct: dict[str, Passage] = {}
+    for passage in read.passages:
+        text = unicodedata.normalize("NFC", passage.text.encode(errors="replace").decode())
+        distinct.setdefault(text, Passage(text, passage.source))
+    read.passages = list(distinct.values())
+    return read
+
+
+def _files(name: str, notes: list[str]) -> list[Path]:
+    path = local_path(name)
+    if path is None:
+        raise InputError(f"There is no file or folder {name}; check the path of the documents.")
+    kinds = "CSV, XLSX, text, Markdown or PDF"
+    if not path.is_dir():
+        if path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"{path.name} is not a kind of document that can be read; save it as {kinds}.")
+        return [path]
+    inside = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+    ]
+    if not (known := [file for file in inside if file.suffix.lower() in SUFFIXES]):
+        raise InputError(f"The folder {path.name} has no {kinds} file; check the path.")
+    if others := [file.name for file in inside if file.suffix.lower() not in SUFFIXES]:
+        notes.append(f"{path.name}: files of other kinds were not read ({cells.listed(others, 5)}).")
+    return known
+
+
+def _catalogue(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
+    """A row is a passage. Each part of a long one opens with its first cell, which says what it is about."""
+    table = read_table(str(path), None, encoding)
+    read.notes += table.notes
+    for number, row in table.rows.items():
+        values = {column: " ".join(cells.text(row.get(column)).split()) for column in table.columns}
+        lines = [f"{column.strip()}: {value}" for column, value in values.items() if value]
+        read.count("\n".join(lines), path.name)
+        title = lines.pop(0) if len(lines) > 1 and len(lines[0]) < _SHORT else ""
+        for part in _parts("\n".join(lines)):
+            yield Passage(f"{title}\n{part}".strip(), f"{path.name}, row {number}")
+
+
+def _text(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
+    text = read_text(path, encoding, read.notes).replace("\r\n", "\n").replace("\r", "\n")
+    read.count(text, path.name)
+    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
+    for line, heading, body in _joined(_paragraphs(text)):
+        for part in _parts(body):
+            yield Passage(f"{heading}\n{part}".strip(), f"{path.name}, line {line}")
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, str, str]]:
+    """(its first line's number, the heading above it, its text)"""
+    heading, fenced = "", False
+    lines: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        fenced ^= line.lstrip().startswith("```")
+        title = None if fenced else _HEADING.fullmatch(line)
+        if line.strip() and not title:
+            lines.append(line.rstrip())
+            continue
+        if lines:
+            yield number - len(lines), heading, "\n".join(lines).strip()
+        heading, lines = title[1].rstrip("# \t")[:_SHORT] if title else heading, []
+
+
+def _joined(paragraphs: Iterator[tuple[int, str, str]]) -> list[tuple[int, str, str]]:
+    """A paragraph that is too short to stand alone, such as a title, goes with the next."""
+    joined: list[tuple[int, str, str]] = []
+    for line, heading, body in paragraphs:
+        if joined and joined[-1][1] == heading and len(joined[-1][2].encode()) < _SHORT // 2:
+            joined[-1] = (joined[-1][0], heading, f"{joined[-1][2]}\n{body}")
+        else:
+            joined.append((line, heading, body))
+    return joined
+
+
+def _pdf(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
+    pages = _pages(path, read)
+    blank = [str(number) for number, text in enumerate(pages, 1) if not text]
+    if len(blank) == len(pages):
+        raise InputError(f"{path.name} has no text, only pictures; run it through OCR, or give the original.")
+    if blank:
+        read.notes.append(f"{path.name}: pages without text were not read ({cells.listed(blank)}).")
+    for number, text in enumerate(pages, 1):
+        for part in _parts(text):
+            yield Passage(part, f"{path.name}, page {number}")
+
+
+def _pages(path: Path, read: Documents) -> list[str]:
+    import pypdf
+
+    # It logs each blemish that it repairs.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    content, pages = read_bytes(path), []
+    try:
+        reader = pypdf.PdfReader(io.BytesIO(content))
+        if len(reader.pages) > MAX_PAGES:
+            raise InputError(f"{path.name} has more than {MAX_PAGES:,} pages, the limit; give a part of it.")
+        for page in reader.pages:
+            text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), page.extract_text())
+            # A PDF's lines end where the paper does.
+            pages.append(" ".join(re.sub("\xad\\s*|\0", "", text).split()))
+            read.count(pages[-1], path.name)
+    except InputError:
+        raise
+    except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError):
+        raise InputError(f"{path.name} is encrypted; print it to a new PDF with no password.") from None
+    except Exception as error:
+        # A damaged file can fail anywhere in the parser.
+        raise InputError(
+            f"{path.name} cannot be read as a PDF ({first_line(error)}); save it again."
+        ) from None
+    return pages
+
+
+def _parts(text: str) -> list[str]:
+    """All of the text, cut at the ends of sentences where it can be."""
+    if len(text.encode(errors="replace")) <= PASSAGE_BYTES:
+        return [text] if text.strip() else []
+    ends = [end for _, end in sentence_spans(text)]
+    parts = [""]
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        sentence = text[start:end]
+        width = PASSAGE_BYTES * len(sentence) // max(len(sentence.encode(errors="replace")), 1)
+        pieces = [sentence]
+        if len(sentence) > width:
+            pieces = textwrap.wrap(sentence, width, replace_whitespace=False, drop_whitespace=False)
+        for piece in pieces:
+            if len((parts[-1] + piece).encode(errors="replace")) > PASSAGE_BYTES:
+                parts.append("")
+            parts[-1] += piece
+    return [part.strip() for part in parts if part.strip()]

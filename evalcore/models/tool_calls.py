@@ -1,0 +1,108 @@
+"""Tool calls in a model's own format. An endpoint's are written as text, so that one reader serves all."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from evalcore.models.system import Chat
+
+Json = dict[str, Any]
+_MARK = re.compile(r'<\|?tool_call\|?>|\[TOOL_CALLS\]|<\|python_tag\|>|\{\s*"name"\s*:')
+_MOST_CALLS = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: Any
+    """An object, where the call is well formed."""
+
+
+@dataclass(frozen=True)
+class ToolChat(Chat):
+    """For a system whose `calls_tools` is true."""
+
+    tools: tuple[Json, ...] = ()
+    later: tuple[Json, ...] = ()
+    """The turns after the prompt, as chat templates take them."""
+
+
+@runtime_checkable
+class CallsTools(Protocol):
+    def calls_tools(self) -> bool:
+        """Whether the tools of a `ToolChat` reach the model, and its calls can be read."""
+
+
+def described(name: str, description: str, parameters: Json) -> Json:
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": parameters},
+    }
+
+
+def exchange(number: int, said: str, call: Call, result: str) -> tuple[Json, Json]:
+    """A call and its result, as two turns."""
+    # Mistral's templates take only nine letters and digits.
+    key = f"call{number:05}"
+    made = {"id": key, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+    return (
+        {"role": "assistant", "content": said, "tool_calls": [made]},
+        {"role": "tool", "tool_call_id": key, "content": result},
+    )
+
+
+def on_the_wire(turn: Json) -> Json:
+    """An endpoint takes arguments as a string of JSON."""
+    calls = [
+        call | {"function": call["function"] | {"arguments": json.dumps(call["function"]["arguments"])}}
+        for call in turn.get("tool_calls", [])
+    ]
+    return turn | {"tool_calls": calls} if calls else turn
+
+
+def as_text(calls: list[Json]) -> str:
+    """An endpoint's `tool_calls`."""
+    written = [
+        {"name": call["function"]["name"], "arguments": _parsed(call["function"].get("arguments") or {})}
+        for call in calls
+    ]
+    return "".join(f"\n<tool_call>{json.dumps(call, ensure_ascii=False)}</tool_call>" for call in written)
+
+
+def read_calls(reply: str) -> tuple[str, list[Call] | None]:
+    """What is said before the calls, and the calls: None if none is begun, and [] if none can be read."""
+    if not (mark := _MARK.search(reply)):
+        return reply, None
+    calls: list[Call] = []
+    end = mark.start()
+    while len(calls) < _MOST_CALLS and (start := reply.find("{", end)) >= 0:
+        try:
+            found, end = json.JSONDecoder(parse_constant=str).raw_decode(reply, start)
+        except (ValueError, RecursionError):
+            break
+        if isinstance(found.get("name"), str):
+            calls.append(Call(found["name"], _parsed(found.get("arguments", found.get("parameters", {})))))
+    return reply[: mark.start()].strip(), calls
+
+
+def _parsed(arguments: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(arguments, parse_constant=str)
+    return arguments
+
+
+SAMPLE_CALL = Call("tide_table", {"harbour": "Orla"})
+SAMPLE = ToolChat(
+    (),
+    "When is high tide?",
+    tools=(
+        described(
+            SAMPLE_CALL.name,
+            "Gives the time of high tide.",
+            {"type": "object", "properties": {"harbour": {"type": "string", "description": "Its name."}}},
+        ),
+    ),
+)
+"""For finding out what a template or an endpoint does with tools."""

@@ -1,0 +1,1 @@
+"""The tool-use probe: whether a system can still act as an agent."""
