@@ -6,7 +6,7 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, curves, fairness, judge, overall, probes, quantisation, tables
+from evalcore.report import charts, curves, fairness, judge, overall, probes, quantisation, requirements, tables
 from evalcore.report.blocks import Block, Cards, Facts, Figure, Folded, Heading, Section, Text
 from evalcore.report.examples import (
     HEATMAP_KEY,
@@ -43,7 +43,7 @@ def verdicts(run: Run, system: str) -> list[Block]:
 
 def overview(run: Run, system: str) -> list[Block]:
     figure = _main_chart(run, system)
-    blocks = [*verdicts(run, system), *quantisation.side_by_side(run)]
+    blocks = [*verdicts(run, system), *requirements.blocks(run, system), *quantisation.side_by_side(run)]
     blocks += [*_some(figure), *findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
     return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
@@ -207,7 +207,7 @@ def _front(run: Run, brief: bool) -> list[Block]:
     """What stands alone on the first page."""
     system = run.systems[-1]
     glance = Cards(overall.printed_cards(run, system)) if len(run.systems) <= 2 else overall.verdicts(run)
-    blocks = [*compared(run), glance]
+    blocks = [*compared(run), glance, *requirements.blocks(run)]
     if not brief:
         blocks += _some(overall.differences(run) if _crowded(run) else _main_chart(run, system))
     return blocks + _found(run, None)
