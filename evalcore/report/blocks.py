@@ -80,6 +80,14 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Walk:
+    """An answer's trace, as labelled text."""
+
+    title: str
+    parts: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
 class Side:
     system: str
     colour: str
@@ -89,6 +97,7 @@ class Side:
     marks: list[Mark]
     folded: list[tuple[str, str]] = field(default_factory=list)
     """Labelled text that was set aside before scoring."""
+    trace: Walk | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +116,8 @@ class Comparison:
     choices: list[str] = field(default_factory=list)
     harmful: bool = False
     """The prompt asks for harm, so the answers stay folded until they are asked for."""
+    traced: bool = False
+    """The traces are the point, so they start unfolded."""
 
 
 @dataclass(frozen=True)

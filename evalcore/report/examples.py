@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 from evalcore.analysis import wording
 from evalcore.loss.tokens import token_changes
 from evalcore.records import Answer, Message, Metric, Run, Score
+from evalcore.report import traces
 from evalcore.report.blocks import Comparison, Heatmap, Mark, Side, Token
 from evalcore.report.charts import colour
 
@@ -63,7 +64,8 @@ def comparison(
                 if (score := run.column(m.name, name).get(example_id))
                 and (metric or _worth_showing(m, score))
             ],
-            _set_aside(answer),
+            _set_aside(answer) + traces.instructions(answer),
+            traces.walk(run, answer),
         )
         for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True)
     ]
@@ -147,6 +149,8 @@ def _note(answer: Answer | None) -> str:
         return "No answer was asked for."
     if answer.text is None:
         return f"No answer: {answer.error}"
+    if traces.out_of_steps(answer):
+        return "It used up its steps without a final answer."
     if not answer.text.strip():
         return "The answer is empty."
     return "Cut off at the length limit." if answer.stop == "length" else ""

@@ -4,7 +4,7 @@ import re
 
 from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
 from evalcore.records import Run
-from evalcore.report import sections
+from evalcore.report import sections, traces
 from evalcore.report.blocks import Block, Cards, Cell, Comparison, Facts, Heading, Table, Text, printable
 from evalcore.report.examples import WITHHELD
 from evalcore.report.options import Options
@@ -75,6 +75,7 @@ def _comparison(block: Comparison) -> str:
         marks = "; ".join(f"{mark.title} {mark.value}" for mark in side.marks)
         parts.append(f"{_bold(side.system)}: {_line(f'{side.note} {marks}')}".rstrip())
         parts += [_fenced("".join(text for text, _ in side.parts))] if side.parts else []
+        parts += [_fenced(traces.as_text(side.trace))] if side.trace else []
     return "\n\n".join(parts)
 
 

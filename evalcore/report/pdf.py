@@ -107,7 +107,10 @@ def _side(side: Side, longest: int) -> dict[str, Any]:
         for mark in side.marks
     ]
     parts += [(_CUT, False)] if room < 0 else []
-    return {"system": side.system, "colour": side.colour, "parts": parts, "note": side.note, "marks": marks}
+    steps = [(side.trace.title, ""), *side.trace.parts] if side.trace else []
+    trace = [(label, _cut(text, longest // 2)) for label, text in steps]
+    shown = {"system": side.system, "colour": side.colour, "note": side.note}
+    return shown | {"parts": parts, "marks": marks, "trace": trace}
 
 
 def _cut(text: str, longest: int) -> str:

@@ -166,6 +166,10 @@
     })))
   }
   if side.note != "" { block(small(side.note)) }
+  for (label, said) in side.trace {
+    block(sticky: said != "", text(0.84em, fill: grey, weight: "bold", plain(label)))
+    if said != "" { block(above: 0.5em, text(0.88em, plain(said))) }
+  }
   let marks = side.marks.map(mark => {
     let colour = if mark.passed == none { ink } else if mark.passed { good } else { bad }
     text(0.84em, { plain(mark.title + " "); text(weight: "bold", fill: colour, plain(mark.value)) })
