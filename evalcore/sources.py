@@ -79,6 +79,8 @@ def read_source(spec: Spec, parent: Run | None = None) -> Source:
     elif spec.probe_answers:
         need = "This view needs answers to the task's own questions; compare a file of those as well."
         source = Source("", [], [], missing=NO_MODEL | {"rules": need, "judge": need})
+    elif spec.views == ["probes"] and not spec.data:
+        source = Source("side-effect questions", [], [])
     else:
         data = read_held_out(spec)
         source = Source(data.name, data.examples, data.notes, data.training)

@@ -10,6 +10,7 @@ from evalcore.errors import InputError
 from evalcore.loss.measure import BITS_PER_BYTE, LOSS, split_differently
 from evalcore.probes.probe import Probe
 from evalcore.probes.running import flag_chance
+from evalcore.probes.tools.scoring import flag_idle_baseline
 from evalcore.records import TASK, VIEWS, Example, Finding, Metric, Run, Scored, View
 
 _ABOUT_THE_OLD_PAIRS = {"tokenizers_differ", "at_chance"}
@@ -239,6 +240,7 @@ def _curves(part: _Part) -> list[dict[str, Any]]:
 
 def _flag_chance(scored: Scored, examples: list[Example], baseline: str) -> None:
     """Whether a probe can show forgetting depends on which system is the baseline."""
+    flag_idle_baseline(scored, baseline)
     by_id, probes = {example.id: example for example in examples}, []
     for place, metric in enumerate(scored.metrics):
         if metric.view == "probes" and metric.primary and metric.name.partition(":")[0] in _GUESSABLE:

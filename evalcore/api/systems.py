@@ -34,6 +34,7 @@ class System:
     temperature: float | None = None
     top_p: float | None = None
     seed: int | None = None
+    passages: int | None = None
 
 
 AnySystem = System | str | PathLike[str] | Callable[[str], Any] | tuple[Any, Any]
@@ -121,7 +122,7 @@ def _add(lineup: Lineup, name: str, system: System, adapted: bool = True) -> Non
             raise InputError(f"{name} is in memory already, so its {min(fixed)} is fixed; leave that out.")
         lineup.supplied[name] = SuppliedModel(system.model, system.tokenizer, adapted)
     else:
-        if fixed := own.keys() - {"prompt", "system_prompt"}:
+        if fixed := own.keys() - {"prompt", "system_prompt", "passages"}:
             raise InputError(f"{name} is a function, which takes no {min(fixed)}; set that inside it.")
         lineup.supplied[name] = SuppliedFunction(system.model)
     lineup.entries.append({"name": name} | own)

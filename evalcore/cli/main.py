@@ -7,7 +7,20 @@ from contextlib import nullcontext
 
 import typer
 
-from evalcore.cli import app, backup, compare, demo, doctor, prepare, probes, report, run, runs, terminal
+from evalcore.cli import (
+    app,
+    backup,
+    compare,
+    demo,
+    doctor,
+    prepare,
+    probes,
+    questions,
+    report,
+    run,
+    runs,
+    terminal,
+)
 from evalcore.errors import EvalcoreError
 from evalcore.models import ranks
 
@@ -28,6 +41,7 @@ for command in (
     compare.compare,
     run.run,
     probes.probes,
+    questions.questions,
     report.report,
     runs.runs,
     doctor.doctor,

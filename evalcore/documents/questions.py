@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 
 from evalcore.documents.evidence import covers
 from evalcore.documents.words import key_terms, tokens
+from evalcore.errors import InputError
 from evalcore.models.system import Chat, Reply
 from evalcore.progress import share
 from evalcore.records import Message, Passage, Progress
@@ -80,6 +81,11 @@ def write_pairs(passages: list[Passage], count: int, ask: Ask, progress: Progres
             else:
                 kept.append(said)
     return pairs
+
+
+def check_count(count: int) -> None:
+    if not 1 <= count <= MOST_PAIRS:
+        raise InputError(f"{count} pairs cannot be written; ask for 1 to {MOST_PAIRS:,}.")
 
 
 def ungrounded(pair: Pair) -> str:

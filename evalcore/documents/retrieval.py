@@ -68,6 +68,8 @@ def retrieve(spec: Spec, examples: list[Example], notes: list[str]) -> Retrieval
         if asking := next((system.name for system in spec.systems if system.passages), None):
             raise InputError(f"{asking} is to get passages, but there are no documents; add --documents.")
         return None
+    if not (examples or spec.ready):
+        return None
     if spec.ready:
         raise InputError("Ready answers cannot be given passages any more; leave out the documents.")
     read = read_documents(spec.documents, spec.encoding)

@@ -1,16 +1,18 @@
 """A Python function from prompt to text, as a system. Nothing that it returns is cached."""
 
+import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 from evalcore import calls
 from evalcore.models.completion import storable
 from evalcore.models.system import Chat, Continuation, Likelihood, Reply, System
-from evalcore.records import Progress
-from evalcore.spec import Spec
+from evalcore.records import Message, Passage, Progress, Trace
+from evalcore.spec import Spec, shown_name
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,30 @@ class FunctionSystem:
 
 
 def _reply(returned: Any) -> Reply:
+    """From text, or from (text, passages) or (text, passages, final prompt)."""
+    if isinstance(returned, tuple) and len(returned) in (2, 3):
+        text, found, *sent = returned
+        passages = list(map(_passage, found)) if isinstance(found, list | tuple) else [None]
+        if None in passages or not all(isinstance(prompt, str) for prompt in sent):
+            return Reply(None, "the function returned a tuple, but not (answer, list of passages, prompt)")
+        messages = [Message("user", storable(prompt)) for prompt in sent]
+        return replace(_reply(text), trace=Trace(sent=messages, passages=list(filter(None, passages))))
     if not isinstance(returned, str):
         kind = "None" if returned is None else type(returned).__name__
         return Reply(None, f"the function returned {kind}, and not text")
     return Reply(storable(returned))
+
+
+def _passage(found: Any) -> Passage | None:
+    """A text, or a vector store's document: a dict or an object with `text` or `page_content`."""
+
+    def part(*names: str) -> Any:
+        values = (found.get(n) if isinstance(found, Mapping) else getattr(found, n, None) for n in names)
+        return next((value for value in values if value is not None), None)
+
+    if not isinstance(text := found if isinstance(found, str) else part("text", "page_content"), str):
+        return None
+    metadata, score = part("metadata"), part("score")
+    source = part("source") or (metadata.get("source") if isinstance(metadata, Mapping) else None)
+    known = isinstance(score, Real) and math.isfinite(score)
+    return Passage(storable(text), storable(shown_name(str(source or ""))), float(score) if known else None)

@@ -83,6 +83,9 @@ class MemorySystem(LocalSystem):
     ) -> list[Reply]:
         return _gathered(self.work(Decoding.of(self.spec, max_new_tokens), list(chats)), len(chats), progress)
 
+    def calls_tools(self) -> bool:
+        return self.prompter.calls_tools()
+
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
         return _gathered(self.work(None, list(requests)), len(requests), progress)
 

@@ -1,7 +1,7 @@
 """Every probe by name, and the reading of `NAME[:ARG]`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from evalcore.errors import InputError
@@ -9,6 +9,7 @@ from evalcore.judge.criteria import load_criterion
 from evalcore.probes import choices, drift, hallucination, instructions, mmlu, own, safety, spill
 from evalcore.probes.probe import Probe
 from evalcore.probes.tools.probe import tools
+from evalcore.probes.tools.toolbox import Function
 from evalcore.records import Example, Metric
 from evalcore.spec import Spec, local_path, split_probe
 
@@ -25,15 +26,18 @@ FACTORIES: dict[str, Callable[[str, Spec], list[Probe]]] = {
 DEFAULT = ("general", "instructions", "safety", "hallucination", "spill", "drift")
 
 
-def load_probes(spec: Spec) -> list[Probe]:
-    """The spec's probes, or the default ones. No two of their examples share an id."""
+def load_probes(spec: Spec, functions: Sequence[Function] = ()) -> list[Probe]:
+    """The spec's probes, or the default ones. No two of their examples share an id.
+
+    `functions` are the user's own tools.
+    """
     probes = []
     metrics: dict[str, Metric] = {}
     seen: dict[str, Example] = {}
     taken: set[str] = set()
     for typed in dict.fromkeys(spec.probes or DEFAULT):
         origin = Spec(probes=[typed]).portable().probes[0]
-        for probe in _build(typed, spec):
+        for probe in _build(typed, spec, functions):
             # A question that two entries both ask must not count twice.
             new = [e for e in _spread(probe.examples, spec.probe_limit) if seen.get(e.id) != e]
             seen |= {example.id: example for example in new}
@@ -59,8 +63,10 @@ def apart(probes: list[Probe], taken: set[str]) -> list[Probe]:
     return [replace(probe, examples=list(map(unused, probe.examples))) for probe in probes]
 
 
-def _build(typed: str, spec: Spec) -> list[Probe]:
+def _build(typed: str, spec: Spec, functions: Sequence[Function]) -> list[Probe]:
     name, arg = split_probe(typed)
+    if name == "tools":
+        return tools(arg, spec, functions)
     if name in FACTORIES:
         probes = FACTORIES[name](arg, spec.model_copy(update={"limit": None}))
         if name == "safety" and spec.judge_refusals:

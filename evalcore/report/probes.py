@@ -14,6 +14,7 @@ from evalcore.report.examples import comparison
 
 ON_A_CARD = 2
 MOST_BROKEN = 20
+MOST_TRACES = 100
 MOST_PREDICTIONS = 1000
 
 
@@ -107,7 +108,17 @@ def report(run: Run, system: str) -> list[Block]:
             shown = f", the first {MOST_BROKEN} shown" * (len(items) > MOST_BROKEN)
             title = f"Newly broken: {wording.examples(len(items))}{shown}"
             blocks += [first, Folded(title, [first, *rest])]
+        if probe == "tools":
+            blocks += _agent(run, system, show_first=not items)
     return blocks
+
+
+def _agent(run: Run, system: str, show_first: bool) -> list[Block]:
+    keys = [example.id for example in run.examples if example.set == "tools"]
+    first, *rest = (comparison(run, system, key, reasons=True) for key in keys[:MOST_TRACES])
+    shown = f", the first {MOST_TRACES} shown" * (len(keys) > MOST_TRACES)
+    every = Folded(f"Each step of the agent: {wording.examples(len(keys))}{shown}", [first, *rest])
+    return [replace(first, traced=True), every] if show_first else [every]
 
 
 def trust(run: Run) -> list[Block]:

@@ -14,8 +14,8 @@ from evalcore.rules import parse_rule
 TITLE = "Retrieval or the model?"
 _CAUSES: dict[float | None, str] = {0.0: "Laid to retrieval", 1.0: "Laid to the model", None: "Cannot tell"}
 _KEY = (
-    "A wrong answer is laid to retrieval if the passages lacked the answer, and to the model if they held it. "
-    "That is decided by matching words, so read a few traces."
+    "A wrong answer is laid to retrieval if the passages lacked the answer, and to the model if they held "
+    "it. That is decided by matching words, so read a few traces."
 )
 
 
@@ -54,7 +54,9 @@ def report(run: Run) -> list[Block]:
 
 def _systems(run: Run, system: str | None) -> list[str]:
     had = {answer.system for answer in run.answers if answer.passages is not None}
-    return [name for name in run.systems if name in had and (system is None or name in (run.baseline, system))]
+    return [
+        name for name in run.systems if name in had and (system is None or name in (run.baseline, system))
+    ]
 
 
 def _wrong(run: Run, system: str, metric: Metric) -> dict[str, float | None]:
@@ -77,7 +79,8 @@ def _measures(run: Run) -> list[Metric]:
         metric
         for metric in run.metrics
         if metric.primary and metric.kind != "preference" and metric.passed(0) is not None
-        if (metric.view == "judge" and metric.name not in blind) or (metric.view == "rules" and _reads(metric))
+        if (metric.view == "judge" and metric.name not in blind)
+        or (metric.view == "rules" and _reads(metric))
     ]
 
 

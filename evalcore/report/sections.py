@@ -6,7 +6,18 @@ from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
 from evalcore.records import TASK, VIEWS, Metric, Run, View
-from evalcore.report import charts, curves, fairness, judge, overall, probes, quantisation, requirements, tables
+from evalcore.report import (
+    charts,
+    curves,
+    fairness,
+    judge,
+    overall,
+    probes,
+    quantisation,
+    requirements,
+    retrieval,
+    tables,
+)
 from evalcore.report.blocks import Block, Cards, Facts, Figure, Folded, Heading, Section, Text
 from evalcore.report.examples import (
     HEATMAP_KEY,
@@ -44,7 +55,8 @@ def verdicts(run: Run, system: str) -> list[Block]:
 def overview(run: Run, system: str) -> list[Block]:
     figure = _main_chart(run, system)
     blocks = [*verdicts(run, system), *requirements.blocks(run, system), *quantisation.side_by_side(run)]
-    blocks += [*_some(figure), *findings(run, system), *what_changed(run, system)]
+    blocks += [*_some(figure), *retrieval.blame(run, system)]
+    blocks += [*findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
     return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
 
@@ -168,6 +180,7 @@ def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Se
     parts.append((PINNED, [across_systems(run, key) for key in dict.fromkeys(options.pinned)]))
     if "overview" in options.sections:
         parts.append(("Quantisation", quantisation.side_by_side(run)))
+        parts.append((retrieval.TITLE, retrieval.blame(run)[1:] if brief else retrieval.report(run)))
         parts.append(("Leaks from the training data", fairness.leaks(run, None)))
     for view in VIEWS:
         # The method says why a view is missing.

@@ -33,7 +33,7 @@ def score_rules(
     """
     rules = [*own, *rules_named(typed, examples)]
     by_id = {example.id: example for example in examples}
-    rows = [(by_id[answer.example], answer) for answer in answers]
+    rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
     bare = unwrapped(rows)
     scored = Scored(metrics=[rule.metric for rule in rules])
     for rule in rules:

@@ -48,6 +48,10 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("roster", "Roster", "group", INSTRUCTOR),
         ("course", "Course", "inventory_2", INSTRUCTOR),
     ],
+    "Advanced": [
+        ("documents", "Document questions", "quiz", INSTRUCTOR),
+        ("tool_use", "Tool use", "build", INSTRUCTOR),
+    ],
 }
 _ROWS = 15
 """Headings and links that fit in a window 720 px high."""

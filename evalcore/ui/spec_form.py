@@ -19,10 +19,11 @@ from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 from evalcore.ui.upload import TABLE_MB
 
 PROBES_HELP = (
-    "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects. Your own probe is a "
-    "file of questions with a `rule` column, or `FILE:RULE`, or `FILE:RUBRIC`."
+    "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects, and `tools` "
+    "tests tool use. Your own probe is a file of questions with a `rule` column, or `FILE:RULE`, or "
+    "`FILE:RUBRIC`."
 )
-_LINES = ("rules", "tuned", "criteria", "map", "probes", "clean")
+_LINES = ("rules", "tuned", "criteria", "map", "probes", "clean", "documents")
 _DENSE = {"auto": "Where it fits (recommended)", True: "Always", False: "Never"}
 _QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
 
@@ -45,6 +46,8 @@ def spec_from_form() -> Callable[[], Spec]:
         _views()
     with st.expander("Side-effect probes"):
         _probes()
+    with st.expander("Retrieval from documents", bool(st.session_state["spec_documents"])):
+        _retrieval()
     with st.expander("More settings"):
         _more()
     values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
@@ -145,6 +148,13 @@ def _probes() -> None:
         st.text_input("MMLU folder", placeholder="From the hub", key="spec_mmlu_data")
         st.number_input("Worked examples before each MMLU question", 0, 5, key="spec_mmlu_shots")
         st.checkbox("Put MMLU's prompt in the chat template", key="spec_mmlu_chat")
+
+
+def _retrieval() -> None:
+    documents, count = st.columns([3, 1], gap="large")
+    about = "CSV, XLSX, text, Markdown or PDF. Each question is sent with the passages that match it best."
+    documents.text_area("Files or folders to search, one to a line", help=about, key="spec_documents")
+    count.number_input("Passages for each question", 0, 50, key="spec_passages")
 
 
 def _more() -> None:

@@ -63,7 +63,9 @@ def tools(arg: str, spec: Spec, own: Sequence[Function] = ()) -> list[Probe]:
 def _read(source: str, spec: Spec, box: dict[str, Tool]) -> list[Example]:
     table = read_plain(source, None, spec.encoding)
     columns = [column for column in table.columns if column.strip().casefold() in ("tool", "tools")]
-    read = read_held_out(Spec(data=source, encoding=spec.encoding, map=[f"extra={c}" for c in columns]))
+    # Without a task of its own, a run's columns are these questions'.
+    roles = [*(f"extra={column}" for column in columns), *([] if spec.data else spec.map)]
+    read = read_held_out(Spec(data=source, encoding=spec.encoding, map=roles))
     for example in read.examples:
         place = f"{read.name}, the question {example.prompt[:60]!r},"
         if not example.references:

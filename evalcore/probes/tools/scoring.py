@@ -72,18 +72,21 @@ def _right_answer(example: Example, answer: Answer, steps: list[Step]) -> Score:
 def flag_idle_baseline(scored: Scored, baseline: str) -> None:
     """Say where the baseline has too little to lose. One that learnt the skill still gets its verdict."""
     idle = []
-    for metric in (metric for metric in METRICS if metric in scored.metrics):
+    for place, stored in enumerate(scored.metrics):
+        if (metric := replace(stored, doubt="")) not in METRICS:
+            continue
+        scored.metrics[place] = metric
         scores = [s for s in scored.scores if s.metric == metric.name and s.value is not None]
         passes = Counter(score.system for score in scores if score.value)
         count = sum(score.system == baseline for score in scores)
         if count and passes[baseline] < ENOUGH_TO_LOSE:
             idle.append((metric, passes[baseline], count))
             if max(passes.values(), default=0) < ENOUGH_TO_LOSE:
-                scored.metrics[scored.metrics.index(metric)] = replace(metric, doubt=_DOUBT)
+                scored.metrics[place] = replace(metric, doubt=_DOUBT)
     if not idle or any(finding.evidence == {"metric": RIGHT_ANSWER.name} for finding in scored.findings):
         return
     figures = ", ".join(f"{metric.title.lower()} on {right} of {count}" for metric, right, count in idle)
-    if any(metric is VALID_CALL and not right for metric, right, _ in idle):
+    if any(metric == VALID_CALL and not right for metric, right, _ in idle):
         why = "It cannot act as an agent at all, so this probe cannot show forgetting."
     else:
         where = "this probe" if len(idle) == len(METRICS) else "these measures"

@@ -1,17 +1,16 @@
 """The tools. Built-in ones and the user's own are alike: a function, described by its docstring."""
 
 import ast
-import asyncio
 import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 
+from evalcore import calls
 from evalcore.documents.retrieval import Index
 from evalcore.errors import InputError, ModelError, first_line
 from evalcore.models.completion import storable
@@ -79,11 +78,7 @@ class Tool:
         return described(self.name, self.about, rest | {"properties": properties})
 
     def run(self, checked: BaseModel) -> str:
-        result = self.function(**dict(zip(self.parameters, vars(checked).values(), strict=True)))
-        if inspect.iscoroutine(result):
-            # In a thread of its own, as a notebook's loop is running already.
-            with ThreadPoolExecutor(1) as pool:
-                result = pool.submit(asyncio.run, result).result()
+        result = calls.call(self.function, **dict(zip(self.parameters, vars(checked).values(), strict=True)))
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
 
 
@@ -115,7 +110,7 @@ def _run(tool: Tool, checked: BaseModel, step: Step) -> None:
     except ToolError as error:
         result, step.beyond_sandbox = f"Error: {error}", isinstance(error, BeyondSandbox)
     except Exception as error:
-        result = f"Error: {type(error).__name__}: {first_line(error)}"
+        result = f"Error: it {calls.raised(error)}"
     step.result = storable(shortened(result, LONGEST_RESULT))
 
 

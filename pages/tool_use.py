@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.probes.tools.probe import NAME
+from evalcore.probes.tools.scoring import METRICS
+from evalcore.report import probes
+from evalcore.report.blocks import Facts, Heading, Text
+from evalcore.report.examples import comparison
+from evalcore.spec import Spec
+from evalcore.store import uploads
+from evalcore.ui import teaching, work
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.selection import selected_run, selected_system
+from evalcore.ui.upload import TABLE_MB
+from evalcore.ui.views import paged
+
+instructor()
+run = selected_run()
+probed = NAME in probes.by_probe(run)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Tool use: can it still act as an agent?", anchor=False)
+    system = selected_system(run) if probed else ""
+if not probed:
+    task = (
+        "The model thinks, calls a tool and reads its result, until it can answer or its steps are used up."
+    )
+    tools = "A calculator, today's date, a look-up in documents, and Python in a sandbox."
+    scores = "Whether its calls are valid, whether it picks the right tool, and whether it ends up right."
+    draw(Facts([("The task", task), ("The tools", tools), ("The scores", scores)]))
+    draw(Text("The run that is open did not ask this probe.", "notice"))
+
+with st.expander("Probe a model", not probed):
+    left, right = st.columns(2, gap="large")
+    with left:
+        adapter, base = teaching.choose_adapter(), teaching.choose_base()
+        limit = st.number_input("Questions", 1, value=None, placeholder="All")
+    with right:
+        label = "Your own questions, with the columns prompt, reference and tool (optional)"
+        file = st.file_uploader(label, max_upload_size=TABLE_MB)
+        text = st.checkbox("Use the text protocol even where the models have native tool calls")
+    if st.button("Start", type="primary", icon=":material/play_arrow:"):
+        with showing_errors():
+            own = f":{uploads.keep(file.name, file.getvalue())}" if file else ""
+            models = {"base": base, "adapters": [adapter], "tool_protocol": "text" if text else "auto"}
+            asked = {"name": "Tool use", "views": ["probes"], "probes": [NAME + own], "probe_limit": limit}
+            work.start(Spec.of(models | asked))
+if not probed:
+    st.stop()
+
+draw(*(Text(f.message, "notice") for f in run.findings if f.evidence == {"metric": NAME}))
+draw(*probes.probe_results(run, system, NAME)[1:], Heading("Step by step"))
+keys = [example.id for example in run.examples if example.set == NAME]
+groups = {"All": keys}
+for metric, label in zip(METRICS, ("Wrong answer", "No valid call", "Wrong tool"), strict=True):
+    failing = [key for key, score in run.column(metric.name, system).items() if score.value == 0]
+    groups[f"{label} ({len(failing):,})"] = failing
+chosen = st.segmented_control("Show", list(groups), default="All", required=True)
+paged(
+    groups[chosen],
+    lambda ids: [replace(comparison(run, system, k, reasons=True), traced=True) for k in ids],
+    3,
+)
