@@ -4,19 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evalcore.api.assertions import assert_case, assert_no_worse
     from evalcore.api.evaluation import evaluate
     from evalcore.api.metrics import metric
     from evalcore.api.run import Run
     from evalcore.api.systems import System
     from evalcore.errors import EvalcoreError
 
-__all__ = ["EvalcoreError", "Run", "System", "evaluate", "metric"]
+__all__ = ["EvalcoreError", "Run", "System", "assert_case", "assert_no_worse", "evaluate", "metric"]
 
 # Imported on first use: the command line and pytest's plugin both start here, and need none of them.
 _MODULES = {
     "EvalcoreError": "errors",
     "Run": "api.run",
     "System": "api.systems",
+    "assert_case": "api.assertions",
+    "assert_no_worse": "api.assertions",
     "evaluate": "api.evaluation",
     "metric": "api.metrics",
 }

@@ -10,11 +10,13 @@ from pydantic_core import to_jsonable_python
 
 from evalcore.analysis.conditions import by_design
 from evalcore.analysis.findings import find
+from evalcore.analysis.requirements import outcomes
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError
 from evalcore.planning import Plan
 from evalcore.records import VIEWS, Example, Run, Slice, digest
 from evalcore.sources import Source
+from evalcore.spec import Spec
 from evalcore.store import runs
 from evalcore.version import VERSION
 
@@ -59,6 +61,8 @@ def assemble(planned: Plan) -> Run:
         spec=_recorded_spec(planned),
         provenance=made | (parent.provenance if parent else {}) | planned.provenance,
     )
+    required = Spec.of({"requirements": run.spec.get("requirements", [])}, "The stored run").requirements
+    run = run.model_copy(update={"requirements": outcomes(run, required)})
     if parent is None:
         return run
     still_true = [
@@ -86,7 +90,7 @@ def _recorded_spec(planned: Plan) -> dict[str, Any]:
     if parent is None or not parent.spec:
         return own
     changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
-    changed += ["trainer_states"] * bool(own["trainer_states"])
+    changed += [key for key in ("trainer_states", "requirements") if own[key]]
     changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
     changed += ["probe_answers", "probes", "probe_limit", "judge_refusals"] * bool(own["probe_answers"])
     views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]

@@ -1,20 +1,25 @@
 """A spec with everything read and checked that can be without a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from evalcore.analysis import requirements
+from evalcore.documents.evidence import RETRIEVED
 from evalcore.documents.retrieval import Retrieval, retrieve
 from evalcore.errors import InputError
 from evalcore.inputs.trainer_state import Curve, read_curves
+from evalcore.loss.measure import BITS_PER_BYTE, LOSS, LOSS_WITH_PROMPT, TOKEN_ACCURACY
 from evalcore.models.meter import Meter
 from evalcore.models.system import Supplied, require_torch
 from evalcore.models.systems import endpoints_in, lineup
 from evalcore.probes import running
 from evalcore.probes.catalogue import apart, load_probes
 from evalcore.probes.probe import Probe
-from evalcore.records import TASK, VIEWS, Example, Run, View
+from evalcore.records import TASK, VIEWS, Example, Metric, Passage, Run, View
 from evalcore.rules import Rule, parse_rule
 from evalcore.rules.cleanup import check_steps, prepare
+from evalcore.rules.scoring import rules_named
 from evalcore.sources import Source, read_source, sort_files
 from evalcore.spec import Spec
 
@@ -32,6 +37,7 @@ class Own:
     systems: dict[str, Supplied] = field(default_factory=dict)
     """By the name of their entry in the spec's `systems`."""
     rules: list[Rule] = field(default_factory=list)
+    tools: list[Callable[..., Any]] = field(default_factory=list)
 
     def local(self, spec: Spec) -> list[bool]:
         """For each system that has yet to answer, whether it is a local model."""
@@ -80,6 +86,9 @@ class Plan:
         """The task with the context that the judge will be shown, as far as it is known yet."""
         found = {a.example: a.passages for a in self.source.scored.answers if a.passages}
         found |= self.retrieval.found if self.retrieval else {}
+        if not all(system.local for system in self.own.systems.values()):
+            # A function may return passages, which nobody has seen yet.
+            found = {e.id: [Passage(e.prompt)] for e in self.task if not e.context} | found
         return [replace(e, context=[p.text for p in found[e.id]]) if e.id in found else e for e in self.task]
 
     def estimate(self) -> "Estimate | None":
@@ -135,12 +144,36 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
         _plan_probes(planned)
     if len(missing) == len(VIEWS) and not spec.pairs:
         raise InputError(f"{source.name}: {missing[spec.views[0]]}")
+    names = [metric.name for metric in _metrics(planned)] if own.rules else []
+    if twice := [rule.metric.name for rule in own.rules if names.count(rule.metric.name) > 1]:
+        raise InputError(f"Two metrics are named {twice[0]!r}; rename one, as in metric(name=...).")
+    if spec.requirements:
+        systems = list(source.systems) if spec.ready else [entry.name for entry in lineup(spec)]
+        requirements.check(spec.requirements, _metrics(planned), systems)
     return planned
+
+
+def _metrics(planned: Plan) -> list[Metric]:
+    """What the run will measure, or was asked to, as far as names and ranges go."""
+    metrics = [*planned.source.scored.metrics, *(m for probe in planned.probes for m in probe.metrics)]
+    if "loss" in planned.spec.views:
+        metrics += [LOSS, BITS_PER_BYTE, TOKEN_ACCURACY, *[LOSS_WITH_PROMPT] * planned.spec.score_prompt]
+    if "rules" in planned.spec.views:
+        metrics += [rule.metric for rule in (*planned.own.rules, *rules_named(planned.rules, planned.task))]
+        metrics += [RETRIEVED] * bool(planned.retrieval or planned.own.systems)
+        if planned.retrieval or planned.own.systems or any(a.passages for a in planned.source.scored.answers):
+            metrics.append(RETRIEVED)
+    judged = [probe.name for probe in planned.probes if not probe.metrics]
+    if panel := planned.panel:
+        judged += [criterion.name + seat.suffix for seat in panel.seats for criterion in panel.criteria]
+    return metrics + [Metric(name=name, view="judge", direction="higher", bounds=(0, 1)) for name in judged]
 
 
 def _plan_probes(planned: Plan) -> None:
     spec, source = planned.spec, planned.source
-    probes = source.probes or apart(load_probes(spec), {example.id for example in planned.task})
+    probes = source.probes or apart(
+        load_probes(spec, planned.own.tools), {example.id for example in planned.task}
+    )
     if not all(planned.local):
         probes = running.in_writing(probes, source.notes)
     planned.probes, planned.provenance["probe_judge"] = probes, None

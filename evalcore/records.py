@@ -21,6 +21,7 @@ View = Literal["loss", "rules", "judge", "probes"]
 VIEWS: tuple[View, ...] = get_args(View)
 Direction = Literal["higher", "lower", "neither"]
 Verdict = Literal["better", "worse", "unclear", "higher", "lower"]
+Standing = Literal["met", "not met", "not shown"]
 
 Progress = Callable[[int, int], None]
 """Told (items done, items in all): first with what was already stored, then after each batch."""
@@ -248,6 +249,16 @@ class Rating:
 
 
 @dataclass(slots=True)
+class Outcome:
+    """How one system stands against one requirement."""
+
+    requirement: str
+    system: str
+    status: Standing
+    detail: str
+
+
+@dataclass(slots=True)
 class Scored:
     """What a view adds to a run."""
 
@@ -283,6 +294,7 @@ class Run(BaseModel):
     slices: list[Slice] = []
     findings: list[Finding] = []
     ratings: list[Rating] = []
+    requirements: list[Outcome] = []
     notes: list[str] = []
     """How the input was read and what was left out."""
     missing: dict[View, str] = {}

@@ -6,13 +6,23 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_serializer, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from evalcore.errors import InputError, first_line
 from evalcore.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
 QUANT_NAMES: dict[str, str] = {"none": "unquantised", "8bit": "8-bit", "4bit": "4-bit"}
+LATENCY, COST = "latency_p95", "cost_per_answer"
+"""What a requirement may name besides a metric: in seconds, and in US dollars."""
 _PLACES: tuple[str, ...] = (
     "data",
     "answers",
@@ -28,10 +38,38 @@ _PLACES += ("probe_answers", "mmlu_data", "trainer_states", "documents")
 _PROBE_FILE = re.compile(r"(?![\w-]{2,}:)(.+?\.(?:csv|tsv|txt|xlsx|jsonl?|parquet)):(.*)", re.I | re.DOTALL)
 
 
-class SystemSpec(BaseModel):
-    """One system of a run. A setting that it leaves out is the run's."""
-
+class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_serializer(mode="wrap")
+    def _only_what_it_sets(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+
+class Requirement(_Entry):
+    """What a system must meet: limits on a figure, or the most by which it may be worse than the baseline."""
+
+    metric: str = Field(min_length=1)
+    at_least: FiniteFloat | None = None
+    at_most: FiniteFloat | None = None
+    margin: FiniteFloat | None = Field(default=None, ge=0)
+    system: str | None = None
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        if self.metric in (LATENCY, COST) and (
+            self.at_most is None or (self.at_least, self.margin) != (None, None)
+        ):
+            raise ValueError(f"limits {self.metric}, which takes only at_most; give that")
+        if (self.at_least is None and self.at_most is None) == (self.margin is None):
+            raise ValueError("needs limits (at_least, at_most) or a margin; give one of the two")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("has at_least above at_most; swap them")
+        return self
+
+
+class SystemSpec(_Entry):
+    """One system of a run. A setting that it leaves out is the run's."""
 
     name: str = Field(min_length=1)
     model: str | None = None
@@ -46,10 +84,6 @@ class SystemSpec(BaseModel):
     top_p: float | None = Field(default=None, gt=0, le=1)
     seed: int | None = None
     passages: int | None = Field(default=None, ge=0, le=50)
-
-    @model_serializer(mode="wrap")
-    def _only_what_it_sets(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in dump(self).items() if value is not None}
 
     def with_places(self, change: Callable[[str], str]) -> Self:
         places = {"model": self.model, "adapter": self.adapter}
@@ -116,6 +150,7 @@ class Spec(BaseModel):
     mmlu_chat: bool = False
     tool_protocol: Literal["auto", "text"] = "auto"
     tool_steps: int = Field(default=4, ge=2, le=20)
+    requirements: list[Requirement] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -151,6 +186,14 @@ class Spec(BaseModel):
                 source, fields = f"{source}, system {int(inner[0]) + 1},", SystemSpec.model_fields
                 if len(inner) == 1 or problem["type"] == "missing":
                     raise InputError(f"{source} needs a name; start it as in '- name: short'.") from None
+                key = inner[1]
+            elif key == "requirements" and inner:
+                source, fields = f"{source}, requirement {int(inner[0]) + 1},", Requirement.model_fields
+                if problem["type"] == "value_error":
+                    raise InputError(f"{source} {problem['ctx']['error']}.") from None
+                if len(inner) == 1 or problem["type"] == "missing":
+                    example = "{metric: exact_match, at_least: 0.8}"
+                    raise InputError(f"{source} needs a metric; write it as in {example}.") from None
                 key = inner[1]
             if problem["type"] == "extra_forbidden":
                 known = ", ".join(fields)

@@ -106,7 +106,7 @@ def _describe(metric: Metric, system: str, column: Column) -> Summary:
     if n == 0:
         return row
     row.mean = sample.mean
-    bounds = _bounds(metric)
+    bounds = bounds_of(metric)
     if metric.corpus:
         whole = column.corpus(metric, column.scored)
         row.mean, interval = whole.figure, corpus.interval(whole)
@@ -144,7 +144,7 @@ def _compare(row: Summary, metric: Metric, baseline: Column, column: Column, exa
     else:
         difference = stats.permutation(before, after, exact_up_to)
     row.delta = row.after - row.before
-    floor, ceiling = _bounds(metric)
+    floor, ceiling = bounds_of(metric)
     _record(row, difference, (floor - ceiling, ceiling - floor))
 
 
@@ -222,7 +222,7 @@ def _note(row: Summary, sentence: str) -> None:
     row.note = f"{row.note} {sentence}".lstrip()
 
 
-def _bounds(metric: Metric) -> Interval:
+def bounds_of(metric: Metric) -> Interval:
     if metric.kind in ("pass_fail", "preference") or metric.corpus:
         return 0.0, 1.0
     low, high = metric.bounds

@@ -109,7 +109,7 @@ class Chosen:
 def choose(metrics: Iterable[AnyMetric]) -> Chosen:
     """A name that is both a rule's and a criterion's is the rule's."""
     chosen = Chosen()
-    for given in dict.fromkeys(metrics):
+    for given in {id(given): given for given in metrics}.values():
         if isinstance(given, PathLike):
             chosen.criteria.append(fspath(given))
         elif isinstance(given, str):

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalcore import records
+from evalcore.analysis.requirements import unmet
+from evalcore.errors import InputError
 from evalcore.report import glance
 
 if TYPE_CHECKING:
@@ -49,6 +51,7 @@ class Run:
             for a in self._record.answers
         ]
         columns = ["example", "set", "system", "prompt", "references", "text", "error", "seconds", "cost"]
+        columns += ["trace"] * any(answer.trace for answer in self._record.answers)
         return _frame(rows, columns)
 
     @property
@@ -56,6 +59,19 @@ class Run:
         """A row for each example, system and metric. Where `value` is missing, `reason` says why."""
         columns = ["example", "system", "metric", "value", "weight", "reason"]
         return _frame([{key: getattr(s, key) for key in columns} for s in self._record.scores], columns)
+
+    @property
+    def requirements(self) -> "pd.DataFrame":
+        """A row for each requirement and system, whose `status` is "met", "not met" or "not shown"."""
+        rows = list(map(asdict, self._record.requirements))
+        return _frame(rows, ["requirement", "system", "status", "detail"])
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement is met."""
+        if not self._record.requirements:
+            raise InputError("This run has no requirements to pass; give evaluate() some.")
+        return not unmet(self._record.requirements)
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the run (.json) or a report of it (.html, .pdf, .md, .xlsx, .csv)."""

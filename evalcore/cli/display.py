@@ -17,7 +17,7 @@ from evalcore.analysis import wording
 from evalcore.cli.terminal import note, printable, warn
 from evalcore.progress import Status, Watcher, time_left
 from evalcore.records import VIEWS, Run
-from evalcore.report import blocks, fairness, quantisation
+from evalcore.report import blocks, fairness, quantisation, requirements, retrieval
 from evalcore.report.judge import card_lines
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
@@ -73,7 +73,7 @@ def show(run: Run) -> None:
             if view in run.spec.get("views", VIEWS):
                 console.print(_card(wording.card(run, system, view)))
         console.print(_table(run, system))
-    _print(console, quantisation.side_by_side(run))
+    _print(console, quantisation.side_by_side(run) + retrieval.blame(run))
     if lines := card_lines(run):
         console.print(_text("The judge's report card", "bold"), *(_text(f"- {x}") for x in lines), sep="\n")
     if run.findings:
@@ -82,7 +82,7 @@ def show(run: Run) -> None:
         console.print(
             _text(f"- {finding.system}: {finding.message}" if finding.system else f"- {finding.message}")
         )
-    _print(console, fairness.leaks(run, None))
+    _print(console, fairness.leaks(run, None) + requirements.blocks(run))
 
 
 def as_text(shown: list[blocks.Block]) -> str:

@@ -56,7 +56,7 @@ def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = F
         write_report(run, report)
     if error := (run.provenance.get("judge") or {}).get("error"):
         raise ModelError("A judge was left out, for the reason above." if was_warned(error) else error)
-    if gated and (reasons := failures(run)):
+    if reasons := failures(run, fail_on_worse=gated):
         for reason in reasons:
             note(f"Gate failed: {reason}")
         raise typer.Exit(GATE_FAILED)

@@ -7,6 +7,7 @@ import sys
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _STAND_INS = {"→": "->", "−": "-", "–": "-", "…": "...", "▲": "+", "▼": "-", "●": "o", "↑": "+", "↓": "-"}
+_STAND_INS |= {"✓": "+", "✗": "x"}
 _warned: list[str] = []
 
 

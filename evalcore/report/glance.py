@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.records import Run
-from evalcore.report import tables
+from evalcore.report import requirements, retrieval, tables
 from evalcore.report.blocks import Block, Heading, Text
 from evalcore.report.judge import cost
 
@@ -15,6 +15,7 @@ def blocks(run: Run) -> list[Block]:
     for system in run.systems[1:] or run.systems:
         table = tables.results(run, system, metrics)
         shown.append(replace(table, rows=[[replace(first, under=""), *rest] for first, *rest in table.rows]))
+    shown += retrieval.blame(run) + requirements.blocks(run)
     asked = run.spec.get("views", [])
     notices = [f"{VIEW_TEXT[view].title}: {need}" for view, need in run.missing.items() if view in asked]
     notices += [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]

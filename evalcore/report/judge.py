@@ -107,8 +107,15 @@ def trust(run: Run) -> list[Block]:
     return blocks
 
 
+def usage_of(run: Run) -> dict[str, Any]:
+    return stored(run, "usage") or stored(run, "usage", of="probe_judge")
+
+
 def cost(run: Run) -> str:
-    usage = stored(run, "usage") or stored(run, "usage", of="probe_judge")
+    return spending(usage_of(run))
+
+
+def spending(usage: dict[str, Any]) -> str:
     calls, cached, sent, written, price = (
         value if isinstance(value := usage.get(key), int | float) else None
         for key in ("calls", "cached", "prompt_tokens", "answer_tokens", "cost")

@@ -46,8 +46,9 @@ def method(run: Run) -> list[Block]:
     made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
     if run.provenance.get("from_python"):
-        said = "It was made in Python, partly from objects in memory. Run that code again; its settings were:"
-        blocks += [Heading("To repeat it"), Text(said), Text(settings_of(run), "code")]
+        said = "It was made in Python, partly from objects in memory, so run that code again."
+        blocks += [Heading("To repeat it"), Text(said)]
+        blocks += [Text(settings, "code") for settings in [settings_of(run)] if settings]
     elif settings := settings_of(run):
         where = "in evalcore's data/demo folder" if run.recorded else "beside the files that they name"
         blocks += [
@@ -107,6 +108,9 @@ def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
     facts = [(name, _system(system)) for name, system in made.get("systems", {}).items()]
     if data := made.get("data"):
         facts.append(("Data", f"{data['name']}, fingerprint {data['sha256'][:12]}"))
+    if read := made.get("documents"):
+        cut = f"{read['passages']:,} passages searched with BM25, fingerprint {read['sha256'][:12]}"
+        facts.append(("Documents", f"{', '.join(read['names'])}: {cut}"))
     if judge := made.get("judge"):
         facts.append(("Judge", judge.get("error") or f"{judge['model']} ({judge['judge']})"))
         if second := judge.get("second"):

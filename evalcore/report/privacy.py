@@ -25,6 +25,7 @@ _FOLDERS = re.compile(rf"(?<![\w:/\\.~…<-]){_ROOT}(?:[^\s/\\'\"]+[\\/]+)+")
 _SCHEMA_FILE = re.compile(rf"json_schema:\s*({_ROOT}.*?\.json)", re.IGNORECASE)
 # In a spec or a provenance these hold what a person typed, and no place.
 _TYPED = {"system_prompt", "template", "rules", "clean", "map", "mistakes", "steps", "levels", "criterion"}
+_TYPED |= {"requirements"}
 
 
 def shareable(run: Run) -> Run:
@@ -36,6 +37,7 @@ def shareable(run: Run) -> Run:
         "scores": [replace(s, reason=cut(s.reason)) if s.value is None else s for s in run.scores],
         "findings": [replace(finding, message=cut(finding.message)) for finding in run.findings],
         "metrics": [replace(m, doubt=cut(m.doubt)) if m.doubt else m for m in run.metrics],
+        "requirements": [replace(o, detail=cut(o.detail)) for o in run.requirements],
         "notes": [cut(note) for note in run.notes],
         "missing": {view: cut(need) for view, need in run.missing.items()},
         "spec": _within(run.spec, cut),

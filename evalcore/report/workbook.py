@@ -1,10 +1,11 @@
 """A run's figures and answers as rows, for XLSX and CSV. Numbers are not rounded."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 
 from evalcore.analysis import wording
 from evalcore.records import Run, Summary
+from evalcore.report import traces
 from evalcore.report.blocks import Facts
 from evalcore.report.method import method, settings_of
 from evalcore.report.options import Options
@@ -31,6 +32,7 @@ def xlsx(run: Run, options: Options) -> bytes:
     ]
     sheets = {
         "Summary": _summary(run, run.summary),
+        "Requirements": list(map(asdict, run.requirements)),
         "Answers": list(_answers(run)) if "answers" in options.sections else [],
         "By group": groups,
         "Findings": findings,
@@ -42,6 +44,7 @@ def xlsx(run: Run, options: Options) -> bytes:
 def csv(run: Run, options: Options) -> bytes:
     """Each kind of row has its own columns, so no column mixes means with single scores."""
     rows: list[Row] = [{"row": "summary", **row} for row in _summary(run, run.summary)]
+    rows += [{"row": "requirement", **asdict(outcome)} for outcome in run.requirements]
     if "answers" in options.sections:
         rows += [{"row": "answer", **row} for row in _answers(run)]
     return csv_bytes(*_table(rows))
@@ -85,6 +88,8 @@ def _answers(run: Run) -> Iterator[Row]:
                 "error": answer.error if answer else None,
                 "tags": ", ".join(example.tags),
             }
+            if trace := traces.walk(run, answer):
+                row["trace"] = traces.as_text(trace)
             row |= {f"score: {name}": s.value if s else None for name, s in scores.items()}
             row |= {
                 f"weight: {name}": s.weight if s else None for name, s in scores.items() if name in weighted

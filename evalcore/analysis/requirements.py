@@ -1,0 +1,262 @@
+"""Whether a run meets what is required of it: a spec's requirements, `--fail-on` and the assertions.
+
+What could not be measured is "not shown", which fails as "not met" does, or a broken run would pass.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from evalcore.analysis import stats, wording
+from evalcore.analysis.summary import bounds_of
+from evalcore.errors import InputError
+from evalcore.records import TASK, Answer, Metric, Outcome, Run, Standing, Summary
+from evalcore.spec import COST, LATENCY, Requirement
+
+FEWEST_TIMED = 20
+"""With fewer, the slowest 5% of the answers is less than one answer."""
+ROUNDING = 1e-9
+_Found = tuple[Standing, str]
+
+
+def check(required: Iterable[Requirement], metrics: Iterable[Metric], systems: Collection[str]) -> None:
+    """Refuse, before any long work, a requirement that is misspelt or that no figure could decide."""
+    ranges = {metric.name: bounds_of(metric) for metric in metrics}
+    known = list(dict.fromkeys([*ranges, LATENCY, COST]))
+    for one in required:
+        if one.metric not in known:
+            close = get_close_matches(one.metric, known, n=1)
+            fix = f"did you mean {close[0]}?" if close else f"add it, or choose from: {', '.join(known)}."
+            raise InputError(f"A requirement names '{one.metric}', which this run does not measure; {fix}")
+        low, high = ranges.get(one.metric, (0, math.inf))
+        outside = [end for end in (one.at_least, one.at_most) if end is not None and not low <= end <= high]
+        if outside or (one.margin or 0) >= high - low:
+            raise InputError(
+                f"{one.metric} runs from {low:g} to {high:g}, so {(outside or [one.margin])[0]:g} decides "
+                f"nothing; give a figure inside it{', such as 0.05 for 5%' * ((low, high) == (0, 1))}."
+            )
+        if one.system is not None and one.system not in systems:
+            raise InputError(
+                f"A requirement names the system {one.system!r}; choose from: {', '.join(systems)}."
+            )
+
+
+def outcomes(run: Run, required: Iterable[Requirement]) -> list[Outcome]:
+    """A requirement that names no system holds for each but the baseline, or for the only one."""
+    return [
+        Outcome(_asked(run, one), system, *_found(run, one, system))
+        for one in required
+        for system in ([one.system] if one.system else run.systems[1:] or run.systems)
+    ]
+
+
+def nothing_worse(run: Run) -> list[Outcome]:
+    """`--fail-on worse`, which asks only that no harm is proven. Each detail can stand alone."""
+    if len(run.systems) < 2:
+        why = "there is only one system, so nothing was compared."
+        return [Outcome("Nothing is worse", run.baseline, "not shown", why)]
+    found = views_left_out(run)
+    for row in run.summary:
+        metric = run.metric[row.metric]
+        if row.system == run.baseline or not metric.primary or metric.direction == "neither":
+            continue
+        result: _Found = "met", ""
+        if row.verdict == "worse":
+            result = (
+                "not met",
+                f"{row.system} is worse on {metric.name} ({wording.line(metric, row).figures}).",
+            )
+        elif not row.n_paired and metric.kind != "distance":
+            result = (
+                "not shown",
+                f"{metric.name} has no example scored for both {run.baseline} and {row.system}.",
+            )
+        found.append(Outcome(f"{wording.title(metric)} is not worse", row.system, *result))
+    return found
+
+
+def views_left_out(run: Run) -> list[Outcome]:
+    return [
+        Outcome("Nothing is worse", run.systems[-1], "not shown", f"the {view} view was not computed. {need}")
+        for view, need in run.missing.items()
+        if view in run.spec.get("views", [])
+    ]
+
+
+def unmet(found: Iterable[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in found if outcome.status != "met"]
+
+
+def sentence(outcome: Outcome) -> str:
+    return f"{outcome.system}: {outcome.requirement}: {outcome.status}. {outcome.detail}"
+
+
+def _asked(run: Run, one: Requirement) -> str:
+    if one.metric == LATENCY:
+        return f"95% of answers within {one.at_most:g} s"
+    if one.metric == COST:
+        return f"Cost per answer at most {_dollars(one.at_most or 0)}"
+    metric = run.metric.get(one.metric)
+    share = metric is not None and wording.is_share(metric)
+
+    def exact(value: float, unit: str = "%") -> str:
+        return f"{100 * value:g}{unit}" if share else f"{value:g}"
+
+    if one.margin is not None:
+        wanted = f"no worse than {run.baseline} by more than {exact(one.margin, ' points')}"
+    else:
+        limits = {"at least": one.at_least, "at most": one.at_most}
+        wanted = " and ".join(f"{side} {exact(end)}" for side, end in limits.items() if end is not None)
+    return f"{wording.title(metric) if metric else one.metric} {wanted}"
+
+
+def _found(run: Run, one: Requirement, system: str) -> _Found:
+    if system not in run.systems:
+        return "not shown", "This run has no such system."
+    if one.metric in (LATENCY, COST):
+        answers = [a for a in run.answers if a.system == system and run.example[a.example].set == TASK]
+        if not answers:
+            return "not shown", "It was not asked to answer; include the Rules view."
+        if one.metric == COST:
+            return _cost(answers, one.at_most or 0)
+        made = run.provenance.get("systems", {}).get(system, {})
+        return _latency(answers, one.at_most or 0, batched="device" in made)
+    row = next((row for row in run.rows(system) if row.metric == one.metric), None)
+    if row is None:
+        needs = [need for view, need in run.missing.items() if view in run.spec.get("views", [])]
+        return "not shown", " ".join(["It was not measured.", *needs])
+    metric = run.metric[one.metric]
+    if row.mean is None:
+        return "not shown", f"Nothing was scored{_why_unscored(run, row)}."
+    if metric.doubt:
+        return "not shown", f"The figure is {wording.figure(metric, row.mean)}. {metric.doubt}"
+    return _threshold(run, metric, row, one) if one.margin is None else _margin(run, metric, row, one.margin)
+
+
+def _threshold(run: Run, metric: Metric, row: Summary, one: Requirement) -> _Found:
+    """Decided on these examples, as a test is. The unscored ones could have had any score."""
+    assert row.mean is not None
+    least = -math.inf if one.at_least is None else one.at_least - ROUNDING
+    most = math.inf if one.at_most is None else one.at_most + ROUNDING
+    low, high = _with_unscored(run, metric, row)
+    detail = f"{wording.figure(metric, row.mean)} on {wording.examples(row.n)}"
+    if row.mean_low is not None and row.mean_high is not None:
+        detail += f", and likely {wording.span(metric, row.mean_low, row.mean_high)} on others like them"
+    if row.unscored:
+        detail += f"; {row.unscored:,} unscored{_why_unscored(run, row)}"
+    if least <= low and high <= most:
+        return "met", f"{detail}."
+    if high < least or low > most:
+        return "not met", f"{detail}."
+    return "not shown", f"{detail}. It depends on what was not scored."
+
+
+def _with_unscored(run: Run, metric: Metric, row: Summary) -> stats.Interval:
+    """The least and the most that the figure would be, had every example been scored."""
+    assert row.mean is not None
+    if not row.unscored:
+        return row.mean, row.mean
+    floor, ceiling = bounds_of(metric)
+    if metric.corpus or any(score.weight != 1 for score in run.column(metric.name, row.system).values()):
+        return floor, ceiling
+    share = row.unscored / (row.n + row.unscored)
+    return row.mean + share * (floor - row.mean), row.mean + share * (ceiling - row.mean)
+
+
+def _margin(run: Run, metric: Metric, row: Summary, margin: float) -> _Found:
+    """Met only where the whole interval of the change lies within the margin."""
+    if row.system == run.baseline:
+        return "not shown", "There is no baseline to compare it with; give two systems."
+    if metric.direction == "neither":
+        return "not shown", "Neither more nor less of this is worse; use at_least or at_most."
+    if row.delta is None or not row.n_paired:
+        return "not shown", row.note or "No example was scored for both systems."
+    low, high, lost = _change(run, metric, row)
+    worst, best = (low, high) if metric.direction == "higher" else (-high, -low)
+    likely = "of any size"
+    if math.isfinite(high - low):
+        likely = f"from {wording.difference(metric, low, unit=False)} to {wording.difference(metric, high)}"
+    detail = f"{wording.movement(metric, row)} on {wording.examples(row.n_paired)}"
+    if lost:
+        detail += f", and {lost:,} more scored for {run.baseline} alone{_why_unscored(run, row)}"
+    detail += f"; the true change could be {likely}."
+    if worst >= -margin - ROUNDING:
+        return "met", detail
+    if best < -margin:
+        return "not met", detail
+    fix = "Get the rest scored, or use" if lost else "Use"
+    return "not shown", f"{detail} {fix} more examples to tell."
+
+
+def _change(run: Run, metric: Metric, row: Summary) -> tuple[float, float, int]:
+    """The change's interval, widened for what these examples may have missed, and how many were lost."""
+    assert row.delta is not None and row.n_paired
+    n, (floor, ceiling) = row.n_paired, bounds_of(metric)
+    down = math.inf if row.low is None else row.delta - row.low
+    up = math.inf if row.high is None else row.high - row.delta
+    own, theirs = (
+        {
+            key: score.value
+            for key, score in run.column(metric.name, system).items()
+            if score.value is not None
+        }
+        for system in (row.system, run.baseline)
+    )
+    reach = ceiling - floor
+    if metric.kind == "number" or metric.corpus:
+        # The permutation interval has no width where few scores changed. So, as the pass/fail interval
+        # does, count one unseen rise and one unseen fall across the whole range.
+        jump = reach
+        if math.isinf(reach):
+            tied = (row.n_up or 0) + (row.n_down or 0) < n
+            seen = [*own.values(), *theirs.values()]
+            jump = (max(seen) - min(seen) or math.inf) if tied else 0
+        unseen = stats.student(n) * jump * math.sqrt(2) / (n + 2)
+        down, up = math.hypot(down, unseen), math.hypot(up, unseen)
+    low, high = max(row.delta - down, -reach), min(row.delta + up, reach)
+    # Failing on the hard examples must not pass for doing well on the rest.
+    if lost := len(theirs.keys() - own.keys()):
+        share = lost / (n + lost)
+        low, high = (1 - share) * low - share * reach, (1 - share) * high + share * reach
+    return low, high, lost
+
+
+def _latency(answers: list[Answer], limit: float, batched: bool) -> _Found:
+    times = sorted(answer.seconds for answer in answers if answer.seconds is not None)
+    if not times:
+        local = (
+            "A local model answers in batches, so no answer has a time of its own; time it at an endpoint."
+        )
+        return "not shown", local if batched else "No answer was timed."
+    count, slow = len(answers), sum(seconds > limit for seconds in times)
+    spare, untimed = count // 20, count - len(times)
+    p95 = times[len(times) - len(times) // 20 - 1]
+    detail = f"The 95th percentile is {p95:.3g} s, and {slow:,} of {len(times):,} answers were too slow."
+    detail += f" {untimed:,} more failed, and so have no time." * bool(untimed)
+    if slow > spare:
+        return "not met", detail
+    if count < FEWEST_TIMED:
+        return "not shown", f"{detail} A 95th percentile needs at least {FEWEST_TIMED} answers."
+    return "met" if slow + untimed <= spare else "not shown", detail
+
+
+def _cost(answers: list[Answer], limit: float) -> _Found:
+    costs = [answer.cost for answer in answers if answer.cost is not None]
+    if not costs:
+        return "not shown", "No answer has a known cost; that needs an endpoint with prices and token counts."
+    detail = (
+        f"{_dollars(sum(costs) / len(costs))} on average, over {len(costs):,} of {len(answers):,} answers."
+    )
+    if sum(costs) > limit * len(answers) * (1 + ROUNDING):
+        return "not met", detail
+    return "met" if len(costs) == len(answers) else "not shown", detail
+
+
+def _dollars(amount: float) -> str:
+    return "$" + f"{amount:.9f}".rstrip("0").rstrip(".")
+
+
+def _why_unscored(run: Run, row: Summary) -> str:
+    reasons = Counter(s.reason for s in run.column(row.metric, row.system).values() if s.value is None)
+    return "".join(f" ({reason})" for reason, _ in reasons.most_common(1) if reason)
