@@ -160,7 +160,6 @@ def _metrics(planned: Plan) -> list[Metric]:
         metrics += [LOSS, BITS_PER_BYTE, TOKEN_ACCURACY, *[LOSS_WITH_PROMPT] * planned.spec.score_prompt]
     if "rules" in planned.spec.views:
         metrics += [rule.metric for rule in (*planned.own.rules, *rules_named(planned.rules, planned.task))]
-        metrics += [RETRIEVED] * bool(planned.retrieval or planned.own.systems)
         if planned.retrieval or planned.own.systems or any(a.passages for a in planned.source.scored.answers):
             metrics.append(RETRIEVED)
     judged = [probe.name for probe in planned.probes if not probe.metrics]
