@@ -7,13 +7,12 @@ from typing import Any
 from evalcore.analysis import training
 from evalcore.analysis.conditions import intended, mismatches
 from evalcore.analysis.sample_size import few_examples
+from evalcore.analysis.summary import SAME_LOSS
 from evalcore.inputs.trainer_state import Curve
 from evalcore.loss.measure import LOSS
 from evalcore.records import TASK, Finding, Run, Scored
 
 _REVIEWED = ("no_effect", "few_examples", "overfit")
-_SAME_LOSS = 1e-4
-"""In nats per token: above float32's rounding, and far below what a step of training does."""
 
 
 def find(systems: dict[str, dict[str, Any]], scored: Scored) -> list[Finding]:
@@ -51,7 +50,7 @@ def _no_effect(run: Run) -> list[Finding]:
             answered, measured = (table[name].keys() & table[other].keys() for table in (texts, losses))
             if any(texts[name][key] != texts[other][key] for key in answered):
                 continue
-            moved = any(abs(losses[name][key] - losses[other][key]) > _SAME_LOSS for key in measured)
+            moved = any(abs(losses[name][key] - losses[other][key]) > SAME_LOSS for key in measured)
             whose = "the baseline's" if other == run.baseline else f"those of {other}"
             same = f"Its answers are identical to {whose} on every example that both answered"
             meant = intended(made.get(name, {}), made.get(other, {})).keys()

@@ -17,6 +17,8 @@ from evalcore.records import Example, Metric, Score, Slice, Summary, Verdict
 Incomparable = Mapping[tuple[str, str], str]
 """By (metric, system), why that system's figure cannot be set against the baseline's."""
 
+SAME_LOSS = 1e-4
+"""In nats per token: above float32's rounding, and far below what a step of training does."""
 _ALL_COMPARABLE: Incomparable = MappingProxyType({})
 # There can be thousands of slice rows and none decides anything, so 1,024 swaps are enough.
 _SLICE_EXACT_UP_TO = 10
@@ -191,6 +193,10 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
         row.p_adjusted = p_adjusted
         if metric.doubt:
             _note(row, metric.doubt)
+            continue
+        # The same model, merged or batched in another way, can round the same way on every example.
+        if metric.view == "loss" and 0 < abs(row.delta or 0) < SAME_LOSS:
+            _note(row, "A change this small is rounding, so it gets no verdict.")
             continue
         if p_adjusted < ALPHA:
             row.verdict = _verdict(metric, rose=(row.delta or 0) > 0)

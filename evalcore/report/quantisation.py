@@ -14,8 +14,8 @@ _KEY = (
     "answer need not be a worse one: after one different word, the rest differs too."
 )
 _DENSE = (
-    " To save time, the sums were done on an expanded copy of the quantised weights. Their rounding is real; "
-    "the saving is what a graphics card would see, and 8-bit's rounding of activations is left out."
+    " To save time, this run computed on an expanded copy of the quantised weights. It has their rounding, "
+    "but not their saving of memory, nor 8-bit's rounding of activations."
 )
 
 

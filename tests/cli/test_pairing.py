@@ -115,6 +115,12 @@ def test_loss_has_no_change_across_tokenizers(compare):
     assert (run.metric["loss"].primary, run.metric["bits_per_byte"].primary) == (False, True)
 
 
+def test_the_same_model_rounded_another_way_is_not_worse(compare):
+    run = compare(stored({"base": 0, "a": 1}), stored({"base": 0, "b": 1 + 1e-6}))
+    row = run.rows("b", "loss")[0]
+    assert (row.n_up, row.verdict) == (12, "unclear") and "rounding" in row.note
+
+
 def test_what_cannot_be_paired_is_refused(evalcore, heldout):
     run, other = stored({"base": 0, "a": 1}), stored({"base": 0, "b": 1}, questions=[50, 51])
     for arguments, message in [
