@@ -9,6 +9,10 @@ class InputError(EvalcoreError):
     """A file, option or name that cannot be used as given."""
 
 
+class TooLarge(InputError):
+    """More than a request may hold."""
+
+
 class ModelError(EvalcoreError):
     """A model or endpoint that cannot be reached, loaded or run."""
 

@@ -104,10 +104,8 @@ def _add_sheet(source: Source, spec: Spec) -> None:
 def names_a_run(name: str) -> bool:
     """Whether an argument that may be a file of answers stands for a stored or exported run instead."""
     path = local_path(name)
-    if path is None:
-        return name.isalnum() and any(
-            name == known for known in (*RECORDINGS, *(r.id for r in runs.listings()))
-        )
+    if path is None or path.is_dir():
+        return name in RECORDINGS or runs.find(name) is not None
     try:
         content = path.read_bytes() if path.suffix.lower() == ".json" and path.stat().st_size < 1e9 else b""
     except OSError:
@@ -116,10 +114,11 @@ def names_a_run(name: str) -> bool:
 
 
 def find_run(name: str) -> Run:
-    """The run that a RUN argument stands for: an id, or an exported file."""
+    """The run that a RUN argument stands for: an exported file, an id or a name, in that order."""
     path = local_path(name)
     if path is None or not path.is_file():
-        return open_run(name)
+        found = None if name in RECORDINGS else runs.find(name)
+        return open_run(found.id if found else name)
     try:
         return runs.parse(path.read_bytes(), path.name)
     except OSError as error:

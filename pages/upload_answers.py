@@ -6,7 +6,7 @@ from evalcore.inputs.answer_sets import TEMPLATE
 from evalcore.report.blocks import Text
 from evalcore.rules import default_rules
 from evalcore.spec import Spec
-from evalcore.ui import upload, upload_probes, work
+from evalcore.ui import tasks, upload, upload_probes, work
 from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.goals import rules_for_goals
@@ -23,6 +23,7 @@ if not files:
             work.start_soon(demo.korean_spec(), answers=0)
     st.stop()
 
+tasks.offer(files)
 files, sheets = upload_probes.set_apart(files)
 with showing_errors():
     values = files | {"map": upload.corrected_roles(files)}

@@ -11,6 +11,7 @@ from evalcore.errors import InputError
 from evalcore.inputs.cells import listed
 from evalcore.models.endpoint import is_endpoint
 from evalcore.records import TASK
+from evalcore.rules.schemas import names_a_file
 from evalcore.spec import Spec
 from evalcore.store.db import transaction
 
@@ -122,7 +123,7 @@ def _checked(assignment: Assignment) -> Assignment:
             f"The reference of {listed(told, 5)} is an earlier turn of another question, so students would "
             "read it there; show it."
         )
-    if any(map(secrecy.names_a_file, assignment.spec.rules)):
+    if any(map(names_a_file, assignment.spec.rules)):
         raise InputError(
             "Students see each rule, so it cannot name a file; type the schema itself, in braces."
         )

@@ -1,4 +1,4 @@
-"""What would give away a hidden reference, or a path on the server."""
+"""What would give away a hidden reference."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -36,11 +36,6 @@ def earlier_turns(examples: list[Example]) -> list[str]:
         if reply.role == "assistant"
     }
     return [e.id for e in examples if told and any((loose(e.prompt), loose(r)) in told for r in e.references)]
-
-
-def names_a_file(rule: str) -> bool:
-    name, _, argument = rule.partition(":")
-    return name == "json_schema" and argument.strip().lower().endswith(".json")
 
 
 def quotes(answer: str, references: list[str]) -> bool:

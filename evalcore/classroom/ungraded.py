@@ -7,7 +7,6 @@ from pathlib import Path
 
 from evalcore import demo, jobs, runner, settings
 from evalcore.classroom.roles import Actor
-from evalcore.classroom.secrecy import names_a_file
 from evalcore.errors import EvalcoreError, Forbidden, InputError
 from evalcore.inputs import cells
 from evalcore.inputs.formats import read_plain
@@ -16,6 +15,7 @@ from evalcore.judge import criteria
 from evalcore.probes.catalogue import DEFAULT
 from evalcore.probes.sheet import is_sheet
 from evalcore.records import Run, digest
+from evalcore.rules.schemas import names_a_file
 from evalcore.spec import Spec
 from evalcore.store import queue, runs, uploads
 from evalcore.store.queue import Job

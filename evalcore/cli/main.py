@@ -19,6 +19,7 @@ from evalcore.cli import (
     report,
     run,
     runs,
+    task,
     terminal,
 )
 from evalcore.errors import EvalcoreError
@@ -42,6 +43,7 @@ for command in (
     run.run,
     probes.probes,
     questions.questions,
+    task.task,
     report.report,
     runs.runs,
     doctor.doctor,

@@ -9,7 +9,7 @@ from evalcore.cli.options import Text, Texts, option
 
 
 def report(
-    run: Annotated[str, Argument(metavar="RUN", help="A stored run's id, demo, or an exported .json.")],
+    run: Annotated[str, Argument(metavar="RUN", help="A run's id or name, demo, or an exported .json.")],
     output: Annotated[
         Path, option("FILE", "Ends in .pdf, .html, .md, .xlsx, .csv or .json.", "--output", "-o")
     ],

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from evalcore.errors import InputError
-from evalcore.inputs import cells, names
+from evalcore.inputs import cells, harpia, names
 from evalcore.inputs.tables import Table, read_table
 
 _LIST_COLUMNS = names.vocabulary(
@@ -18,6 +18,8 @@ _LIST_COLUMNS = names.vocabulary(
 
 def read_plain(source: str, split: str | None, encoding: str | None) -> Table:
     table = read_table(source, split, encoding)
+    if harpia.is_task(table):
+        return harpia.instances(table)
     columns = set(table.columns)
     logged = {"learning_rate", "step"} <= columns and all(
         cells.is_numeric(table, column) or not cells.sample(table, column) for column in columns

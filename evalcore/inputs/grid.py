@@ -31,6 +31,8 @@ class Table:
     rows: dict[int, dict[str, Any]]
     """By the row's number as the user would count it in the file."""
     notes: list[str] = field(default_factory=list)
+    whole: dict[str, Any] = field(default_factory=dict)
+    """The JSON object that the rows stood in, where the file is one."""
 
 
 def check_size(name: str, rows: int = 0, cells: int = 0, unpacked: int = 0) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from evalcore.errors import InputError
 from evalcore.inputs.grid import MAX_DEPTH, Table, check_size
 
+READ_FROM = "the rows were read from"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _ROW_KEYS = ("data", "rows", "records", "examples", "instances", "samples", "items", "results", "goldens")
 
@@ -28,9 +29,10 @@ def read_json(text: str, name: str) -> Table:
     if isinstance(only, dict) and not name.lower().endswith(".jsonl"):
         rows, used = _unfold(only, name)
         table = from_records(dict(enumerate(rows, 1)), name)
+        table.whole = only
         if unused := [key for key in only if key not in used]:
             table.notes.append(
-                f"{name}: the rows were read from {', '.join(used)}, and nothing from {', '.join(unused)}."
+                f"{name}: {READ_FROM} {', '.join(used)}, and nothing from {', '.join(unused)}."
             )
         return table
     return from_records(values, name)

@@ -20,9 +20,19 @@ _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
 
 
+def names_a_file(rule: str) -> bool:
+    """No other rule reads one."""
+    name, _, argument = rule.partition(":")
+    return name == "json_schema" and _is_file(argument)
+
+
+def _is_file(argument: str) -> bool:
+    return argument.strip().lower().endswith(".json")
+
+
 def fits_schema(name: str, argument: str | None) -> Rule:
     typed = (argument or "").strip()
-    is_file = typed.lower().endswith(".json")
+    is_file = _is_file(typed)
     if not is_file and not typed.startswith("{"):
         raise BadArgument("it needs a schema in braces, or the name of a .json file, after a colon")
     schema = _validated(_read(typed) if is_file else typed.encode(errors="surrogatepass"))

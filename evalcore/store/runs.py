@@ -72,6 +72,14 @@ def listing(run_id: str, owner: str | None = None) -> Listing | None:
     return next(iter(_listings("id = ? AND owner = coalesce(?, owner)", run_id, owner)), None)
 
 
+def find(id_or_name: str) -> Listing | None:
+    """The run with this id, or else the instructor's newest with this name."""
+    named = "owner = '' AND name = ? ORDER BY rowid DESC LIMIT 1"
+    # An argument may hold bytes that are not text, which SQLite refuses.
+    key = id_or_name.encode(errors="replace").decode()
+    return listing(key) or next(iter(_listings(named, key)), None)
+
+
 def _listings(where: str, *values: str | None) -> list[Listing]:
     with transaction() as db:
         rows = db.execute(f"SELECT id, name, created, listing FROM runs WHERE {where}", values).fetchall()

@@ -1,5 +1,6 @@
 """What every request passes through, Streamlit's own socket, uploads and downloads included."""
 
+import json
 from urllib.parse import urlsplit
 
 from markupsafe import Markup
@@ -11,10 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evalcore.classroom.access import has_passphrase
 from evalcore.classroom.roles import GUEST
-from evalcore.errors import EvalcoreError, Forbidden, InputError
+from evalcore.errors import EvalcoreError, Forbidden, InputError, TooLarge
 from evalcore.ui import shell
 from evalcore.ui.access import actor_of_request
-from evalcore.ui.routes import ROUTES
+from evalcore.ui.routes import API, ROUTES
 
 MOST_FORM_BYTES = 1 << 20
 _PUBLIC = ("/_stcore/health", "/static/")
@@ -24,6 +25,7 @@ _LOCKED = Markup("""<p>It can be reached from other computers, and it has no pas
 <p class="small">To work alone with no passphrase, start it with <code>evalcore app</code> and open
 the localhost address that it prints.</p>""")
 _POLICY_VIOLATION = 1008
+_STATUS = {Forbidden: 403, TooLarge: 413, InputError: 400}
 
 
 class Gate:
@@ -43,10 +45,7 @@ class Gate:
             answer = await run_in_threadpool(_refusal, request) or self.app
             await answer(request.scope, receive, send)
         except EvalcoreError as error:
-            status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 503
-            await shell.page("That did not work", shell.error(str(error)), status)(
-                request.scope, receive, send
-            )
+            await _failure(request, error)(request.scope, receive, send)
 
     async def _socket(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
         async def allowed() -> bool:
@@ -66,15 +65,29 @@ class Gate:
             await self.app(request.scope, checked, send)
 
 
+def _failure(request: HTTPConnection, error: EvalcoreError) -> Response:
+    status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 503)
+    if request.scope["path"].startswith(API):
+        # In ASCII, since the message may quote half of a character.
+        return Response(json.dumps({"error": str(error)}), status, media_type="application/json")
+    return shell.page("That did not work", shell.error(str(error)), status)
+
+
 def _refusal(request: HTTPConnection) -> Response | None:
     guest, reads = actor_of_request(request) == GUEST, request.scope["method"] in ("GET", "HEAD")
+    api = request.scope["path"].startswith(API)
     if guest and not has_passphrase():
+        if api:
+            raise Forbidden(
+                "With no passphrase, evalcore answers only on localhost; run 'evalcore passphrase'."
+            )
         return shell.page("evalcore is locked", _LOCKED, 403)
     if not reads and _cross_site(request):
         raise Forbidden("This form was sent from another site; open the page here and send it again.")
     if any(route.matches(request.scope)[0] != Match.NONE for route in ROUTES):
         size = request.headers.get("content-length", "0")
-        if "transfer-encoding" in request.headers or not size.isdecimal() or int(size) > MOST_FORM_BYTES:
+        unknown = "transfer-encoding" in request.headers or not size.isdecimal()
+        if not api and (unknown or int(size) > MOST_FORM_BYTES):
             raise InputError("That is too much to send at once; shorten it.")
         return None
     if guest and (not reads or request.url.path.startswith(("/_stcore/", "/media/"))):

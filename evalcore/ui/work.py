@@ -17,7 +17,8 @@ from evalcore.ui.access import actor
 from evalcore.ui.draw import draw
 from evalcore.ui.keys import visit_keys
 
-_MOST_IN_THE_PAGE = 5000
+MOST_AT_ONCE = 5000
+"""The most answers that are scored while somebody waits."""
 
 
 def page_of(who: Actor) -> str:
@@ -50,7 +51,7 @@ def _queue(spec: Spec) -> NoReturn:
 
 def start_soon(spec: Spec, answers: int) -> NoReturn:
     """For rules on ready answers: a class's worth is scored before a worker could even start."""
-    if answers > _MOST_IN_THE_PAGE:
+    if answers > MOST_AT_ONCE:
         ungraded.plan(actor(), spec)
         _queue(spec)
     with st.spinner("Scoring the answers"):
