@@ -54,7 +54,7 @@ def verdicts(run: Run, system: str) -> list[Block]:
 
 def overview(run: Run, system: str) -> list[Block]:
     figure = _main_chart(run, system)
-    blocks = [*verdicts(run, system), *requirements.blocks(run, system), *quantisation.side_by_side(run)]
+    blocks = [*quantisation.side_by_side(run), *verdicts(run, system), *requirements.blocks(run, system)]
     blocks += [*_some(figure), *retrieval.blame(run, system)]
     blocks += [*findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
