@@ -8,10 +8,21 @@ if TYPE_CHECKING:
     from evalcore.api.evaluation import evaluate
     from evalcore.api.metrics import metric
     from evalcore.api.run import Run
+    from evalcore.api.stored import compare, load
     from evalcore.api.systems import System
     from evalcore.errors import EvalcoreError
 
-__all__ = ["EvalcoreError", "Run", "System", "assert_case", "assert_no_worse", "evaluate", "metric"]
+__all__ = [
+    "EvalcoreError",
+    "Run",
+    "System",
+    "assert_case",
+    "assert_no_worse",
+    "compare",
+    "evaluate",
+    "load",
+    "metric",
+]
 
 # Imported on first use: the command line and pytest's plugin both start here, and need none of them.
 _MODULES = {
@@ -20,7 +31,9 @@ _MODULES = {
     "System": "api.systems",
     "assert_case": "api.assertions",
     "assert_no_worse": "api.assertions",
+    "compare": "api.stored",
     "evaluate": "api.evaluation",
+    "load": "api.stored",
     "metric": "api.metrics",
 }
 

@@ -20,8 +20,9 @@ _SUMMARY += ["n_paired", "delta", "low", "high", "p", "p_adjusted", "verdict"]
 class Run:
     """What `evaluate` returns. It shows as a table, in a notebook and when printed."""
 
-    def __init__(self, record: records.Run) -> None:
+    def __init__(self, record: records.Run, file: str = "") -> None:
         self._record = record
+        self._place = file or record.id
 
     @property
     def id(self) -> str:

@@ -27,6 +27,8 @@ class Listing:
     examples: int
     recorded: bool
     imported: bool
+    experiment: bool = False
+    """Whether its spec lists named systems."""
 
     @classmethod
     def of(cls, run: Run) -> "Listing":
@@ -35,7 +37,8 @@ class Listing:
 
 def _listing(run: Run) -> dict[str, Any]:
     examples = sum(example.set == TASK for example in run.examples)
-    return {"systems": run.systems, "examples": examples, "recorded": run.recorded, "imported": run.imported}
+    kind = {"recorded": run.recorded, "imported": run.imported, "experiment": bool(run.spec.get("systems"))}
+    return {"systems": run.systems, "examples": examples} | kind
 
 
 def new_id() -> str:

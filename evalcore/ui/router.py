@@ -49,6 +49,7 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("course", "Course", "inventory_2", INSTRUCTOR),
     ],
     "Advanced": [
+        ("experiments", "Prompt experiments", "science", INSTRUCTOR),
         ("documents", "Document questions", "quiz", INSTRUCTOR),
         ("tool_use", "Tool use", "build", INSTRUCTOR),
     ],

@@ -26,24 +26,28 @@ def page_of(who: Actor) -> str:
     return "new_evaluation" if who.teaches else "runs"
 
 
-def start(spec: Spec) -> None:
-    """Whatever can be found wrong without a model is raised here, and a cost is put to the user first."""
+def start(spec: Spec, at: str = "overview") -> None:
+    """Whatever can be found wrong without a model is raised here, and a cost is put to the user first.
+
+    `at` is the page on which the result opens.
+    """
     with keys.using(_keys()):
         estimate = ungraded.plan(actor(), spec).estimate()
     if estimate and estimate.calls:
-        _confirm(spec, estimate.sentence)
+        _confirm(spec, estimate.sentence, at)
     else:
-        _queue(spec)
+        _queue(spec, at)
 
 
 @st.dialog("Before the judge is called")
-def _confirm(spec: Spec, cost: str) -> None:
+def _confirm(spec: Spec, cost: str, at: str) -> None:
     draw(Text(cost), Text("The questions and answers are sent to the endpoint that you named.", "small"))
     if st.button("Go ahead", type="primary"):
-        _queue(spec)
+        _queue(spec, at)
 
 
-def _queue(spec: Spec) -> NoReturn:
+def _queue(spec: Spec, at: str = "overview") -> NoReturn:
+    st.session_state["opens_at"] = at
     st.session_state["job"] = ungraded.submit(actor(), spec, _keys())
     st.session_state["queued"] = True
     st.switch_page(selection.page(page_of(actor())), query_params=selection.address())
@@ -70,7 +74,7 @@ def show_in_full() -> bool:
         still_active = _any_active()
         # This visit's own result opens by itself, unless the form is in use.
         if active and (own := _own()) and own.run and not st.session_state.get("another"):
-            selection.open_run(own.run)
+            selection.open_run(own.run, st.session_state.get("opens_at", "overview"))
         if still_active != active:
             st.rerun()
         for job in _jobs():

@@ -1,0 +1,76 @@
+import streamlit as st
+
+from evalcore import experiments
+from evalcore.classroom import ungraded
+from evalcore.records import TASK, Run
+from evalcore.report import variants
+from evalcore.report.blocks import Heading, Text
+from evalcore.report.examples import across_systems
+from evalcore.report.formats import file_name, render
+from evalcore.sources import scored_like
+from evalcore.spec import Spec
+from evalcore.store.runs import Listing
+from evalcore.ui import experiment_form, selection, work
+from evalcore.ui.access import instructor
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.views import paged
+
+who = instructor()
+
+
+def compare_with_earlier(run: Run) -> None:
+    others = {
+        other.id: f"{other.name} ({other.created[:16].replace('T', ' ')} UTC)"
+        for other in selection.listings()
+        if other.experiment and other.id != run.id
+    }
+    if not others:
+        draw(Text("No other experiment is stored yet.", "small"))
+        return
+    which, theirs, ours = st.columns([2, 1, 1])
+    earlier = ungraded.open_run(
+        who, which.selectbox("Experiment", list(others), format_func=others.__getitem__)
+    )
+    systems = {
+        "parent": earlier.id,
+        "second_parent": run.id,
+        "baseline": theirs.selectbox("Its variant", earlier.systems, len(earlier.systems) - 1),
+        "challengers": [ours.selectbox("This one's variant", run.systems, len(run.systems) - 1)],
+    }
+    if st.button("Compare", icon=":material/compare_arrows:"):
+        with showing_errors():
+            work.start_soon(Spec.of(systems | scored_like([earlier, run])), 2 * len(run.examples))
+
+
+def show(run: Run) -> None:
+    draw(Heading(run.name), *variants.side_by_side(run))
+    with st.container(horizontal=True):
+        name = file_name(run.name, ".csv")
+        st.download_button("Download CSV", lambda: render(run, ".csv"), name, "text/csv", on_click="ignore")
+        if st.button("Edit a copy below"):
+            experiment_form.fill(experiments.sequel(run))
+    with st.expander("Answers"):
+        keys = [example.id for example in run.examples if example.set == TASK]
+        paged(keys, lambda ids: [across_systems(run, key) for key in ids], 3)
+    with st.expander("Compare with an earlier experiment"):
+        compare_with_earlier(run)
+
+
+run = selection.selected_run()
+st.title("Prompt experiments", anchor=False)
+if Listing.of(run).experiment:
+    with showing_errors():
+        show(run)
+    draw(Heading("Next experiment"))
+else:
+    draw(Text("Ask the same questions in several ways, and see whether the answers really get better."))
+spec = experiment_form.experiment_from_form()
+with st.container(horizontal=True):
+    start = st.button("Run the experiment", type="primary", icon=":material/play_arrow:")
+    more = st.button("Add a judge or other settings")
+with showing_errors():
+    if start:
+        work.start(spec(), at="experiments")
+    if more:
+        st.session_state["edit"] = spec()
+        st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
