@@ -184,14 +184,14 @@ def follow() -> int:
     shared = _Shared()
     systems: dict[str, LocalSystem] = {}
 
-    def prepare(order: tuple[tuple[Any, ...], Decoding | None]) -> ranks.Work:
+    def work(order: tuple[tuple[Any, ...], Decoding | None], requests: list[Any]) -> Iterator[dict[int, Any]]:
         (name, checkpoint, placement, spec, *adapters), decoding = order
         if (key := repr(order[0])) not in systems:
-            own, like = (adapter and _found_again(adapter) for adapter in adapters)
+            own, like = (_found_again(adapter) if adapter else None for adapter in adapters)
             systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared)
-        return partial(systems[key].work, decoding)
+        return systems[key].work(decoding, requests)
 
-    return ranks.follow(prepare)
+    return ranks.follow(work)
 
 
 def _found_again(adapter: Adapter) -> Adapter:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from evalcore.errors import EvalcoreError, ModelError
@@ -52,7 +53,7 @@ def leading() -> Iterator[None]:
             distributed.scatter_object_list([None], [None] * count())
 
 
-def follow(prepare: Callable[[Any], Work]) -> int:
+def follow(work: Callable[[Any, list[Any]], Iterator[dict[int, Any]]]) -> int:
     """For every other process, until the first is finished. Gives the number of requests that it computed."""
     done = 0
     with _group() as distributed:
@@ -62,7 +63,7 @@ def follow(prepare: Callable[[Any], Work]) -> int:
             if received[0] is None:
                 return done
             order, share = received[0]
-            distributed.gather_object(_attempt(lambda some, order=order: prepare(order)(some), share), dst=0)
+            distributed.gather_object(_attempt(partial(work, order), share), dst=0)
             done += len(share)
 
 
