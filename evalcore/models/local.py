@@ -173,7 +173,7 @@ class LocalSystem:
             "prompts": [self.spec.template, self.spec.system_prompt, self.spec.max_length],
         }
         # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
-        files = self.prompts_like and self.prompts_like.tokenizer_identity
+        files = self.prompts_like.tokenizer_identity if self.prompts_like else None
         return scope | {
             "tokenizer": remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
         }

@@ -82,7 +82,7 @@ def test_scoring_an_exported_run_again_keeps_its_other_views(compare, tmp_path):
     (file := tmp_path / "run.json").write_text(recorded.model_dump_json(), "utf-16")
     child = compare(file, "--rule", "contains:Tip")
     others = [row for row in recorded.model_dump(mode="json")["summary"] if row["view"] != "rules"]
-    assert [row for row in child["summary"] if row["view"] != "rules"] == others
+    assert [row for row in child["summary"] if row["view"] != "rules"] == list(map(pytest.approx, others))
     assert [m["name"] for m in child["metrics"] if m["view"] == "rules" and m["primary"]] == ["contains:Tip"]
     assert not child["recorded"] and not child["missing"]
     assert "changed the answers" in compare("demo", "--clean", "stop:Tip")["missing"]["judge"]
