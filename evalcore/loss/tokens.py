@@ -23,18 +23,24 @@ class TokenChange:
 
 def token_changes(run: Run, system: str, example: str) -> list[TokenChange]:
     """The reference in the smallest pieces that both tokenizers share. Empty where it was not scored."""
-    sides = []
+    return [TokenChange(*piece) for piece in _pieces(run, system, example)]
+
+
+def _pieces(run: Run, system: str, example: str) -> list[tuple[str, float, float]]:
+    evidence = []
     for name in (run.baseline, system):
         score = run.column(LOSS.name, name).get(example)
         if score is None or not score.evidence:
             return []
-        sides.append(list(zip(score.evidence["tokens"], score.evidence["logprobs"], strict=True)))
-    if all(old[0] == new[0] for old, new in zip(*sides, strict=False)) and len(sides[0]) == len(sides[1]):
-        return [TokenChange(text, old, new) for (text, old), (_, new) in zip(*sides, strict=True)]
+        evidence.append(score.evidence)
+    first, second = evidence
+    if first["tokens"] == second["tokens"]:
+        return list(zip(first["tokens"], first["logprobs"], second["logprobs"], strict=True))
+    sides = [list(zip(side["tokens"], side["logprobs"], strict=True)) for side in evidence]
     # Tokenizers differ in where they put spaces, so positions count the other characters.
     ends = [list(accumulate(len("".join(text.split())) for text, _ in side)) for side in sides]
     if ends[0] == ends[1]:
-        return [TokenChange(text, old, new) for (text, old), (_, new) in zip(*sides, strict=True)]
+        return [(text, old, new) for (text, old), (_, new) in zip(*sides, strict=True)]
     # Each side's last piece is its own end-of-turn token.
     cuts = sorted(set(ends[0][:-1]) & set(ends[1][:-1]))
     groups: list[list[list[tuple[str, float]]]] = [[[] for _ in range(len(cuts) + 1)] for _ in sides]
@@ -42,19 +48,19 @@ def token_changes(run: Run, system: str, example: str) -> list[TokenChange]:
         for index, (piece, end) in enumerate(zip(side, positions, strict=True)):
             grouped[len(cuts) if index == len(side) - 1 else sum(cut < end for cut in cuts)].append(piece)
     return [
-        TokenChange("".join(text for text, _ in new), sum(v for _, v in old), sum(v for _, v in new))
+        ("".join(text for text, _ in new), sum(v for _, v in old), sum(v for _, v in new))
         for old, new in zip(*groups, strict=True)
     ]
 
 
 def token_totals(run: Run, system: str) -> list[TokenChange]:
     """Each distinct token with its log-probabilities summed over every reference, largest gain first."""
-    seen: dict[str, list[TokenChange]] = defaultdict(list)
+    sums: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0, 0])
     for example in run.column(LOSS.name, system):
-        for change in token_changes(run, system, example):
-            seen[change.text.strip(" ") or " "].append(change)
-    totals = [
-        TokenChange(text, sum(c.before for c in changes), sum(c.after for c in changes), len(changes))
-        for text, changes in seen.items()
-    ]
+        for text, before, after in _pieces(run, system, example):
+            total = sums[text.strip(" ") or " "]
+            total[0] += before
+            total[1] += after
+            total[2] += 1
+    totals = [TokenChange(text, before, after, int(count)) for text, (before, after, count) in sums.items()]
     return sorted(totals, key=lambda total: -total.gain)

@@ -162,6 +162,9 @@ def before_after(run: Run, system: str, metric: Metric) -> Figure | None:
     figure = _figure("Before and after, example by example", caption, alt.layer(dots, diagonal), 380)
     # Added last, because Altair would check every point against its schema.
     figure.spec["layer"][0]["data"] = {"values": rows}
+    if len(rows) > 300:
+        # A browser is slow to lay out an element for every dot.
+        figure.spec["usermeta"] = {"embedOptions": {"renderer": "canvas"}}
     return figure
 
 

@@ -131,7 +131,7 @@
     (calc.min(calc.max(6, calc.min(b.columns.at(x).clusters().len(), 14), ..sizes), 44) + 4) * 1fr
   }
   set text(if count > 12 { 0.6em } else if count > 7 { 0.78em } else { 0.96em })
-  block(breakable: b.rows.len() > 8 or b.prose, above: 1.1em, below: 1.1em, table(
+  block(breakable: b.rows.len() > 10 or b.prose, above: 1.1em, below: 1.1em, table(
     columns: range(count).map(width),
     align: (x, y) => (if x == 0 or b.prose { left } else { right }) + (if y == 0 { bottom } else { top }),
     stroke: (x, y) => (bottom: if y == 0 { 0.9pt + ink } else { hairline }),
