@@ -6,7 +6,7 @@ from transformers import AutoTokenizer
 
 from evalcore.loss.measure import perplexity
 from evalcore.loss.tokens import token_changes, token_totals
-from evalcore.models import scoring
+from evalcore.models import packing, scoring
 from evalcore.models.prompts import Encoded
 from tests.models import plain, tiny
 from tests.models.helpers import REQUESTS, likelihoods, loss_of, loss_run, spec_for
@@ -84,7 +84,7 @@ def test_figures_without_a_chat_template_match_the_model(tmp_path, template):
 def test_a_models_own_greedy_answer_is_predicted_at_every_token(tiny_base):
     model = plain.load(tiny_base)
     ids = model.generate(torch.tensor([[5, 6, 7]]), max_new_tokens=6, do_sample=False)[0].tolist()
-    assert scoring._forward(model, [Encoded(ids, 3)])[0][1] == 6
+    assert next(packing.in_packs(model, {0: Encoded(ids, 3)}))[0][1] == 6
 
 
 def test_another_tokenizer_is_compared_in_bits_per_byte(heldout, tiny_base, other):
