@@ -176,9 +176,9 @@ def _parts(text: str) -> list[str]:
     parts = [""]
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         sentence = text[start:end]
-        width = PASSAGE_BYTES * len(sentence) // max(len(sentence.encode(errors="replace")), 1)
         pieces = [sentence]
-        if len(sentence) > width:
+        if len(sentence.encode(errors="replace")) > PASSAGE_BYTES:
+            width = PASSAGE_BYTES // len(max(sentence).encode(errors="replace"))
             pieces = textwrap.wrap(sentence, width, replace_whitespace=False, drop_whitespace=False)
         for piece in pieces:
             if len((parts[-1] + piece).encode(errors="replace")) > PASSAGE_BYTES:

@@ -1,5 +1,6 @@
 """Finding the passages for a question, and putting them in front of it."""
 
+import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,8 @@ class Index:
     def __init__(self, passages: list[Passage]) -> None:
         import bm25s
 
+        # It sets its own logger to DEBUG, which a notebook would print.
+        logging.getLogger("bm25s").setLevel(logging.WARNING)
         terms = [search_terms(passage.text) for passage in passages]
         if not any(terms):
             raise InputError("The documents hold no words to search for; give others.")
