@@ -1,3 +1,5 @@
+from functools import partial
+
 import streamlit as st
 
 from evalcore import experiments
@@ -7,6 +9,7 @@ from evalcore.report import variants
 from evalcore.report.blocks import Heading, Text
 from evalcore.report.examples import across_systems
 from evalcore.report.formats import file_name, render
+from evalcore.report.options import Options
 from evalcore.sources import scored_like
 from evalcore.spec import Spec
 from evalcore.store.runs import Listing
@@ -37,7 +40,7 @@ def compare_with_earlier(run: Run) -> None:
         "baseline": theirs.selectbox("Its variant", earlier.systems, len(earlier.systems) - 1),
         "challengers": [ours.selectbox("This one's variant", run.systems, len(run.systems) - 1)],
     }
-    if st.button("Compare", icon=":material/compare_arrows:"):
+    if st.button("Compare the two", icon=":material/compare_arrows:"):
         with showing_errors():
             work.start_soon(Spec.of(systems | scored_like([earlier, run])), 2 * len(run.examples))
 
@@ -45,8 +48,8 @@ def compare_with_earlier(run: Run) -> None:
 def show(run: Run) -> None:
     draw(Heading(run.name), *variants.side_by_side(run))
     with st.container(horizontal=True):
-        name = file_name(run.name, ".csv")
-        st.download_button("Download CSV", lambda: render(run, ".csv"), name, "text/csv", on_click="ignore")
+        table = partial(render, run, ".csv", Options(sections=("answers",)))
+        st.download_button("Download CSV", table, file_name(run.name, ".csv"), "text/csv", on_click="ignore")
         if st.button("Edit a copy below"):
             experiment_form.fill(experiments.sequel(run))
     with st.expander("Answers"):

@@ -43,6 +43,8 @@ def xlsx(run: Run, options: Options) -> bytes:
 
 def csv(run: Run, options: Options) -> bytes:
     """Each kind of row has its own columns, so no column mixes means with single scores."""
+    if set(options.sections) == {"answers"}:
+        return csv_bytes(*_table(list(_answers(run))))
     rows: list[Row] = [{"row": "summary", **row} for row in _summary(run, run.summary)]
     rows += [{"row": "requirement", **asdict(outcome)} for outcome in run.requirements]
     if "answers" in options.sections:
