@@ -1,6 +1,6 @@
 """`evaluate`: from Python objects to a spec, and through the runner like any other."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Any, Literal, get_origin
@@ -14,7 +14,7 @@ from evalcore.errors import InputError
 from evalcore.inputs.grid import Table
 from evalcore.inputs.in_memory import as_table, holding
 from evalcore.planning import Own, Plan
-from evalcore.spec import Spec
+from evalcore.spec import Spec, split_probe
 from evalcore.store import runs
 
 Examples = str | PathLike[str] | Iterable[Any]
@@ -33,6 +33,7 @@ def evaluate(
     name: str = "",
     views: Sequence[Literal["loss", "rules", "judge", "probes"]] | None = None,
     train: Examples | None = None,
+    tools: Sequence[Callable[..., Any]] | None = None,
     **settings: Any,
 ) -> Run:
     """Put the examples to each system, score the answers, and store the run where the app finds it.
@@ -40,9 +41,11 @@ def evaluate(
     `examples` is a list, a DataFrame, a Dataset or a file. `systems` is one system, a list, or a dict by
     name, with the baseline first; without it, the examples' own columns hold the answers. `metrics` are
     rules, a judge's criteria and functions. `settings` are the keys of a spec file.
+
+    `tools` are functions for the tool-use probe. Unless `probes` names it, the examples are its questions.
     """
     with undisturbed():
-        planned = prepare(examples, systems, metrics, views, train, settings | {"name": name})
+        planned = prepare(examples, systems, metrics, views, train, settings | {"name": name}, tools)
         with watching(planned) as watcher:
             run = runner.compute(planned, watcher)
     runs.save(run)
@@ -56,6 +59,7 @@ def prepare(
     views: Sequence[str] | None,
     train: Examples | None,
     settings: Mapping[str, Any],
+    tools: Sequence[Callable[..., Any]] | None = None,
 ) -> Plan:
     tables: list[Table] = []
 
@@ -73,14 +77,24 @@ def prepare(
     values |= {"answers": [data]} if systems is None else {"data": data, "systems": lineup.entries}
     values["train"] = "" if train is None else source(train, "the training data in memory")
     values["views"] = _usual_views(values) if views is None else _listed(views)
+    if tools is not None and all(split_probe(probe)[0] != "tools" for probe in values.get("probes", [])):
+        if metrics or systems is None or views is not None:
+            raise InputError(
+                "With tools, the examples are put to the systems as agents and have scores of their own; "
+                "give systems and no metrics or views, or name the probe's questions in probes='tools:FILE'."
+            )
+        views = ["probes"]
+        values |= {"data": "", "views": views, "probes": [f"tools:{data}", *values.get("probes", [])]}
+        values.setdefault("probe_limit", values.pop("limit", None))
+    own = Own(lineup.supplied, chosen.functions, [] if tools is None else _listed(tools))
     with holding(tables):
-        planned = runner.plan(Spec.of(values, "evaluate()"), own=Own(lineup.supplied, chosen.functions))
+        planned = runner.plan(Spec.of(values, "evaluate()"), own=own)
     if views is None and not (planned.wants("loss") and all(planned.local)):
         # Loss was not asked for by name, so it is left out where it cannot be measured.
         planned.missing.setdefault("loss", "This view needs every system to be a local model.")
         planned.spec = planned.spec.model_copy(update={"views": values["views"][1:]})
     planned.source.notes += lineup.notes
-    if tables or lineup.supplied or chosen.functions:
+    if tables or lineup.supplied or chosen.functions or tools:
         planned.provenance["from_python"] = True
     return planned
 
