@@ -12,15 +12,8 @@ systems:
       Is this review positive or negative?
 
       {prompt}
-  - name: worked examples
+  - name: one word
     prompt: |-
-      Label each review as positive or negative.
+      Classify the sentiment of this review as positive or negative. Answer in one word.
 
-      Review: Sturdy, light and easy to clean.
-      Label: positive
-
-      Review: It stopped working after a week.
-      Label: negative
-
-      Review: {prompt}
-      Label:
+      Review: "{prompt}"
