@@ -45,7 +45,9 @@ class Trace:
 
     def logits(self, states: torch.Tensor) -> torch.Tensor:
         """With what Cohere, Granite and Gemma do after the head."""
-        logits: torch.Tensor = self._head(states)
+        # A model that runs under autocast may have a head of another format than its states.
+        weight = self._head.weight
+        logits: torch.Tensor = self._head(states.to(weight.dtype) if weight.is_floating_point() else states)
         if scale := getattr(self._config, "logit_scale", None):
             logits = logits * scale
         if divisor := getattr(self._config, "logits_scaling", None):

@@ -29,6 +29,9 @@ def borrowed(model: Any) -> Iterator[None]:
             # That kernel repacks the weights for good, and they could then not be trained.
             if not cpu_kernel.packed_states(model):
                 cpu_kernel.switch_off(model)
+            # A Trainer leaves its autocast on the model, and only weights of mixed formats need it.
+            if "_original_forward" in vars(model) and _has_one_format(model):
+                model.forward = model._original_forward
             model.eval()
             yield
     finally:
@@ -41,6 +44,12 @@ def borrowed(model: Any) -> Iterator[None]:
             bias.data = data
         for weight, trains in weights:
             weight.requires_grad_(trains)
+
+
+def _has_one_format(model: Any) -> bool:
+    """PEFT casts for a LoRA's own weights."""
+    own = (w for name, w in model.named_parameters() if ".lora_" not in name and w.is_floating_point())
+    return len({weight.dtype for weight in own}) == 1
 
 
 def adapter_configs(model: Any) -> list[Any]:

@@ -4,6 +4,7 @@ Its weights may change between two calls, so nothing that it computes is cached.
 """
 
 import hashlib
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -55,7 +56,8 @@ class MemorySystem(LocalSystem):
         model = supplied.model
         revision = getattr(model.config, "_commit_hash", None)
         config = {"is_encoder_decoder": model.config.is_encoder_decoder}
-        checkpoint = Checkpoint(base_name(model), revision, f"in memory at {id(model)}", config)
+        # An identity that never comes again, so that no stored result can be taken for this model's.
+        checkpoint = Checkpoint(base_name(model), revision, secrets.token_hex(), config)
         dtype = str(model.dtype).removeprefix("torch.")
         super().__init__(name, checkpoint, Placement(model.device.type, dtype, quant_of(model), False), spec)
         self._supplied = supplied
@@ -88,6 +90,9 @@ class MemorySystem(LocalSystem):
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
         return _gathered(self.work(None, list(requests)), len(requests), progress)
+
+    def calls_tools(self) -> bool:
+        return self.prompter.calls_tools()
 
     def divergence(self, baseline: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
         return _gathered(diverge(self, baseline, list(texts)), len(texts), progress)

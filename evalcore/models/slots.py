@@ -67,8 +67,9 @@ class _Slots(DynamicCache):
     def update(self, key_states: Any, value_states: Any, layer_idx: int, *_: Any, **__: Any) -> Any:
         keys, values = self.held[layer_idx]
         lines, positions = self.lines.to(keys.device), self.positions.to(keys.device)
-        keys[lines, :, positions] = key_states[:, :, 0]
-        values[lines, :, positions] = value_states[:, :, 0]
+        # Under autocast, a step's number format need not be the prompt's.
+        keys[lines, :, positions] = key_states[:, :, 0].to(keys.dtype)
+        values[lines, :, positions] = value_states[:, :, 0].to(values.dtype)
         return keys[: len(lines), :, : self.width], values[: len(lines), :, : self.width]
 
     def _grow(self, width: int) -> None:

@@ -8,6 +8,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
+from accelerate import Accelerator  # noqa: E402
+from accelerate.state import AcceleratorState  # noqa: E402
 from datasets import Dataset, DatasetDict  # noqa: E402
 from peft import LoraConfig, PeftModel, get_peft_model  # noqa: E402
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig  # noqa: E402
@@ -83,6 +85,23 @@ def test_a_model_in_training_is_left_as_it_was(pair, interrupted):
         first, again = (evaluate(ROWS, pair, temperature=1, **SHORT) for _ in range(2))
         assert values(first) == values(again)
     assert state(*pair) == before
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_a_model_that_a_trainer_left_in_mixed_precision(pair, mixed):
+    model, settings = pair[0], SHORT | {"probes": "drift", "probe_limit": 1}
+    plain = evaluate(ROWS, pair, **settings)
+    if mixed:
+        model.get_output_embeddings().to(torch.bfloat16)
+    try:
+        Accelerator(cpu=True, mixed_precision="bf16").prepare(model)
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
+    wrapped = model.forward
+    run = evaluate(ROWS, pair, **settings)
+    assert model.forward is wrapped and run.answers.text.notna().all()
+    assert values(run) == pytest.approx(values(plain), rel=0.05 if mixed else 1e-6)
+    assert mixed or values(run, "drift") == values(plain, "drift")
 
 
 def test_a_4_bit_model_trains_on_and_is_measured_afresh(tiny_base):

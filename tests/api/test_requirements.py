@@ -1,4 +1,5 @@
 import json
+import time
 from dataclasses import replace
 from itertools import count
 
@@ -137,12 +138,12 @@ def test_latency_and_cost(name, values, expected):
         ({"metric": "json", "margin": 5}, "runs from 0 to 1"),
         ({"metric": "latency_p95", "margin": 1}, "takes only at_most"),
         ({"metric": "jsn", "at_least": 1}, "did you mean json"),
-        ({"metric": "json", "at_least": 1, "system": "other"}, "choose from: fail"),
+        ({"metric": "json", "at_least": 1, "system": "other"}, "choose from: only"),
     ],
 )
 def test_a_bad_requirement_is_refused_before_any_answer(asked, said):
     with pytest.raises(EvalcoreError, match=said):
-        evaluate(["a"], pytest.fail, ["json"], requirements=[asked])
+        evaluate(["a"], {"only": pytest.fail}, ["json"], requirements=[asked])
 
 
 def test_the_overview_and_every_report_show_each_requirement():
@@ -179,7 +180,15 @@ def test_the_exit_code_follows_and_a_child_run_decides_afresh(evalcore, tmp_path
 def test_the_documented_spec_against_a_real_server(evalcore, real_endpoint, tmp_path):  # noqa: F811
     [spec] = docs_examples.blocks("requirements.md", "yaml")
     (tmp_path / "accept.yaml").write_text(spec, "utf-8")
-    (tmp_path / "questions.csv").write_text("prompt\n" + "".join(f"{n}+1?\n" for n in range(20)), "utf-8")
-    code, out, err = evalcore("run", tmp_path / "accept.yaml", "--json")
-    assert [one["status"] for one in json.loads(out)["requirements"]] == ["met", "met", "met", "not shown"]
-    assert code == 1 and "No answer has a known cost" in err
+    (tmp_path / "questions.csv").write_text("prompt\nWhat is the capital of France?\n", "utf-8")
+    code, out, _ = evalcore("run", tmp_path / "accept.yaml", "--json")
+    limit, margin, latency, cost = json.loads(out)["requirements"]
+    assert (code, limit["status"], margin["status"]) == (1, "met", "not shown")
+    assert "0 of 1 answers were too slow" in latency["detail"] and "at least 20" in latency["detail"]
+    assert cost["status"] == "not shown" and "prices" in cost["detail"]
+
+
+def test_a_function_is_timed_for_latency():
+    required = [{"metric": "latency_p95", "at_most": limit} for limit in (60, 0.0005)]
+    run = evaluate(list(map(str, range(20))), lambda p: time.sleep(0.001) or p, requirements=required)
+    assert run.requirements.status.tolist() == ["met", "not met"]
