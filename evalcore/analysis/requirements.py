@@ -33,7 +33,7 @@ def check(required: Iterable[Requirement], metrics: Iterable[Metric], systems: C
         outside = [end for end in (one.at_least, one.at_most) if end is not None and not low <= end <= high]
         if outside or (one.margin or 0) >= high - low:
             raise InputError(
-                f"{one.metric} runs from {low:g} to {high:g}, so {(outside or [one.margin])[0]:g} decides "
+                f"{one.metric} runs from {low:g} to {high:g}, so {one.margin or outside[0]:g} decides "
                 f"nothing; give a figure inside it{', such as 0.05 for 5%' * ((low, high) == (0, 1))}."
             )
         if one.system is not None and one.system not in systems:

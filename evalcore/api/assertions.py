@@ -41,7 +41,7 @@ def assert_case(
     if isinstance(metrics, Mapping):
         thresholds = dict(metrics)
     else:
-        thresholds = dict.fromkeys(metrics if isinstance(metrics, list | tuple) else [metrics])
+        thresholds = dict.fromkeys([metrics] if isinstance(metrics, str) or callable(metrics) else metrics)
     if not thresholds:
         raise InputError("assert_case() was given no metric, so it could not fail; name at least one.")
     required = [_requirement(given, threshold) for given, threshold in thresholds.items()]

@@ -91,9 +91,6 @@ class MemorySystem(LocalSystem):
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
         return _gathered(self.work(None, list(requests)), len(requests), progress)
 
-    def calls_tools(self) -> bool:
-        return self.prompter.calls_tools()
-
     def divergence(self, baseline: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
         return _gathered(diverge(self, baseline, list(texts)), len(texts), progress)
 
