@@ -67,6 +67,7 @@ with showing_errors():
                 views=["rules", "judge"],
                 rules=["exact_match:loose"],
                 max_new_tokens=64,
+                quant="none",
             )
             st.switch_page(selection.page("new_evaluation"), query_params=selection.address())
         for suffix in (".csv", ".xlsx"):

@@ -39,7 +39,7 @@ with st.expander("Probe a model", not probed):
     with right:
         label = "Your own questions, with the columns prompt, reference and tool (optional)"
         file = st.file_uploader(label, max_upload_size=TABLE_MB)
-        text = st.checkbox("Use the text protocol even where the models have native tool calls")
+        text = st.checkbox("Text protocol, even if they have native tool calls")
     if st.button("Start", type="primary", icon=":material/play_arrow:"):
         with showing_errors():
             own = f":{uploads.keep(file.name, file.getvalue())}" if file else ""

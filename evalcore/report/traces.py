@@ -6,8 +6,8 @@ from evalcore.report.blocks import Walk
 from evalcore.rules.text import counted
 
 _BLAME = {
-    1.0: " that hold the answer, so a wrong answer is the model's",
-    0.0: " without the answer, so a wrong answer is retrieval's",
+    1.0: " that hold the answer, so a wrong answer would be the model's",
+    0.0: " without the answer, so a wrong answer would be retrieval's",
 }
 
 

@@ -75,6 +75,7 @@ def edit(draft: Draft) -> list[tuple[Pair, Pair | None]]:
         num_rows="dynamic",
         hide_index=True,
         row_height=64,
+        placeholder="",
         column_config={
             "Question": text(width=250),
             "Answer": text(width=170),

@@ -92,7 +92,7 @@ def _show_menu(menu: dict[str, list[StreamlitPage]], page: StreamlitPage) -> Non
     """The group in use is open, and so are as many others as fit."""
     room, unfolded = _ROWS - len(menu), set[str]()
     for group in sorted(menu, key=lambda group: page not in menu[group]):
-        if len(menu[group]) <= room or not unfolded:
+        if (len(menu[group]) <= room and group != "Advanced") or not unfolded:
             unfolded.add(group)
             room -= len(menu[group])
     st.html(_MENU_STYLE)

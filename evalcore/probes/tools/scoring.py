@@ -21,7 +21,7 @@ RIGHT_ANSWER = share("tools", "Answers rightly with tools", f"{_OF} its final an
 METRICS = [RIGHT_ANSWER, VALID_CALL, RIGHT_TOOL]
 ENOUGH_TO_LOSE = 6
 """With fewer passes, losing them all still has p above 0.05 in the exact McNemar test."""
-_DOUBT = "The baseline hardly ever does this, so it cannot show forgetting."
+_DOUBT = "The baseline passes too few questions for this to show forgetting."
 
 
 def grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
