@@ -32,18 +32,17 @@ def test_the_documented_examples_on_the_real_model(tmp_path, monkeypatch):
         with pytest.raises(SystemExit, match=r"^0$"):
             main(shlex.split(line)[1:])
     with (tmp_path / "sentiment.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["row"] == "answer"]
+        rows = list(csv.DictReader(file))
     assert [(row["system"], row["reference"]) for row in rows] == [
-        (system, label) for label in ("positive", "negative") for system in ("question", "worked examples")
+        (system, label) for label in ("positive", "negative") for system in ("question", "one word")
     ]
     assert rows[0]["prompt"].startswith("The kettle") and rows[0]["answer"] != rows[1]["answer"]
     assert all(row["answer"] and row["score: label:positive,negative"] in ("0.0", "1.0") for row in rows)
 
     comparison = run_python("experiments.md")["comparison"]
-    assert comparison.systems == ["worked examples", "one word"]
+    assert comparison.systems == ["one word", "quoted"]
     assert (
-        comparison.summary.set_index(["metric", "system"]).n_paired["label:positive,negative", "one word"]
-        == 2
+        comparison.summary.set_index(["metric", "system"]).n_paired["label:positive,negative", "quoted"] == 2
     )
 
 

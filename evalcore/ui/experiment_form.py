@@ -91,9 +91,13 @@ def _variant(key: str, variants: dict[str, dict[str, Any]]) -> None:
         first = key == next(iter(variants))
         st.text_input("Baseline variant" if first else "Variant", **_bound(key, variant, "name"))
         st.button(
-            "Remove", key=f"{key}_remove", on_click=variants.pop, args=(key,), disabled=len(variants) < 2
+            "Remove",
+            key=f"{key}_remove",
+            on_click=variants.__delitem__,
+            args=(key,),
+            disabled=len(variants) < 2,
         )
-    st.text_area("Prompt", height=220, help=_PROMPT_HELP, **_bound(key, variant, "prompt"))
+    st.text_area("Prompt", height=170, help=_PROMPT_HELP, **_bound(key, variant, "prompt"))
     with st.expander("System prompt, model and decoding"):
         usual: dict[str, Any] = {"value": None, "placeholder": "The experiment's"}
         st.text_area("System prompt", height=68, **_bound(key, variant, "system_prompt"))
