@@ -96,10 +96,14 @@ def _catalogue(path: Path, encoding: str | None, read: Documents) -> Iterator[Pa
 
 def _text(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
     text = read_text(path, encoding, read.notes).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\xa0", " ")
     read.count(text, path.name)
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
     for line, heading, body in _joined(_paragraphs(text)):
+        start = end = 0
         for part in _parts(body):
+            line += body.count("\n", start, start := body.find(part, end))
+            end = start + len(part)
             yield Passage(f"{heading}\n{part}".strip(), f"{path.name}, line {line}")
 
 
@@ -123,7 +127,8 @@ def _joined(paragraphs: Iterator[tuple[int, str, str]]) -> list[tuple[int, str, 
     joined: list[tuple[int, str, str]] = []
     for line, heading, body in paragraphs:
         if joined and joined[-1][1] == heading and len(joined[-1][2].encode()) < _SHORT // 2:
-            joined[-1] = (joined[-1][0], heading, f"{joined[-1][2]}\n{body}")
+            first, _, before = joined[-1]
+            joined[-1] = (first, heading, before + "\n" * (line - first - before.count("\n")) + body)
         else:
             joined.append((line, heading, body))
     return joined

@@ -1,6 +1,7 @@
 """The words of a text in any script, for searching and for telling what a text says."""
 
 import unicodedata
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
@@ -36,7 +37,7 @@ def search_terms(text: str) -> list[str]:
     terms: list[str] = []
     for kind, run in _runs(text):
         if kind in ("number", "word"):
-            terms += key_words(run) if kind == "word" and run.isascii() else [run]
+            terms += _stems(run)
         else:
             terms += map("".join, pairwise(run))
             terms += run[0] if kind == "hangul" else run
@@ -52,12 +53,18 @@ def key_terms(text: str) -> set[str]:
         elif kind == "unspaced":
             terms.update(_HIRAGANA.sub("", run))
         else:
-            terms.update(key_words(run) if kind == "word" and run.isascii() else [run])
+            terms.update(_stems(run))
     return terms - {""}
 
 
 def is_number(term: str) -> bool:
     return term[-1].isdigit()
+
+
+@lru_cache(maxsize=2**16)
+def _stems(word: str) -> tuple[str, ...]:
+    """An English word such as "the" has none."""
+    return tuple(key_words(word)) if word.isascii() and word.isalpha() else (word,)
 
 
 def _runs(text: str) -> list[tuple[str, str]]:

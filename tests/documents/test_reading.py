@@ -40,6 +40,12 @@ def test_a_paragraph_keeps_its_heading_and_line(tmp_path):
     assert read(tmp_path, "rules.md", MARKDOWN.replace("\n", "\r\n").encode("utf-16")).passages == passages
 
 
+def test_each_part_of_a_long_paragraph_has_its_own_line(tmp_path):
+    text = "Title\n\n" + "".join(f"This is line\xa0{n}.\n" for n in range(3, 100))
+    _, *later = read(tmp_path, "log.txt", text).passages
+    assert later and all(p.text.startswith(f"This is line {p.source.split()[-1]}.") for p in later)
+
+
 def test_a_catalogue_row_is_a_passage_and_cells_stay_as_typed(tmp_path):
     content = "이름;코드;설명\n주전자;007;흰색 도자기 주전자입니다\n가방;N/A;\n".encode("cp949")
     assert [(p.text, p.source) for p in read(tmp_path, "shop.csv", content).passages] == [

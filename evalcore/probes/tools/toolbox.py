@@ -120,7 +120,8 @@ def toolbox(index: Callable[[], Index], own: Sequence[Function] = ()) -> dict[st
         return "\n\n".join(passage.text for passage in index().search(query, 2)) or "Nothing was found."
 
     tools: dict[str, Tool] = {}
-    for tool in map(Tool.of, [calculator, today, look_up, python, *own]):
+    functions: list[Function] = [calculator, today, look_up, python, *own]
+    for tool in map(Tool.of, functions):
         if tools.setdefault(tool.name, tool) is not tool:
             raise InputError(f"There is a tool named {tool.name} already; rename your function.")
     return tools
