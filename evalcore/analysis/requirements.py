@@ -89,7 +89,7 @@ def unmet(found: Iterable[Outcome]) -> list[Outcome]:
 
 
 def sentence(outcome: Outcome) -> str:
-    return f"{outcome.system}: {outcome.requirement}: {outcome.status}. {outcome.detail}"
+    return f"{outcome.status.capitalize()} for {outcome.system}. {outcome.requirement}. {outcome.detail}"
 
 
 def _asked(run: Run, one: Requirement) -> str:
@@ -108,7 +108,7 @@ def _asked(run: Run, one: Requirement) -> str:
     else:
         limits = {"at least": one.at_least, "at most": one.at_most}
         wanted = " and ".join(f"{side} {exact(end)}" for side, end in limits.items() if end is not None)
-    return f"{wording.title(metric) if metric else one.metric} {wanted}"
+    return f"{wording.title(metric) if metric else one.metric}: {wanted}"
 
 
 def _found(run: Run, one: Requirement, system: str) -> _Found:

@@ -5,12 +5,14 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from evalcore.analysis.wording import figure
 from evalcore.assembly import assemble
 from evalcore.errors import EvalcoreError
 from evalcore.models.meter import total
 from evalcore.planning import Plan
 from evalcore.records import Run, Scored
 from evalcore.report.judge import spending
+from evalcore.rules.rule import pass_fail
 from evalcore.sources import Source
 from evalcore.spec import Spec
 from evalcore.store import runs
@@ -38,9 +40,9 @@ def summary(entries: list[dict[str, Any]], project: str) -> list[str]:
 def _tally(kind: str, entries: list[dict[str, Any]]) -> str:
     counts = Counter(entry["status"] for entry in entries)
     unknown = f", {counts['not shown']:,} not shown" * bool(counts["not shown"])
-    passed, rate = counts["met"], 100 * counts["met"] // len(entries)
+    passed, rate = counts["met"], figure(pass_fail("", "", ""), counts["met"] / len(entries))
     split = f"{passed:,} passed, {counts['not met']:,} failed{unknown}"
-    return f"{kind}: {len(entries):,}; {split}. Pass rate {rate}%."
+    return f"{kind}: {len(entries):,}; {split}. Pass rate {rate}."
 
 
 def _as_one_run(cases: list[dict[str, Any]], project: str) -> Run:

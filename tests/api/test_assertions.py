@@ -5,10 +5,13 @@ import sys
 import pytest
 
 from evalcore import EvalcoreError, assert_case, assert_no_worse, evaluate, metric
+from evalcore.api import ledger
 from evalcore.api.session import summary
 from evalcore.report.formats import render
 from evalcore.store import runs
 from tests import docs_examples
+from tests.judge.endpoint_server import failure, serving
+from tests.judge.oracle import oracle
 
 PROMPT, ANSWER = "What is the capital of France?", "The capital of France is Paris."
 
@@ -30,9 +33,9 @@ def test_a_case_passes_at_its_thresholds():
 
 
 def test_the_documented_failure_is_the_real_one():
-    with pytest.raises(AssertionError) as failure:
+    with pytest.raises(AssertionError) as error:
         assert_case(PROMPT, ANSWER, ["max_words:3", "contains:Paris"])
-    assert [f"AssertionError: {failure.value}\n"] == docs_examples.blocks("pytest.md", "text")[:1]
+    assert [f"AssertionError: {error.value}\n"] == docs_examples.blocks("pytest.md", "text")[:1]
 
 
 @pytest.mark.parametrize(
@@ -51,9 +54,9 @@ def test_the_documented_failure_is_the_real_one():
     ],
 )
 def test_a_case_fails_with_score_threshold_and_reason(answer, metrics, said):
-    with pytest.raises(AssertionError) as failure:
+    with pytest.raises(AssertionError) as error:
         assert_case(PROMPT, answer, metrics)
-    assert said in str(failure.value)
+    assert said in str(error.value)
 
 
 @pytest.mark.parametrize(
@@ -72,9 +75,9 @@ def test_no_worse_needs_enough_examples_and_a_baseline():
     assert_no_worse(enough := run(30, base=str, tuned=str, broken=len), 0.1, system="tuned")
     assert_no_worse(enough, {"contains:q": 0.1}, system="tuned")
     for failing, said in [
-        (enough, "broken: .* not shown. Nothing was scored"),
-        (run(5, base=str, tuned=str), "10 points: not shown.* Use more examples"),
-        (run(30, base=str, tuned=lambda prompt: "no"), "not met. 100% → 0% on 30 examples"),
+        (enough, "Not shown for broken.* Nothing was scored"),
+        (run(5, base=str, tuned=str), "Not shown for tuned.* 10 points.* Use more examples"),
+        (run(30, base=str, tuned=lambda prompt: "no"), "Not met for tuned.* 100% → 0% on 30 examples"),
         (run(30, base=str), "no baseline"),
     ]:
         with pytest.raises(AssertionError, match=said):
@@ -87,6 +90,26 @@ def test_a_run_is_paid_for_once_however_often_it_is_asserted():
     usage = {"calls": 4, "cached": 1, "prompt_tokens": 100, "answer_tokens": 10, "cost": 0.25}
     entries = [{"run": run, "status": "met", "usage": usage} for run in "aab"]
     assert summary(entries, "")[1].endswith("Tokens: 200 sent and 20 received. Cost: about $0.50.")
+
+
+def test_judged_cases_add_up_their_cost(monkeypatch):
+    monkeypatch.setattr(ledger, "entries", [])
+    case = {"metrics": {"correctness": 0.7}, "reference": "Paris", "judge": "openai:gpt-4o-mini"}
+    with serving(monkeypatch) as server:
+        server.reply = oracle
+        assert_case(PROMPT, "right: Paris", **case)
+        with pytest.raises(
+            AssertionError, match=r"correctness at least 0.7: not met. Score 0: .*as scripted"
+        ):
+            assert_case(PROMPT, "Lyon", **case)
+        calls, server.reply = len(server.requests), lambda request: failure(401)
+        with pytest.raises(EvalcoreError):
+            assert_case(PROMPT, "right again", **case)
+    counts, spent, _ = summary([entry | {"test": "t"} for entry in ledger.entries], "project")
+    assert counts == "Cases: 3; 1 passed, 1 failed, 1 not shown. Pass rate 33%."
+    assert f"Calls made: {calls}." in spent and "$0.01" in spent
+    stored = runs.load(runs.listings()[0].id)
+    assert list(stored.example) == ["t", "t (2)"] and b"as scripted" in render(stored, ".csv")
 
 
 def run_pytest(folder, code):

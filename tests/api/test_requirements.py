@@ -163,7 +163,7 @@ def test_the_overview_and_every_report_show_each_requirement():
     texts += [reading.text(render(run, kind), kind) for kind in (".html", ".pdf", ".md", ".xlsx", ".csv")]
     for text in texts:
         text = " ".join(text.lower().split())
-        assert all(said in text for said in ("shouts at least 50%", "not met", "not shown", "$0.001"))
+        assert all(said in text for said in ("shouts: at least 50%", "not met", "not shown", "$0.001"))
 
 
 def test_the_exit_code_follows_and_a_child_run_decides_afresh(evalcore, tmp_path):  # noqa: F811
@@ -172,7 +172,9 @@ def test_the_exit_code_follows_and_a_child_run_decides_afresh(evalcore, tmp_path
     spec = Spec.of(spec | {"requirements": [{"metric": "regex:^yes", "at_least": 1}]})
     (tmp_path / "s.yaml").write_text(spec.to_yaml(), "utf-8")
     code, out, err = evalcore("run", tmp_path / "s.yaml")
-    assert code == 1 and "✗ Not met" in out and "at least 100%: not met. 0% on 1 example" in err
+    assert (
+        code == 1 and "✗ Not met" in out and "Not met for answer." in err and "100%. 0% on 1 example" in err
+    )
     code, out, _ = evalcore("compare", runs.listings()[0].id, "--clean", "unwrap", "--json")
     assert (code, [one["status"] for one in json.loads(out)["requirements"]]) == (0, ["met"])
 
