@@ -10,7 +10,7 @@ from evalcore.assembly import assemble
 from evalcore.errors import EvalcoreError
 from evalcore.models.meter import total
 from evalcore.planning import Plan
-from evalcore.records import Run, Scored
+from evalcore.records import VIEWS, Run, Scored
 from evalcore.report.judge import spending
 from evalcore.rules.rule import pass_fail
 from evalcore.sources import Source
@@ -70,5 +70,6 @@ def _as_one_run(cases: list[dict[str, Any]], project: str) -> Run:
         outcomes += [replace(o, requirement=f"{key}: {o.requirement}") for o in run.requirements]
     views = list({metric.view for metric in scored.metrics})
     spec = Spec(name=f"pytest: {project}", views=views)
-    run = assemble(Plan(spec, source, source.examples, {}, provenance=provenance))
+    missing = dict.fromkeys(VIEWS, "No test asserted anything in this view.")
+    run = assemble(Plan(spec, source, source.examples, missing, provenance=provenance))
     return run.model_copy(update={"requirements": outcomes, "spec": {}})

@@ -166,6 +166,15 @@ def test_the_overview_and_every_report_show_each_requirement():
         assert all(said in text for said in ("shouts: at least 50%", "not met", "not shown", "$0.001"))
 
 
+def test_a_page_folds_many_met_requirements_and_no_other():
+    required = [{"metric": "contains:a", "at_least": n / 20} for n in range(1, 15)]
+    run = evaluate(
+        ["a"], str, ["contains:a"], requirements=[*required, {"metric": "contains:a", "at_most": 0}]
+    )
+    above, folded = fragment(sections.overview(runs.load(run.id), "str")).split("Those that are met")
+    assert (above.count("✗ Not met"), above.count("✓ Met"), folded.count("✓ Met")) == (1, 0, 14)
+
+
 def test_the_exit_code_follows_and_a_child_run_decides_afresh(evalcore, tmp_path):  # noqa: F811
     (tmp_path / "a.csv").write_text('prompt,answer\nq,"`yes`"\n', "utf-8")
     spec = Spec.of({"answers": ["a.csv"], "rules": ["regex:^yes"]}).model_dump()
