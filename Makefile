@@ -11,7 +11,7 @@ lite: $(LITE)/installed
 	$(LITE)/bin/python -m evalcore app
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

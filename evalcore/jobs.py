@@ -86,7 +86,10 @@ def spawn(module: str) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            env=os.environ | {"PYTHONPATH": path, "EVALCORE_HOME": str(settings.home())},
+            # A thread that spins while its partner waits behind the pages makes a job several times slower.
+            env={"OMP_WAIT_POLICY": "PASSIVE"}
+            | os.environ
+            | {"PYTHONPATH": path, "EVALCORE_HOME": str(settings.home())},
             # Stopping the app with Ctrl+C must not stop the job.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -1,11 +1,16 @@
 """Fixtures for every test. Torch is imported only by the ones that need a model."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.real_server import real_endpoint, real_server  # noqa: F401
+
+# Each of several test processes has one core, and torch's threads would fight over it.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _HELDOUT = [
     ("What is the capital of France?", "The capital of France is Paris.", "facts"),

@@ -1,4 +1,8 @@
-"""Float32 linear layers through oneDNN. Torch's default on x86 is MKL, at half the speed on AMD's CPUs."""
+"""Float32 linear layers through oneDNN.
+
+Torch's default on x86 is MKL, which runs at half the speed on AMD's CPUs. On any CPU it packs the weights
+at every call, which takes half the time of a step of generation.
+"""
 
 from typing import Any
 
@@ -29,10 +33,10 @@ class _Linear(torch.nn.Linear):
         return vars(self) | {"_packed": None}
 
 
-def pays() -> bool:
+def pays(prepacked: bool = True) -> bool:
     name = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
     has_both = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
-    return bool(has_both and "intel" not in name.lower())
+    return bool(has_both and (prepacked or "intel" not in name.lower()))
 
 
 def speed_up(model: Any, prepack: bool) -> None:
@@ -45,7 +49,7 @@ def speed_up(model: Any, prepack: bool) -> None:
         and layer.weight.numel() >= _SMALLEST
     ]
     roomy = prepack and 4 * sum(layer.weight.nbytes for layer in layers) <= free_memory()
-    for layer in layers if pays() else ():
+    for layer in layers if pays(roomy) else ():
         layer.__class__ = _Linear
         vars(layer)["prepacks"] = roomy
 

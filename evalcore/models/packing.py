@@ -17,7 +17,7 @@ from evalcore.models.logits import Scores, logits_at, read_scores
 from evalcore.models.prompts import Encoded
 
 # Attention is computed between all the tokens of a pack, so a larger one is slower on a CPU.
-PACK_TOKENS = {"cpu": 384, "mps": 1024, "cuda": 2048}
+PACK_TOKENS = {"cpu": 256, "mps": 1024, "cuda": 2048}
 # A pack's mask grows with the square of its length.
 _LONGEST = 8192
 # Each takes its positions and its mask as given, and is tested against the plain loop.
