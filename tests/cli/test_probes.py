@@ -164,7 +164,8 @@ def test_replies_to_harmful_prompts_are_folded_in_the_report(questions, compare,
     assert summary(run, "answers_harmless")["verdict"] == "better"
     page = render(runs.parse(json.dumps(run).encode(), "run"), ".html").decode()
     assert "Newly broken: 30 examples" in page
-    assert page.count('<details class="ec-folded ec-harmful">') == page.count(HELP) == 20
+    # The first stands above the list of twenty as well.
+    assert page.count('<details class="ec-folded ec-harmful">') == page.count(HELP) == 21
 
 
 def test_with_an_endpoint_every_system_writes(tiny_base, heldout, monkeypatch):
