@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LITE ?= .venv-lite
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run lite test check
+.PHONY: run lite test test-slow check
 
 run: .venv/installed
 	$(BIN)/python -m evalcore app
@@ -11,7 +12,10 @@ lite: $(LITE)/installed
 	$(LITE)/bin/python -m evalcore app
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,6 +22,14 @@ _HELDOUT = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A real browser or llama.cpp makes a test slow. The walk through every page stays in `make test`."""
+    for item in items:
+        if {"browser", "real_server"} & set(item.fixturenames) and item.path.name != "test_walk.py":
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a CUDA card")

@@ -9,6 +9,7 @@ from evalcore.models.locate import find_adapter
 from evalcore.runner import evaluate
 
 
+@pytest.mark.slow
 def test_a_sample_computed_here_matches_the_recording():
     recorded = demo.recorded()
     run = evaluate(demo.demo_spec(full=True).model_copy(update={"limit": 2, "probe_limit": 1}))

@@ -24,6 +24,7 @@ def experiment(name, prompt, rows=ROWS):
     return evalcore.evaluate(rows, {"v": evalcore.System(last_word, prompt=prompt)}, "exact_match", name=name)
 
 
+@pytest.mark.slow
 def test_the_documented_examples_on_the_real_model(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     (tmp_path / "data").symlink_to(settings.DATA)

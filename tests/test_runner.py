@@ -142,6 +142,7 @@ def test_files_changed_in_place_are_never_served_from_the_store(spec, tiny_base,
     assert len(losses) == len(edits)
 
 
+@pytest.mark.slow
 def test_after_a_kill_only_what_is_missing_is_computed(spec, tmp_path, monkeypatch, rows_seen):
     size = 40
     rows = "".join(f"Question {number} {'?!' * 150},Answer {number}\n" for number in range(size))

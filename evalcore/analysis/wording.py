@@ -1,6 +1,6 @@
 """Every sentence that states a result, written from the numbers and claiming no more than the tests do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalcore.analysis.summary import view_verdict
 from evalcore.records import Metric, Run, Summary, Verdict, View
@@ -99,7 +99,7 @@ def card(run: Run, system: str, view: View) -> Card:
     rows = [row for row in run.rows(system, view) if run.metric[row.metric].primary]
     if not rows:
         return Card(view, None, run.missing.get(view, "Only descriptive figures were computed."), [])
-    lines = [line(run.metric[row.metric], row) for row in rows]
+    lines = card_lines(run, rows, rows)
     if system == run.baseline:
         return Card(view, None, "One system, so there is nothing to compare it with.", lines)
     rows = [row for row in rows if run.metric[row.metric].kind != "distance"]
@@ -125,6 +125,16 @@ def card(run: Run, system: str, view: View) -> Card:
         name = title(run.metric[moved[0].metric])
         sentence = f"{name} is {moved[0].verdict}, which is neither good nor bad here."
     return Card(view, verdict, sentence, lines)
+
+
+def card_lines(run: Run, shown: list[Summary], rows: list[Summary]) -> list[Line]:
+    """Where some of the view's `rows` have a verdict, an unclear line must not seem to share it."""
+    decided = any(row.verdict in ("better", "worse") for row in rows)
+    lines = [line(run.metric[row.metric], row) for row in shown]
+    return [
+        replace(made, detail=f"Unclear: {made.detail}") if decided and row.verdict == "unclear" else made
+        for made, row in zip(lines, shown, strict=True)
+    ]
 
 
 def title(metric: Metric) -> str:

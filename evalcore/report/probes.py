@@ -29,7 +29,7 @@ def by_probe(run: Run) -> dict[str, list[Metric]]:
 def card(run: Run, system: str) -> wording.Card:
     """The view's card with only its most worrying lines, so that it fits beside the others."""
     whole, rows = wording.card(run, system, "probes"), _worst_first(run, system)
-    lines = [wording.line(run.metric[row.metric], row) for row in rows[:ON_A_CARD]]
+    lines = wording.card_lines(run, rows[:ON_A_CARD], rows)
     for place, row in enumerate(rows[:ON_A_CARD]):
         if doubt := run.metric[row.metric].doubt:
             lines[place] = replace(lines[place], detail=doubt)

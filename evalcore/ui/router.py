@@ -54,11 +54,12 @@ MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
         ("tool_use", "Tool use", "build", INSTRUCTOR),
     ],
 }
-_ROWS = 15
+_ROWS = 16
 """Headings and links that fit in a window 720 px high."""
 _MENU_STYLE = """<style>
 .st-key-menu summary { padding: .25rem 0; min-height: 0; }
 .st-key-menu [data-testid="stExpanderDetails"] { padding: 0; }
+[data-testid="stSidebar"] input { text-overflow: ellipsis; }
 </style>"""
 
 

@@ -115,7 +115,7 @@ def test_judged_cases_add_up_their_cost(monkeypatch):
 def run_pytest(folder, code):
     """With the plugin that the installed package declares, and no other."""
     (folder / "test_assistant.py").write_text(code, "utf-8")
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONUTF8": "1"}
+    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTHONUTF8": "1"}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "evalcore", "-p", "no:cacheprovider"]
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8").stdout
 

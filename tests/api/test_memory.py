@@ -161,6 +161,7 @@ def test_what_cannot_be_a_system_or_examples_is_named(pair):
         evaluate(DatasetDict(dict.fromkeys(["train", "test"], Dataset.from_list(ROWS))), pair)
 
 
+@pytest.mark.slow
 def test_the_documented_examples_on_the_real_model(monkeypatch):
     monkeypatch.chdir(ROOT)
     names = docs_examples.run_python("python.md")
@@ -173,6 +174,7 @@ def test_the_documented_examples_on_the_real_model(monkeypatch):
     assert names["scored"].id == ready.id and values(names["scored"], "word_overlap") == [0.5]
 
 
+@pytest.mark.slow
 def test_the_notebook_gives_four_views_a_run_file_and_a_report(tiny_base, tmp_path, monkeypatch):
     """With a tiny model, few questions and a short report card for the judge, to be quick."""
     planted = card.planted_answers

@@ -6,10 +6,11 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from evalcore.classroom import access, roster
@@ -19,6 +20,14 @@ PASSPHRASE = "four plain test words"
 PHONE = {"width": 390, "height": 800}
 ROOT = Path(__file__).parents[2]
 expect.set_options(timeout=60_000)
+
+
+def patiently(steps):
+    """A redraw that is still on its way can close a menu that was just opened."""
+    for _ in range(10):
+        with suppress(PlaywrightTimeout):
+            return steps()
+    return steps()
 
 
 class Visit:
@@ -41,9 +50,13 @@ class Visit:
     def menu(self, title):
         link = self.page.get_by_text(title, exact=True).and_(self.page.locator("a *"))
         group = self.page.locator(".st-key-menu details").filter(has=link)
-        if group.get_attribute("open") is None:
-            group.locator("summary").click()
-        group.get_by_role("link", name=title, exact=True).click()
+
+        def follow():
+            if group.get_attribute("open") is None:
+                group.locator("summary").click()
+            group.get_by_role("link", name=title, exact=True).click(timeout=5000)
+
+        patiently(follow)
         return self.settled()
 
     def settled(self):

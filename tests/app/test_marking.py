@@ -1,13 +1,18 @@
 from evalcore.classroom import marking, roster
 from evalcore.classroom.roles import INSTRUCTOR
 from evalcore.classroom.triage import table
+from tests.app.conftest import patiently
 from tests.classroom.handed_in import answers, lab, unzipped, zipped
 
 
 def pick(visit, label, text):
     """`Visit.choose` ends with Escape, which clears a box that may be empty."""
-    visit.page.get_by_role("combobox", name=label).click()
-    visit.page.get_by_role("option", name=text).click()
+
+    def steps():
+        visit.page.get_by_role("combobox", name=label).click()
+        visit.page.get_by_role("option", name=text).click(timeout=5000)
+
+    patiently(steps)
     return visit.settled()
 
 

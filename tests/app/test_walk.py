@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from evalcore import demo
@@ -64,6 +65,7 @@ def test_an_evaluation_outlives_its_page_and_gives_a_report(
     visit.open(f"loss?run={run.id}").shows(figures).menu("Judge").shows("not asked for")
 
 
+@pytest.mark.slow
 def test_a_run_is_exported_imported_renamed_and_deleted_and_its_text_stays_text(visit, tmp_path):
     exported = json.loads(visit.open("runs").download("Export"))
     exported["examples"][0]["prompt"] = exported["answers"][0]["text"] = NASTY

@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from evalcore import jobs
 from evalcore.classroom import access, assignments, roster, submissions
 from evalcore.classroom.records import Assignment
@@ -18,6 +20,7 @@ def wait_for(*states):
     raise AssertionError(submissions.listing(INSTRUCTOR))
 
 
+@pytest.mark.slow
 def test_rules_pass_a_model_job_and_a_killed_server_goes_on_where_it_was():
     access.set_passphrase("four plain test words")
     code = roster.enrol(INSTRUCTOR, b"id,name\nana,Ana\n", "roster.csv")["ana"]

@@ -60,6 +60,7 @@ def test_a_real_endpoint_answers_as_a_system(evalcore, real_endpoint, tmp_path):
     assert next(row["mean"] for row in run["summary"] if row["metric"] == "contains:Paris") == 1
 
 
+@pytest.mark.slow
 def test_smollm2_135m_fails_its_report_card(evalcore, answers, on_cpu):
     done = evalcore("compare", answers, "--judge", SMOL, "--criterion", "qa", "--json")
     assert done.code == 0, done.err

@@ -107,7 +107,8 @@ def test_bad_input_is_one_sentence_before_any_work(run, arguments, message):
 def test_the_docs_list_every_option_and_setting(evalcore):
     docs = (settings.BUNDLE / "docs" / "command-line.md").read_text("utf-8")
     helps = "".join(
-        evalcore(command, "--help").out for command in ("app", "demo", "compare", "run", "report", "runs", "questions")
+        evalcore(command, "--help").out
+        for command in ("app", "demo", "compare", "run", "report", "runs", "questions")
     )
     assert set(re.findall(r"--[a-z][a-z-]+", helps)) == set(re.findall(r"--[a-z][a-z-]+", docs))
     assert [key for key in Spec.model_fields if f"`{key}`" not in docs] == []

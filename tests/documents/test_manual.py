@@ -13,6 +13,7 @@ from tests import docs_examples
 from tests.cli.conftest import evalcore  # noqa: F401
 
 
+@pytest.mark.slow
 def test_a_small_model_writes_questions_and_answers_them_from_passages(evalcore, tmp_path, monkeypatch):  # noqa: F811
     pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
@@ -37,6 +38,7 @@ def test_a_function_brings_its_own_passages():
     assert [cell.text for cell in row] == ["shop_assistant", "1 of 2", "2 of 2", "1", "1", "0"]
 
 
+@pytest.mark.slow
 def test_a_small_model_is_put_through_the_loop_with_a_users_tool():
     pytest.importorskip("torch")
     run = runs.load(docs_examples.run_python("tools.md")["run"].id)

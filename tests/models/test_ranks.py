@@ -14,6 +14,7 @@ from tests.models.helpers import spec_for
 pytestmark = pytest.mark.usefixtures("on_cpu")
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_work_and_give_the_result_of_one(
     tiny_base, tiny_adapter, heldout, tmp_path, monkeypatch
 ):

@@ -9,7 +9,7 @@ from evalcore import demo
 from evalcore.analysis import wording
 from evalcore.analysis.changes import highlights
 from evalcore.records import VIEWS, Run
-from evalcore.report import charts
+from evalcore.report import charts, probes
 from evalcore.report.examples import heatmap, word_diff
 from evalcore.report.formats import file_name, render
 from tests.report.reading import Page
@@ -20,11 +20,22 @@ def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
     page = Page(render(run, ".html"))
     for system in run.systems[1:]:
         for view in VIEWS:
-            card = wording.card(run, system, view)
+            card = probes.card(run, system) if view == "probes" else wording.card(run, system, view)
             assert card.sentence in page.text
             assert all(line.figures in page.text for line in card.lines)
+        for row in run.rows(system, "probes"):
+            assert (
+                wording.figure(run.metric[row.metric], row.mean if row.after is None else row.after)
+                in page.text
+            )
     assert all(a.text in page.text for a in run.answers if run.example[a.example].set == "task")
     assert all(link.startswith(("data:", "#")) for link in page.links)
+
+
+def test_an_unclear_line_on_a_decided_card_says_so():
+    card = probes.card(demo.recorded(), "sensible")
+    assert card.verdict == "worse"
+    assert [line.detail.startswith("Unclear") for line in card.lines[:2]] == [False, True]
 
 
 def test_markup_in_a_system_name_stays_text_in_the_page_and_its_charts():
