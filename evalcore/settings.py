@@ -1,6 +1,7 @@
 """Where evalcore keeps things, and what only the operator of this machine may switch on."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -13,7 +14,13 @@ DATA = BUNDLE / "data"
 
 def home() -> Path:
     """The folder that holds everything stored."""
-    folder = os.environ.get("EVALCORE_HOME") or platformdirs.user_data_dir("evalcore", appauthor=False)
+    return _resolved(
+        os.environ.get("EVALCORE_HOME") or platformdirs.user_data_dir("evalcore", appauthor=False)
+    )
+
+
+@lru_cache(maxsize=8)
+def _resolved(folder: str) -> Path:
     return Path(folder).expanduser().resolve()
 
 

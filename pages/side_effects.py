@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 
 from evalcore.report import curves, probes
-from evalcore.report.blocks import Text
+from evalcore.report.blocks import Block, Text
 from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, literal
 from evalcore.ui.selection import built
@@ -14,13 +14,19 @@ signed_in()
 run, system = introduce("probes")
 if names := list(probes.by_probe(run)):
     draw(*built(probes.glance, run, system), *built(curves.by_step, run, "probes"))
+    # Blocks are drawn together and folded examples only on demand, to spare the browser.
+    waiting: list[Block] = []
     for name in names:
-        draw(*built(probes.probe_results, run, system, name))
+        waiting += built(probes.probe_results, run, system, name)
         if items := probes.broken(run, system, name):
-            with st.expander(literal(f"Newly broken in {name}: {len(items):,}")):
-                paged(list(items), partial(probes.pairs, run, system, items), 5, name)
+            draw(*waiting)
+            waiting = []
+            label = literal(f"Newly broken in {name}: {len(items):,}")
+            with (fold := st.expander(label, key=f"broken {name}", on_change="rerun")):
+                if fold.open:
+                    paged(list(items), partial(probes.pairs, run, system, items), 5, name)
         elif system != run.baseline and any(m.direction != "neither" for m in probes.by_probe(run)[name]):
-            draw(Text("No question that was scored for both systems newly broke.", "small"))
-    draw(*probes.trust(run))
+            waiting.append(Text("No question that was scored for both systems newly broke.", "small"))
+    draw(*waiting, *probes.trust(run))
     browse(run, system, "probes")
 answer_elsewhere(run)

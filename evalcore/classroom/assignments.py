@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from evalcore.classroom import ledger, scoring, secrecy
@@ -84,9 +85,10 @@ def listing(actor: Actor) -> list[Assignment]:
     """Oldest first."""
     actor.must_be_signed_in()
     with transaction() as db:
-        numbers = db.execute("SELECT id FROM assignments ORDER BY id").fetchall()
-        every = [ledger.assignment(db, row["id"]) for row in numbers]
-    return every if actor.teaches else list(map(_for_students, every))
+        rows = db.execute("SELECT id, body FROM assignments ORDER BY id").fetchall()
+        if actor.teaches:
+            return [ledger.assignment(db, row["id"]) for row in rows]
+    return [_handed_out(row["body"]).model_copy(update={"id": row["id"]}) for row in rows]
 
 
 def standing(actor: Actor, assignment_id: int) -> Standing:
@@ -95,6 +97,11 @@ def standing(actor: Actor, assignment_id: int) -> Standing:
         ledger.assignment(db, assignment_id)
         sql = "SELECT spent, base_state, base_error FROM assignments WHERE id = ?"
         return Standing(*db.execute(sql, (assignment_id,)).fetchone())
+
+
+@lru_cache(maxsize=32)
+def _handed_out(body: str) -> Assignment:
+    return _for_students(Assignment.model_validate_json(body))
 
 
 def _for_students(assignment: Assignment) -> Assignment:

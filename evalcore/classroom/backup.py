@@ -17,7 +17,7 @@ from evalcore import settings
 from evalcore.classroom.bulk_files import ZIP_ERRORS
 from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError, InputError, first_line
-from evalcore.store.db import MIGRATIONS, migrate, transaction
+from evalcore.store.db import MIGRATIONS, close_idle, migrate, transaction
 from evalcore.version import VERSION
 
 FORMAT = 1
@@ -90,7 +90,7 @@ def restore(actor: Actor, source: Path | IO[bytes], name: str) -> tuple[Contents
             new = Path(folder)
             contents = _unpacked(source, name, new)
             kept = _set_aside_if_damaged()
-            with transaction() as db:
+            with transaction(reuse=False) as db:
                 db.execute("ATTACH ? AS new", (str(new / _DATABASE),))
                 # Nothing is acknowledged from here on, so the copy that is kept misses nothing.
                 db.execute("BEGIN IMMEDIATE")
@@ -215,6 +215,7 @@ def _set_aside_if_damaged() -> Path | None:
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.OperationalError):
             raise EvalcoreError(f"evalcore.db cannot be opened ({error}); check the disk.") from None
+    close_idle()
     (kept := _place_to_keep("")).mkdir()
     for path in [*home.glob(f"{_DATABASE}*"), *(home / name for name in _FOLDERS)]:
         if path.exists():

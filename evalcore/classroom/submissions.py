@@ -7,6 +7,7 @@ import re
 import secrets
 import sqlite3
 import tempfile
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,12 +20,15 @@ from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError, Forbidden, InputError
 from evalcore.inputs.answer_sets import Preview
 from evalcore.inputs.cells import listed
+from evalcore.records import digest
 from evalcore.store import runs
 from evalcore.store.db import transaction
 
 MOST_COMMENTARY = 20_000
 _NOT_SCORED = "It could not be scored, and did not use an attempt. Your instructor can see why."
 _NO_FIT = "The adapter does not fit the assignment's base model. This did not use an attempt."
+_passed: deque[tuple[str, str]] = deque(maxlen=500)
+"""The mark and kind of each file that has just passed its check, and need not be read again on Submit."""
 
 
 @dataclass
@@ -46,7 +50,13 @@ def check(
     """Spends no attempt and keeps nothing."""
     actor.must_be_signed_in()
     with _staged(file_name, content) as file:
-        return _check(_assignment(assignment_id), file, list(map), strict=not actor.teaches)
+        assignment = _assignment(assignment_id)
+        checked = _check(assignment, file, list(map), strict=not actor.teaches)
+        if not checked.problem:
+            _passed.append(
+                (_mark(actor, assignment, file, hashlib.sha256(content).hexdigest(), map), checked.kind)
+            )
+        return checked
 
 
 def submit(
@@ -67,7 +77,8 @@ def submit(
         raise InputError(f"The commentary is over {MOST_COMMENTARY:,} characters; shorten it.")
     assignment, sha256 = _assignment(assignment_id), hashlib.sha256(content).hexdigest()
     with _staged(file_name, content) as file:
-        checked = _check(assignment, file, list(map), strict=not actor.teaches)
+        kind = dict(_passed.copy()).get(_mark(actor, assignment, file, sha256, map))
+        checked = Checked(kind) if kind else _check(assignment, file, list(map), strict=not actor.teaches)
         if checked.problem and not actor.teaches:
             raise InputError(checked.problem)
         lane = scoring.lane(assignment, checked.kind)
@@ -186,6 +197,11 @@ def _shown(actor: Actor, submission: Submission) -> Submission:
 
 def _state(checked: Checked) -> str:
     return "needs_mapping" if checked.ambiguous else "failed" if checked.problem else "queued"
+
+
+def _mark(actor: Actor, assignment: Assignment, file: Path, sha256: str, mapping: Sequence[str]) -> str:
+    """All that the outcome of a check depends on."""
+    return digest(actor.teaches, assignment.model_dump_json(), file.name, sha256, list(mapping))
 
 
 def _check(assignment: Assignment, file: Path, mapping: list[str], strict: bool) -> Checked:

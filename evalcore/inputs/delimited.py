@@ -57,5 +57,6 @@ def _separator(sample: str, header: bool) -> str:
             return 0, 0
         return sum(len(cells) == len(names) for cells in grid.values()) / len(grid), width(names)
 
-    best = max(_SEPARATORS, key=fit)
-    return best if fit(best)[0] else _NO_SEPARATOR
+    fits = {separator: fit(separator) if separator in sample else (0, 0) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else _NO_SEPARATOR

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -70,18 +71,62 @@ MIGRATIONS = [
 ]
 
 
+_idle: dict[Path, list[sqlite3.Connection]] = {}
+_MOST_IDLE = 32
+
+
 @contextmanager
-def transaction() -> Iterator[sqlite3.Connection]:
-    """A connection of the caller's own, committed when the block ends without an error."""
+def reusing_connections() -> Iterator[None]:
+    """For a server, where opening the file for each of a page's small queries costs more than it."""
+    _idle[path := settings.home() / "evalcore.db"] = []
+    try:
+        yield
+    finally:
+        close_idle()
+        _idle.pop(path, None)
+
+
+def close_idle() -> None:
+    """Before the file is moved."""
+    for connections in _idle.values():
+        with suppress(IndexError):
+            while True:
+                connections.pop().close()
+
+
+@contextmanager
+def transaction(reuse: bool = True) -> Iterator[sqlite3.Connection]:
+    """A connection that nobody else is using, committed when the block ends without an error."""
     path = settings.home() / "evalcore.db"
+    idle = _idle.get(path) if reuse else None
+    try:
+        connection = (idle or []).pop()
+    except IndexError:
+        connection = _connect(path)
+    with ExitStack() as stack:
+        stack.callback(connection.close)
+        try:
+            with connection:
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise EvalcoreError(
+                f"evalcore.db cannot be used ({error}); free disk space or move EVALCORE_HOME."
+            ) from error
+        if idle is not None and len(idle) < _MOST_IDLE:
+            stack.pop_all()
+            idle.append(connection)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(path, timeout=60)
+        connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
     except (OSError, sqlite3.Error) as error:
         raise EvalcoreError(
             f"Nothing can be stored ({error}); set EVALCORE_HOME to a writable folder."
         ) from None
-    with closing(connection):
+    with ExitStack() as stack:
+        stack.callback(connection.close)
         connection.row_factory = sqlite3.Row
         try:
             if _version(connection) != len(MIGRATIONS):
@@ -91,13 +136,8 @@ def transaction() -> Iterator[sqlite3.Connection]:
             raise EvalcoreError(
                 f"evalcore.db cannot be opened ({error}); restore it or set EVALCORE_HOME to another folder."
             ) from None
-        try:
-            with connection:
-                yield connection
-        except sqlite3.OperationalError as error:
-            raise EvalcoreError(
-                f"evalcore.db cannot be used ({error}); free disk space or move EVALCORE_HOME."
-            ) from error
+        stack.pop_all()
+    return connection
 
 
 def _version(connection: sqlite3.Connection) -> int:

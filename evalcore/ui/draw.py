@@ -1,6 +1,7 @@
 """Blocks onto the page. Streamlit reads most strings as Markdown, so users' text goes through here."""
 
 import copy
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ _PAGE_STYLE = """
 .st-key-menu [data-testid="stElementContainer"] { margin: 0; }
 """
 _serial = count()
+# A chart of several hundred points would be as many elements of the page.
+_MOST_SVG_CHARACTERS = 40_000
 
 
 def add_style() -> None:
@@ -59,7 +62,10 @@ def _chart(figure: Figure) -> None:
                 type="tertiary",
                 icon=":material/download:",
             )
-    st.vega_lite_chart(spec=copy.deepcopy(figure.spec), width="stretch", alt=figure.title)
+    spec = copy.deepcopy(figure.spec)
+    if len(json.dumps(spec)) > _MOST_SVG_CHARACTERS:
+        spec["usermeta"] = {"embedOptions": {"renderer": "canvas"}}
+    st.vega_lite_chart(spec=spec, width="stretch", alt=figure.title)
     lacks = [f"In the PNG: {warning}" for warning in fonts.warnings(images.labels(figure))]
     draw(Text(" ".join([figure.caption, *lacks]), "small"))
 

@@ -1,5 +1,7 @@
 """What every page passes through: the menu, the choice of run and the state of the worker."""
 
+import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -13,6 +15,7 @@ from evalcore.classroom import roster, worker
 from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError
 from evalcore.report.blocks import Text
+from evalcore.store.db import reusing_connections
 from evalcore.ui import access, selection, work
 from evalcore.ui.draw import add_style, draw
 
@@ -118,7 +121,12 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         jobs.tend()
     # Otherwise every page that is opened in the first seconds reads the recording for itself.
     demo.recorded()
-    with worker.supervised():
+    # The collector would go over the libraries and the recordings again and again while a class waits.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    # A vote waits for the interpreter after each query, for this long behind every page that is being drawn.
+    sys.setswitchinterval(0.001)
+    with reusing_connections(), worker.supervised():
         yield
 
 

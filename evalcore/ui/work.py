@@ -137,6 +137,8 @@ def _job(job: Job) -> None:
 
 
 def _any_active() -> bool:
+    if not any(job.active for job in _jobs()):
+        return False
     jobs.tend()
     return any(job.active for job in _jobs())
 

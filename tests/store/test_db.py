@@ -65,3 +65,17 @@ def test_a_full_disk_is_one_sentence():
         connection.execute("PRAGMA max_page_count = 1")
         connection.execute("INSERT INTO cache VALUES ('big', zeroblob(1000000))")
     assert isinstance(caught.value.__cause__, sqlite3.OperationalError)
+
+
+def test_a_server_reuses_a_connection_unless_it_is_busy_or_failed():
+    with db.reusing_connections():
+        with db.transaction() as first, db.transaction() as second:
+            assert first is not second
+        with pytest.raises(KeyError), db.transaction() as failed:
+            failed.execute("INSERT INTO cache VALUES ('key', 'value')")
+            raise KeyError
+        with db.transaction() as later:
+            assert (failed, later) == (first, second)
+            assert not later.execute("SELECT * FROM cache").fetchall()
+    with db.transaction() as afterwards:
+        assert afterwards not in (first, second)
