@@ -5,6 +5,7 @@ lane's ends when its queue is empty, which frees the model's memory. A process h
 for as long as it lives, so whatever is running when that lock is taken has lost its worker.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -95,6 +96,8 @@ def _supervise(lane: str, stop: threading.Event) -> None:
 def _serve(lane: str, server: int, keys: dict[str, str]) -> None:
     import psutil
 
+    # A run is many small objects and no cycles.
+    gc.set_threshold(100_000)
     # Behind the pages, but rules go ahead of a model, which can keep every core busy for an hour.
     jobs.lower_priority(5 if lane == QUICK else 10)
     with suppress(Timeout, psutil.NoSuchProcess), _lane_lock(lane).acquire(timeout=1), using(keys):

@@ -13,7 +13,7 @@ from evalcore.classroom.ballots import Ballot
 from evalcore.classroom.roles import GUEST
 from evalcore.classroom.rounds import Round
 from evalcore.errors import InputError
-from evalcore.ui import shell
+from evalcore.ui import precedence, shell
 from evalcore.ui.access import actor_of_request
 
 _COOKIE, _COOKIE_SECONDS = "evalcore_rater", 30 * 24 * 3600
@@ -52,7 +52,8 @@ async def rate(request: Request) -> Response:
     if request.method == "POST":
         async with request.form(max_files=0, max_fields=8) as form:
             fields = {name: str(value) for name, value in form.items()}
-    return await run_in_threadpool(_respond, request, fields)
+    with precedence.voting():
+        return await run_in_threadpool(_respond, request, fields)
 
 
 def _respond(request: Request, fields: dict[str, str] | None) -> Response:

@@ -4,6 +4,8 @@ import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from copy import copy
+from functools import cache
 
 import streamlit as st
 from markupsafe import Markup
@@ -16,7 +18,7 @@ from evalcore.classroom.roles import Actor
 from evalcore.errors import EvalcoreError
 from evalcore.report.blocks import Text
 from evalcore.store.db import reusing_connections
-from evalcore.ui import access, selection, work
+from evalcore.ui import access, precedence, selection, work
 from evalcore.ui.draw import add_style, draw
 
 ALL, INSTRUCTOR, STUDENT = ("instructor", "student"), ("instructor",), ("student",)
@@ -68,11 +70,9 @@ _MENU_STYLE = """<style>
 
 def main() -> None:
     st.set_page_config(page_icon="⚖️", layout="wide", initial_sidebar_state=240)
-    entries = [
-        (group, st.Page(selection.page(name), title=title, icon=f":material/{icon}:"), roles)
-        for group, lines in MENU.items()
-        for name, title, icon, roles in lines
-    ]
+    precedence.give_way()
+    # Streamlit marks the page that may run, so each visit has copies.
+    entries = [(group, copy(entry), roles) for group, entry, roles in _entries()]
     # Streamlit's own menu drops the run from the address, and putting it back would break the Back button.
     page = st.navigation([entry for _, entry, _ in entries], position="hidden")
     add_style()
@@ -89,7 +89,17 @@ def main() -> None:
         _show_who(who)
     if not any(page in pages for pages in menu.values()):
         access.instructor()
+    precedence.give_way()
     page.run()
+
+
+@cache
+def _entries() -> list[tuple[str, StreamlitPage, tuple[str, ...]]]:
+    return [
+        (group, st.Page(selection.page(name), title=title, icon=f":material/{icon}:"), roles)
+        for group, lines in MENU.items()
+        for name, title, icon, roles in lines
+    ]
 
 
 def _show_menu(menu: dict[str, list[StreamlitPage]], page: StreamlitPage) -> None:
@@ -100,11 +110,12 @@ def _show_menu(menu: dict[str, list[StreamlitPage]], page: StreamlitPage) -> Non
             unfolded.add(group)
             room -= len(menu[group])
     st.html(_MENU_STYLE)
+    address = selection.address()
     with st.container(gap=None, key="menu"):
         for group, pages in menu.items():
             with st.expander(group, group in unfolded, type="compact"), st.container(gap=None):
                 for entry in pages:
-                    st.page_link(entry, query_params=selection.address(), width="stretch")
+                    st.page_link(entry, query_params=address, width="stretch")
 
 
 def _show_who(who: Actor) -> None:

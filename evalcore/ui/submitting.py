@@ -9,7 +9,7 @@ from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.roles import Actor
 from evalcore.inputs.answer_sets import ROLES, Preview
 from evalcore.report.blocks import Cell, Facts, Table, Text
-from evalcore.ui import selection
+from evalcore.ui import precedence, selection
 from evalcore.ui.assignment_form import when
 from evalcore.ui.draw import draw, literal, showing_errors
 
@@ -60,6 +60,7 @@ def upload(actor: Actor, assignment: Assignment, turn: int) -> None:
     def check(mapping: list[str]) -> submissions.Checked:
         known = st.session_state.setdefault("submit_checked", {})
         if (asked := (file.file_id, *mapping)) not in known:
+            precedence.give_way()
             with st.spinner("Checking the file"):
                 known[asked] = submissions.check(actor, assignment.id, file.name, file.getvalue(), mapping)
         checked: submissions.Checked = known[asked]
@@ -90,7 +91,7 @@ def receipts(actor: Actor, assignment: Assignment, before: list[Submission]) -> 
     # A whole class that looked every few seconds would take the time that scoring needs.
     place = min((submissions.place(actor, receipt) or 0 for receipt in waiting), default=0)
 
-    @st.fragment(run_every=min(3 + place // 3, 10) if waiting else None)
+    @st.fragment(run_every=min(3 + place, 20) if waiting else None)
     def panel() -> None:
         now = own(actor, assignment)
         if waiting != {each.id for each in now if each.state in _WAITING}:
