@@ -19,7 +19,10 @@ _SUFFIX = ", with training curves"
 def offer_upload(run: Run, system: str) -> None:
     if is_copy():
         return
-    with st.expander(f"Add training curves from a {NAME}"):
+    fold = st.expander(f"Add training curves from a {NAME}", key="add_curves", on_change="rerun")
+    if not fold.open:
+        return
+    with fold:
         file = st.file_uploader(
             "The Trainer saves one in each checkpoint folder, and with trainer.save_state().",
             type="json",

@@ -23,7 +23,13 @@ def answer_elsewhere(run: Run) -> None:
     if selection.is_copy():
         return
     probed = any(metric.view == "probes" for metric in run.metrics)
-    with st.expander("Answer the probes in your own notebook", expanded=not probed, icon=":material/code:"):
+    label = "Answer the probes in your own notebook"
+    fold = st.expander(
+        label, not probed, key=f"elsewhere {probed}", icon=":material/code:", on_change="rerun"
+    )
+    if not fold.open:
+        return
+    with fold:
         offered = [*_WRITTEN, *(f"{name}:ko" for name in _WRITTEN), *(own.saved() if actor().teaches else [])]
         chosen = st.pills(
             "1\\. Choose the probes", offered, selection_mode="multi", default=_WRITTEN, format_func=literal
