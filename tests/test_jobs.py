@@ -88,7 +88,9 @@ def test_a_restarted_app_leaves_a_live_worker_alone(stuck, monkeypatch):
     assert (queue.get(stuck).state, len(workers())) == ("running", 1)
 
 
-def test_a_job_left_running_by_a_power_cut_is_failed():
+def test_a_job_left_running_by_a_power_cut_is_failed(monkeypatch):
+    # An earlier test's worker may still be on its way out.
+    monkeypatch.setattr(jobs, "_child", None)
     job = queue.add(Spec())
     queue.claim()
     jobs.tend()

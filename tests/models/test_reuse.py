@@ -87,7 +87,7 @@ def test_an_unquantised_twin_is_named_as_such(tiny_base, tiny_adapter, heldout, 
 
 
 @pytest.mark.skipif("EVALCORE_TEST_DATA" not in os.environ, reason="needs the public adapters' settings")
-@pytest.mark.parametrize(("number", "kind"), enumerate(["t5", "qwen2", "llama", "phi", "falcon"], 1))
+@pytest.mark.parametrize(("number", "kind"), list(enumerate(["t5", "qwen2", "llama", "phi", "falcon"], 1)))
 def test_the_settings_of_public_adapters(number, kind, tmp_path):
     """Each file goes with weights of the shape that it describes, on a tiny model of its base's family."""
     file = Path(os.environ["EVALCORE_TEST_DATA"], "adapter_configs", f"{number}.json")
