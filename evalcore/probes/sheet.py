@@ -22,6 +22,7 @@ _ROLES = {"probe": "tag", KEY: "id", "history": "ignore", "prompt": "prompt", "m
 SNIPPET = """\
 import json
 
+
 def answer(row):
     chat = [*row["history"], {"role": "user", "content": row["prompt"]}]
     inputs = tokenizer.apply_chat_template(
@@ -29,6 +30,7 @@ def answer(row):
     ).to(model.device)
     output = model.generate(**inputs, max_new_tokens=row["max_new_tokens"], do_sample=False)
     return tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+
 
 model.eval()
 with open("probe_questions.jsonl", encoding="utf-8") as questions:
