@@ -19,10 +19,15 @@ MOST_PREDICTIONS = 1000
 
 
 def by_probe(run: Run) -> dict[str, list[Metric]]:
-    names: dict[str, set[str]] = {example.set: set() for example in run.examples if example.set != TASK}
-    for score in run.scores:
-        names.get(run.example[score.example].set, set()).add(score.metric)
-    found = {probe: [m for m in run.metrics if m.name in own] for probe, own in names.items()}
+    ids: dict[str, set[str]] = {}
+    for example in run.examples:
+        if example.set != TASK:
+            ids.setdefault(example.set, set()).add(example.id)
+
+    def covers(metric: Metric, examples: set[str]) -> bool:
+        return any(not run.column(metric.name, name).keys().isdisjoint(examples) for name in run.systems)
+
+    found = {probe: [m for m in run.metrics if covers(m, own)] for probe, own in ids.items()}
     return {probe: metrics for probe, metrics in found.items() if metrics}
 
 
