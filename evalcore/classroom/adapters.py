@@ -15,6 +15,7 @@ from evalcore.classroom.records import Assignment
 from evalcore.errors import InputError
 from evalcore.inputs.cells import listed
 from evalcore.models.endpoint import is_endpoint
+from evalcore.models.locate import unquantised_twin
 from evalcore.spec import shown_name
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
@@ -128,7 +129,7 @@ def _settings(content: bytes, name: str, base: str) -> dict[str, Any]:
 
 def _family(model: str) -> str:
     """The same for a model's mirrors and quantised copies."""
-    return re.sub(r"^meta-|(-unsloth)?-bnb-[48]bit$", "", Path(model).name.lower())
+    return unquantised_twin(Path(model).name).lower().removeprefix("meta-")
 
 
 def _modules(weights: Path, name: str) -> list[str]:

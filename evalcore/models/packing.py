@@ -154,7 +154,7 @@ def _forward(
         position_ids=torch.tensor([pack.positions], device=device),
         attention_mask=additive(sees, model)[None, None],  # (1, 1, new tokens, all tokens)
         use_cache=True,
-        **cache_argument(model, cache),
+        **{cache_name(model): cache},
     )
     filled: Any = cache.layers
     layers = [(layer.keys[0], layer.values[0]) for layer in filled]
@@ -167,10 +167,10 @@ def additive(sees: torch.Tensor, model: Any) -> torch.Tensor:
     return torch.zeros_like(sees, dtype=dtype).masked_fill_(~sees, torch.finfo(dtype).min)
 
 
-def cache_argument(model: Any, cache: DynamicCache) -> dict[str, DynamicCache]:
-    """Its name differs between versions of transformers."""
+def cache_name(model: Any) -> str:
+    """The argument that takes the cache, which differs between versions of transformers."""
     new = "cache" in inspect.signature(without_peft(model).forward).parameters
-    return {"cache" if new else "past_key_values": cache}
+    return "cache" if new else "past_key_values"
 
 
 def without_peft(model: Any) -> Any:

@@ -14,7 +14,7 @@ from transformers import DynamicCache
 from evalcore.models.batching import unless_out_of_memory
 from evalcore.models.choosing import noise_for, ranked
 from evalcore.models.hardware import free_gpu_memory, free_memory
-from evalcore.models.packing import Layers, additive, cache_argument, read_prompts
+from evalcore.models.packing import Layers, additive, cache_name, read_prompts
 from evalcore.models.system import Decoding
 
 MOST_SLOTS = {"cpu": 64, "mps": 64, "cuda": 256}
@@ -160,7 +160,7 @@ def _step(model: Any, rows: list[_Row], slots: _Slots) -> torch.Tensor:
         position_ids=slots.positions[:, None],
         attention_mask=additive(sees, model)[:, None, None],  # (rows, 1, 1, width)
         use_cache=True,
-        **cache_argument(model, slots),
+        **{cache_name(model): slots},
     ).logits
     return logits[:, -1]
 

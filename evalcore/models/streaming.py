@@ -1,6 +1,5 @@
 """A base's and an adapter's answers to one prompt, token by token, with the adapter turned up or down."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -14,7 +13,7 @@ from safetensors import safe_open
 from evalcore.errors import InputError, ModelError
 from evalcore.models.generation import stop_tokens
 from evalcore.models.local import LocalSystem
-from evalcore.models.packing import without_peft
+from evalcore.models.packing import cache_name
 from evalcore.models.prompts import Unusable
 from evalcore.models.system import Chat, Reply
 
@@ -91,9 +90,7 @@ def _write(
     if (room := min(most, limit - len(prompt))) < 1:
         raise InputError(f"The prompt has {len(prompt):,} tokens and the model reads {limit:,}; shorten it.")
     stops, opening = stop_tokens(model, prompter), prompter.decoder_opening
-    name = (
-        "cache" if "cache" in inspect.signature(without_peft(model).forward).parameters else "past_key_values"
-    )
+    name = cache_name(model)
     written: list[int] = []
     cache = None
     while True:
