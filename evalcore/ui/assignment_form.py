@@ -20,6 +20,7 @@ from evalcore.rules import CATALOGUE
 from evalcore.spec import Spec
 from evalcore.store import uploads
 from evalcore.ui.draw import draw, literal, showing_errors
+from evalcore.ui.fields import field
 from evalcore.ui.judging import JUDGE_HELP
 from evalcore.ui.rule_editor import STEPS_HELP, lines
 from evalcore.ui.spec_form import PROBES_HELP
@@ -172,12 +173,20 @@ def _baseline(
 def _terms(old: Assignment, values: dict[str, Any], key: Callable[[str], str]) -> None:
     before = old.deadline and old.deadline.astimezone(zone()).replace(tzinfo=None)
     with st.container(horizontal=True):
-        deadline = st.datetime_input(
-            literal(f"Deadline ({zone()})"), None, key=_optional(key("deadline"), before)
+        deadline = field(
+            st.datetime_input,
+            literal(f"Deadline ({zone()})"),
+            value=None,
+            key=_optional(key("deadline"), before),
         )
         values["deadline"] = deadline and deadline.replace(tzinfo=zone()).astimezone(UTC)
-        values["attempts"] = st.number_input(
-            "Attempts", 1, value=None, placeholder="Any number", key=_optional(key("attempts"), old.attempts)
+        values["attempts"] = field(
+            st.number_input,
+            "Attempts",
+            1,
+            value=None,
+            placeholder="Any number",
+            key=_optional(key("attempts"), old.attempts),
         )
 
 
@@ -196,7 +205,8 @@ def _measures(old: Spec, spec: dict[str, Any], fixed: bool, key: Callable[[str],
         with st.container(horizontal=True):
             judge = st.text_input("Judge", old.judge, help=JUDGE_HELP, key=key("judge"))
             spec["judge"] = judge.strip() or "builtin"
-            spec["judge_budget"] = st.number_input(
+            spec["judge_budget"] = field(
+                st.number_input,
                 "Class budget, US dollars",
                 0.0,
                 value=None,
@@ -205,7 +215,8 @@ def _measures(old: Spec, spec: dict[str, Any], fixed: bool, key: Callable[[str],
             )
         if fixed:
             listed("probes", "Probes, one to a line", help=PROBES_HELP, placeholder="None")
-            spec["probe_limit"] = st.number_input(
+            spec["probe_limit"] = field(
+                st.number_input,
                 "Questions per probe",
                 1,
                 value=None,

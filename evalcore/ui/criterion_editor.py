@@ -21,6 +21,7 @@ from evalcore.models import keys
 from evalcore.records import TASK, Run, no_progress
 from evalcore.report.blocks import Block, Cell, Table, Text
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.fields import field
 from evalcore.ui.keys import visit_keys
 
 _TRIED = 3
@@ -33,7 +34,7 @@ def edit_criteria(run: Run, judge: str) -> None:
     key = f"criterion_text {source}"
     original = criterion_text(source)
     st.session_state.setdefault(key, original)
-    text = st.text_area("The criterion's file", key=key, height=340, persist_state="session")
+    text = field(st.text_area, "The criterion's file", key=key, height=340, persist_state="session")
     with st.container(horizontal=True):
         tried = st.button("Try it on three examples")
         drafted = st.button("Let the judge draft the steps")

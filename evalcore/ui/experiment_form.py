@@ -10,6 +10,7 @@ from evalcore import experiments
 from evalcore.errors import InputError
 from evalcore.spec import QUANT_NAMES, Spec, shown_name
 from evalcore.store import uploads
+from evalcore.ui.fields import field
 from evalcore.ui.rule_editor import lines
 from evalcore.ui.upload import TABLE_MB
 
@@ -56,18 +57,19 @@ def experiment_from_form() -> Callable[[], Spec]:
 def _shared(token: str, values: dict[str, Any]) -> None:
     left, right = st.columns(2)
     with left:
-        st.text_input("Name of the experiment", **_bound(token, values, "name"))
+        field(st.text_input, "Name of the experiment", **_bound(token, values, "name"))
         about = "A hub id, a folder, `openai:NAME` or `ENDPOINT:NAME`."
-        st.text_input("Model", help=about, **_bound(token, values, "base"))
+        field(st.text_input, "Model", help=about, **_bound(token, values, "base"))
         with st.container(horizontal=True):
             limit = _bound(token, values, "limit")
-            st.number_input("Examples to use", 1, value=None, placeholder="All", **limit)
-            st.number_input("Most tokens", 1, **_bound(token, values, "max_new_tokens"))
+            field(st.number_input, "Examples to use", 1, value=None, placeholder="All", **limit)
+            field(st.number_input, "Most tokens", 1, **_bound(token, values, "max_new_tokens"))
             weights = _bound(token, values, "quant")
-            st.selectbox("Weights", list(QUANT_NAMES), format_func=QUANT_NAMES.__getitem__, **weights)
+            field(st.selectbox, "Weights", list(QUANT_NAMES), format_func=QUANT_NAMES.__getitem__, **weights)
     with right:
         shipped = experiments.example().data
-        st.selectbox(
+        field(
+            st.selectbox,
             "Questions",
             list(dict.fromkeys([shipped, values["data"]])),
             format_func=lambda name: "40 model-written reviews" if name == shipped else shown_name(name),
@@ -82,14 +84,14 @@ def _shared(token: str, values: dict[str, Any]) -> None:
             args=(token, values),
             max_upload_size=TABLE_MB,
         )
-        st.text_area("Rules, one to a line", height=68, **_bound(token, values, "rules"))
+        field(st.text_area, "Rules, one to a line", height=68, **_bound(token, values, "rules"))
 
 
 def _variant(key: str, variants: dict[str, dict[str, Any]]) -> None:
     variant = variants[key]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = key == next(iter(variants))
-        st.text_input("Baseline variant" if first else "Variant", **_bound(key, variant, "name"))
+        field(st.text_input, "Baseline variant" if first else "Variant", **_bound(key, variant, "name"))
         st.button(
             "Remove",
             key=f"{key}_remove",
@@ -97,15 +99,23 @@ def _variant(key: str, variants: dict[str, dict[str, Any]]) -> None:
             args=(key,),
             disabled=len(variants) < 2,
         )
-    st.text_area("Prompt", height=170, help=_PROMPT_HELP, **_bound(key, variant, "prompt"))
+    field(st.text_area, "Prompt", height=170, help=_PROMPT_HELP, **_bound(key, variant, "prompt"))
     with st.expander("System prompt, model and decoding"):
         usual: dict[str, Any] = {"value": None, "placeholder": "The experiment's"}
-        st.text_area("System prompt", height=68, **_bound(key, variant, "system_prompt"))
-        st.text_input("Its own model", **usual, **_bound(key, variant, "model"))
+        field(st.text_area, "System prompt", height=68, **_bound(key, variant, "system_prompt"))
+        field(st.text_input, "Its own model", **usual, **_bound(key, variant, "model"))
         with st.container(horizontal=True):
-            st.number_input("Temperature", 0.0, 5.0, step=0.1, **usual, **_bound(key, variant, "temperature"))
-            st.number_input("Top-p", 0.01, 1.0, step=0.05, **usual, **_bound(key, variant, "top_p"))
-            st.number_input("Its most tokens", 1, **usual, **_bound(key, variant, "max_new_tokens"))
+            field(
+                st.number_input,
+                "Temperature",
+                0.0,
+                5.0,
+                step=0.1,
+                **usual,
+                **_bound(key, variant, "temperature"),
+            )
+            field(st.number_input, "Top-p", 0.01, 1.0, step=0.05, **usual, **_bound(key, variant, "top_p"))
+            field(st.number_input, "Its most tokens", 1, **usual, **_bound(key, variant, "max_new_tokens"))
 
 
 def _bound(token: str, values: dict[str, Any], name: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from evalcore.store import runs
 from evalcore.ui import selection
 from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.fields import field
 
 STEPS_HELP = "\n".join(f"- `{step.example}`: {step.help}" for step in STEPS)
 
@@ -60,8 +61,11 @@ def _was_chosen(run: Run, name: str) -> bool:
 def _editor(keys: dict[str, str]) -> dict[str, list[str]]:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        rules = st.text_area("Rules, one to a line", key=keys["rules"], height=130, persist_state="session")
-        clean = st.text_area(
+        rules = field(
+            st.text_area, "Rules, one to a line", key=keys["rules"], height=130, persist_state="session"
+        )
+        clean = field(
+            st.text_area,
             "Clean-up steps before scoring, one to a line",
             placeholder="unwrap",
             help=STEPS_HELP,

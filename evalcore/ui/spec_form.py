@@ -15,6 +15,7 @@ from evalcore.rules import CATALOGUE
 from evalcore.spec import Spec, shown_name
 from evalcore.store import uploads
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.fields import field
 from evalcore.ui.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 from evalcore.ui.upload import TABLE_MB
 
@@ -76,7 +77,8 @@ def _models() -> None:
             "Use the adapters below instead", on_click=st.session_state.update, args=({"spec_systems": []},)
         )
     shipped = demo.demo_spec(full=True).adapters
-    st.multiselect(
+    field(
+        st.multiselect,
         "Adapters",
         list(dict.fromkeys([*shipped, *st.session_state["spec_adapters"]])),
         format_func=lambda name: f"{shown_name(name)} (demo)" if name in shipped else name,
@@ -86,21 +88,28 @@ def _models() -> None:
         key="spec_adapters",
     )
     suggested = _trained_on(next(iter(st.session_state["spec_adapters"]), ""))
-    st.text_input(
+    field(
+        st.text_input,
         "Base model",
         placeholder=suggested or "A hub id, a folder or ENDPOINT:MODEL",
         help="Left empty, it is the model that the first adapter says it was trained on.",
         key="spec_base",
     )
-    st.segmented_control(
-        "Weights", list(_QUANT), format_func=_QUANT.__getitem__, required=True, key="spec_quant"
+    field(
+        st.segmented_control,
+        "Weights",
+        list(_QUANT),
+        format_func=_QUANT.__getitem__,
+        required=True,
+        key="spec_quant",
     )
 
 
 def _data() -> None:
     st.subheader("Held-out examples", anchor=False)
     shipped = demo.demo_spec(full=True).data
-    st.selectbox(
+    field(
+        st.selectbox,
         "File or hub data set",
         list(dict.fromkeys([shipped, st.session_state["spec_data"]])),
         format_func=lambda name: "The demo's held-out examples" if name == shipped else name,
@@ -119,7 +128,8 @@ def _data() -> None:
 
 def _views() -> None:
     st.subheader("What to measure", anchor=False)
-    st.pills(
+    field(
+        st.pills,
         "Views",
         VIEWS,
         format_func=lambda view: VIEW_TEXT[view].title,
@@ -127,46 +137,55 @@ def _views() -> None:
         key="spec_views",
     )
     catalogue = "\n".join(f"- `{entry.example}`: {entry.help}" for entry in CATALOGUE)
-    st.text_area(
-        "Rules, one to a line", help=catalogue, placeholder="Empty for the usual ones", key="spec_rules"
+    field(
+        st.text_area,
+        "Rules, one to a line",
+        help=catalogue,
+        placeholder="Empty for the usual ones",
+        key="spec_rules",
     )
-    st.text_input("Judge", help=JUDGE_HELP, key="spec_judge")
+    field(st.text_input, "Judge", help=JUDGE_HELP, key="spec_judge")
     with st.container(horizontal=True):
-        st.number_input("Examples to use", min_value=1, value=None, placeholder="All", key="spec_limit")
-        st.number_input("Longest answer, in tokens", min_value=1, step=16, key="spec_max_new_tokens")
-    st.text_input("Name", placeholder="Optional", key="spec_name")
+        field(
+            st.number_input, "Examples to use", min_value=1, value=None, placeholder="All", key="spec_limit"
+        )
+        field(st.number_input, "Longest answer, in tokens", min_value=1, step=16, key="spec_max_new_tokens")
+    field(st.text_input, "Name", placeholder="Optional", key="spec_name")
 
 
 def _probes() -> None:
     names, mmlu = st.columns(2, gap="large")
     with names:
         usual = f"Empty for {', '.join(DEFAULT)}"
-        st.text_area("Probes, one to a line", placeholder=usual, help=PROBES_HELP, key="spec_probes")
-        st.number_input("Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit")
-        st.checkbox("Let the judge, not the rule, say what is a refusal", key="spec_judge_refusals")
+        field(st.text_area, "Probes, one to a line", placeholder=usual, help=PROBES_HELP, key="spec_probes")
+        field(
+            st.number_input, "Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit"
+        )
+        field(st.checkbox, "Let the judge, not the rule, say what is a refusal", key="spec_judge_refusals")
     with mmlu:
-        st.text_input("MMLU folder", placeholder="From the hub", key="spec_mmlu_data")
-        st.number_input("Worked examples before each MMLU question", 0, 5, key="spec_mmlu_shots")
-        st.checkbox("Put MMLU's prompt in the chat template", key="spec_mmlu_chat")
+        field(st.text_input, "MMLU folder", placeholder="From the hub", key="spec_mmlu_data")
+        field(st.number_input, "Worked examples before each MMLU question", 0, 5, key="spec_mmlu_shots")
+        field(st.checkbox, "Put MMLU's prompt in the chat template", key="spec_mmlu_chat")
 
 
 def _retrieval() -> None:
     documents, count = st.columns([3, 1], gap="large")
     about = "CSV, XLSX, text, Markdown or PDF. Each question is sent with the passages that match it best."
-    documents.text_area("Files or folders to search, one to a line", help=about, key="spec_documents")
-    count.number_input("Passages for each question", 0, 50, key="spec_passages")
+    field(documents.text_area, "Files or folders to search, one to a line", help=about, key="spec_documents")
+    field(count.number_input, "Passages for each question", 0, 50, key="spec_passages")
 
 
 def _more() -> None:
     prompts, decoding, files = st.columns(3, gap="medium")
     with prompts:
-        st.text_area("System prompt", key="spec_system_prompt")
+        field(st.text_area, "System prompt", key="spec_system_prompt")
         about = "`auto` is the model's chat template. Or `alpaca`, `none`, or text with `{prompt}` in it."
-        st.text_area("Prompt template", help=about, key="spec_template")
-        st.text_area("Fully fine-tuned models or endpoints, one to a line", key="spec_tuned")
-        st.checkbox("Also score the prompt", key="spec_score_prompt")
+        field(st.text_area, "Prompt template", help=about, key="spec_template")
+        field(st.text_area, "Fully fine-tuned models or endpoints, one to a line", key="spec_tuned")
+        field(st.checkbox, "Also score the prompt", key="spec_score_prompt")
         about = "Much faster on a CPU. It is used only when the expanded weights fit in memory."
-        st.selectbox(
+        field(
+            st.selectbox,
             "Expand quantised weights once",
             list(_DENSE),
             format_func=_DENSE.__getitem__,
@@ -174,15 +193,21 @@ def _more() -> None:
             key="spec_dense_copy",
         )
     with decoding:
-        st.number_input("Temperature (0 is greedy)", 0.0, 5.0, step=0.1, key="spec_temperature")
-        st.number_input("Top-p", 0.0, 1.0, step=0.05, key="spec_top_p")
-        st.number_input("Seed", step=1, key="spec_seed")
-        st.number_input(
-            "Token limit per example", 2, value=None, placeholder="The model's", key="spec_max_length"
+        field(st.number_input, "Temperature (0 is greedy)", 0.0, 5.0, step=0.1, key="spec_temperature")
+        field(st.number_input, "Top-p", 0.0, 1.0, step=0.05, key="spec_top_p")
+        field(st.number_input, "Seed", step=1, key="spec_seed")
+        field(
+            st.number_input,
+            "Token limit per example",
+            2,
+            value=None,
+            placeholder="The model's",
+            key="spec_max_length",
         )
     with files:
-        st.text_input("Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
-        st.number_input(
+        field(st.text_input, "Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
+        field(
+            st.number_input,
             "Judge's budget in US dollars",
             0.0,
             value=None,
@@ -190,12 +215,17 @@ def _more() -> None:
             help=BUDGET_HELP,
             key="spec_judge_budget",
         )
-        st.text_input("Split of a hub data set", placeholder="test", key="spec_split")
-        st.text_input("File encoding", placeholder="Detected", key="spec_encoding")
-        st.text_area("Columns, one to a line", placeholder="prompt=My question", key="spec_map")
-        st.text_area("Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
-        st.text_area("Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
-        st.text_input("Training data, to check for leaks", placeholder="A file or hub id", key="spec_train")
+        field(st.text_input, "Split of a hub data set", placeholder="test", key="spec_split")
+        field(st.text_input, "File encoding", placeholder="Detected", key="spec_encoding")
+        field(st.text_area, "Columns, one to a line", placeholder="prompt=My question", key="spec_map")
+        field(st.text_area, "Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
+        field(st.text_area, "Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
+        field(
+            st.text_input,
+            "Training data, to check for leaks",
+            placeholder="A file or hub id",
+            key="spec_train",
+        )
     st.file_uploader(
         "Load saved settings",
         type=["yaml", "yml"],
