@@ -28,6 +28,8 @@ from evalcore.spec import Quant, Spec
 BASE, ADAPTER = "HuggingFaceTB/SmolLM2-135M-Instruct", demo.FOLDER / "sensible"
 TARGETS = {"loss": 2, "process": 2, "mmlu": 5, "generation": 2}
 """How many times faster than the harness, in 4-bit."""
+ROUNDS = {"loss": 3, "generation": 3}
+"""Work of a few seconds is raced several times, and the round with the median ratio counts."""
 LOSS_EXAMPLES, PROMPTS, NEW_TOKENS = 96, 32, 48
 NATS_PER_TOKEN = 1e-4
 
@@ -39,6 +41,10 @@ class Outcome:
     theirs: dict[str, Any]
     agreement: str
     agrees: bool
+
+    @property
+    def ratio(self) -> float:
+        return float(self.theirs["seconds"] / self.ours)
 
 
 @dataclass
@@ -97,17 +103,23 @@ class Race:
         subprocess.run([self.python, script, asked, answered], check=True, stdout=sys.stderr)
         return {"process": time.perf_counter() - start, **json.loads(answered.read_bytes())}
 
-    def loss(self) -> Outcome:
+    @cached_property
+    def plain_loop(self) -> tuple[float, list[float]]:
         from tests.models import plain
 
+        ids, model = self.ids(self.rows[:LOSS_EXAMPLES]), plain.load(BASE, self.quant, ADAPTER)
+        start = time.perf_counter()
+        losses = [plain.loss_after(model, prompt, answer) for prompt, answer in ids]
+        return time.perf_counter() - start, losses
+
+    def loss(self) -> Outcome:
         rows = self.rows[:LOSS_EXAMPLES]
         ids, requests = self.ids(rows), [Continuation(Chat((), r["prompt"]), r["reference"]) for r in rows]
         theirs = self.theirs(work="loss", rows=ids, sizes=[4, 8, 16, 32])
         self.batch_size = theirs["size"]
         seconds, results = self.ours(lambda system: system.likelihood(requests, no_progress))
-        model, start = plain.load(BASE, self.quant, ADAPTER), time.perf_counter()
-        looped = [plain.loss_after(model, prompt, answer) for prompt, answer in ids]
-        title = f"Loss, {len(rows)} chats (a plain loop takes {time.perf_counter() - start:.1f} s)"
+        slow, looped = self.plain_loop
+        title = f"Loss, {len(rows)} chats (a plain loop takes {slow:.1f} s)"
         gap = max(
             max(abs(ours.nats - nats) / ours.tokens, abs(ours.nats / ours.tokens - loop))
             for ours, nats, loop in zip(results, theirs["results"], looped, strict=True)
@@ -195,15 +207,17 @@ def main() -> int:
                 find_python(options.python), quant, options.mmlu.resolve(), options.subject, Path(scratch)
             )
             for name in options.only or TARGETS:
-                outcome: Outcome = getattr(race, name)()
+                rounds: list[Outcome] = [getattr(race, name)() for _ in range(ROUNDS.get(name, 1))]
+                outcome = sorted(rounds, key=lambda each: each.ratio)[len(rounds) // 2]
                 theirs, target = outcome.theirs, TARGETS[name] if quant == "4bit" else 0
-                ratio = theirs["seconds"] / outcome.ours
-                met = outcome.agrees and ratio >= target
+                met = all(each.agrees for each in rounds) and outcome.ratio >= target
+                ratios = ", ".join(f"{each.ratio:.2f}" for each in rounds)
                 missed |= not met
                 lines.append(
                     f"{'OK' if met else 'MISS'} [{quant}] {outcome.title}: {outcome.ours:.1f} s; the harness "
                     f"{theirs['seconds']:.1f} s at batch size {theirs['size']} (tried {theirs['tried']}); "
-                    f"{ratio:.2f}x{f' (at least {target}x)' if target else ''}; {outcome.agreement}"
+                    f"{outcome.ratio:.2f}x{f' (at least {target}x)' if target else ''}; by round {ratios}; "
+                    + " and ".join(dict.fromkeys(each.agreement for each in rounds))
                 )
                 print(lines[-1], file=sys.stderr, flush=True)
     print("\n".join(lines))

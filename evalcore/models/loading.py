@@ -17,7 +17,7 @@ from transformers import AutoTokenizer, BitsAndBytesConfig
 
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
-from evalcore.models import cpu_kernel, merging, onednn, ranks
+from evalcore.models import allocator, cpu_kernel, merging, onednn, ranks
 from evalcore.models.hardware import Placement, cards, is_out_of_memory, model_class, quantisation_of
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
@@ -115,6 +115,8 @@ class Host:
             for layer in model.modules():
                 if getattr(layer, "compute_dtype", None) == torch.bfloat16:
                     layer.compute_dtype = dtype
+        if placement.device == "cpu":
+            allocator.reuse_freed_memory()
         cpu_kernel.skip_odd_shapes(model)
         onednn.speed_up(model, prepack=True)
         self._base = model.eval().requires_grad_(False)

@@ -1,9 +1,10 @@
 """Float32 linear layers through oneDNN.
 
-Torch's default on x86 is MKL, which runs at half the speed on AMD's CPUs. On any CPU it packs the weights
-at every call, which takes half the time of a step of generation.
+Torch's default on x86 is MKL, which runs at half the speed on AMD's CPUs that have AVX-512. On any CPU it
+packs the weights at every call, which takes half the time of a step of generation.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,6 +14,8 @@ from evalcore.models.hardware import free_memory
 # Below this many weights the call costs more than it saves.
 _SMALLEST = 2**16
 _USUAL_ROWS = 256
+# From this many rows on, packing the weights is a small part of a call.
+_MANY_ROWS = 96
 
 
 class _Linear(torch.nn.Linear):
@@ -21,6 +24,8 @@ class _Linear(torch.nn.Linear):
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if torch.is_grad_enabled() or input.dtype != torch.float32 or not input.numel():
+            return super().forward(input)
+        if input.numel() >= _MANY_ROWS * self.in_features and not pays(prepacked=False):
             return super().forward(input)
         if self.prepacks and self._packed is None:
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
@@ -33,21 +38,34 @@ class _Linear(torch.nn.Linear):
         return vars(self) | {"_packed": None}
 
 
+def linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    """For many rows, by the faster of the two."""
+    if not pays(prepacked=False):
+        return torch.nn.functional.linear(input, weight, bias)
+    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return output
+
+
+def is_plain(layer: Any) -> bool:
+    """Whether the layer does no more than multiply by float32 weights on a CPU, and add its bias."""
+    return (
+        type(layer) in (torch.nn.Linear, _Linear)
+        and (layer.weight.device.type, layer.weight.dtype) == ("cpu", torch.float32)
+        and not (layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer))
+    )
+
+
+@cache
 def pays(prepacked: bool = True) -> bool:
     name = torch.cpu.get_capabilities().get("cpu_name", "") if hasattr(torch.cpu, "get_capabilities") else ""
     has_both = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
-    return bool(has_both and (prepacked or "intel" not in name.lower()))
+    held_back = "intel" not in name.lower() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return bool(has_both and (prepacked or held_back))
 
 
 def speed_up(model: Any, prepack: bool) -> None:
     """With `prepack`, and memory to spare, each layer keeps a copy of its weights in oneDNN's layout."""
-    layers = [
-        layer
-        for layer in model.modules()
-        if type(layer) is torch.nn.Linear
-        and (layer.weight.device.type, layer.weight.dtype) == ("cpu", torch.float32)
-        and layer.weight.numel() >= _SMALLEST
-    ]
+    layers = [layer for layer in model.modules() if is_plain(layer) and layer.weight.numel() >= _SMALLEST]
     roomy = prepack and 4 * sum(layer.weight.nbytes for layer in layers) <= free_memory()
     for layer in layers if pays(roomy) else ():
         layer.__class__ = _Linear

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 import torch
 from transformers import DynamicCache
 
+from evalcore.models.attention import in_blocks
 from evalcore.models.batching import unless_out_of_memory
-from evalcore.models.logits import Scores, logits_at, read_scores
+from evalcore.models.logits import Scores, Tile, logits_at, read_scores
 from evalcore.models.prompts import Encoded
 
-# Attention is computed between all the tokens of a pack, so a larger one is slower on a CPU.
-PACK_TOKENS = {"cpu": 256, "mps": 1024, "cuda": 2048}
+PACK_TOKENS = {"cpu": 1024, "mps": 1024, "cuda": 2048}
 # A pack's mask grows with the square of its length.
 _LONGEST = 8192
 # Each takes its positions and its mask as given, and is tested against the plain loop.
@@ -29,7 +29,7 @@ FAMILIES = (
 Layers = list[tuple[torch.Tensor, torch.Tensor]]
 """Each layer's keys and values, (heads, tokens, width)."""
 Result = TypeVar("Result")
-_Reader = Callable[[Iterator[torch.Tensor], torch.Tensor, list[Encoded]], list[Result]]
+_Reader = Callable[[Iterator[Tile], torch.Tensor, list[Encoded]], list[Result]]
 
 
 def longest_packable(model: Any) -> int:
@@ -73,8 +73,8 @@ def in_packs(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[int, Scores]
 def read_prompts(model: Any, prompts: dict[int, list[int]]) -> Iterator[tuple[int, torch.Tensor, Layers]]:
     """For one prompt after another: the logits of the token that follows it, and its keys and values."""
 
-    def last(parts: Iterator[torch.Tensor], sources: torch.Tensor, _: list[Encoded]) -> list[torch.Tensor]:
-        lines = [line for part in parts for line in part]
+    def last(tiles: Iterator[Tile], sources: torch.Tensor, _: list[Encoded]) -> list[torch.Tensor]:
+        lines = [line for tile in tiles for line in tile.logits]
         return [lines[source] for source in sources]
 
     rows = {key: Encoded([*ids, 0], len(ids)) for key, ids in prompts.items()}
@@ -147,15 +147,18 @@ def _forward(
     places = [
         [node - reused for node in path[row.start - 1 :]] for row, path in zip(rows, pack.paths, strict=True)
     ]
-    logits, sources = logits_at(
-        model,
-        [place for row in places for place in row],
-        input_ids=torch.tensor([pack.tokens], device=device),
-        position_ids=torch.tensor([pack.positions], device=device),
-        attention_mask=additive(sees, model)[None, None],  # (1, 1, new tokens, all tokens)
-        use_cache=True,
-        **{cache_name(model): cache},
-    )
+    mask = additive(sees, model)
+    with in_blocks(model, mask):
+        logits, sources = logits_at(
+            model,
+            [place for row in places for place in row],
+            whole_rows=read is not read_scores,
+            input_ids=torch.tensor([pack.tokens], device=device),
+            position_ids=torch.tensor([pack.positions], device=device),
+            attention_mask=mask[None, None],  # (1, 1, new tokens, all tokens)
+            use_cache=True,
+            **{cache_name(model): cache},
+        )
     filled: Any = cache.layers
     layers = [(layer.keys[0], layer.values[0]) for layer in filled]
     return read(logits, sources, rows), layers, _along(layers, pack.paths[-1])

@@ -6,9 +6,9 @@ import pytest
 import torch
 from peft import PromptTuningConfig, get_peft_model
 
-from evalcore.models import logits, onednn, packing
+from evalcore.models import attention, logits, onednn, packing
 from evalcore.models.local import local_systems
-from evalcore.models.prompts import Prompter
+from evalcore.models.prompts import Encoded, Prompter
 from evalcore.models.scoring import score
 from evalcore.models.system import Continuation
 from evalcore.records import no_progress
@@ -54,12 +54,36 @@ def tree_size(words, requests=MIXED):
 @pytest.mark.parametrize("kind", packing.FAMILIES)
 def test_packed_rows_score_as_they_do_alone(kind, words, tmp_path, monkeypatch):
     monkeypatch.setitem(packing.PACK_TOKENS, "cpu", 40)
+    monkeypatch.setattr(attention, "BLOCK_TOKENS", 6)
+    monkeypatch.setattr(logits, "TILE_LOGITS", 2**10)
     model = plain.load(
         tiny.save_model(tmp_path, words, kind, head_dim=16)
         if "gemma" in kind
         else tiny.save_model(tmp_path, words, kind)
     )
+    before = model.config._attn_implementation
     assert check(model, words) < 1.2 * tree_size(words)
+    assert model.config._attn_implementation == before
+
+
+def test_tiles_give_what_whole_rows_give_even_with_ties_and_banned_tokens():
+    whole = torch.randint(4, (9, 12), generator=torch.Generator().manual_seed(0)).float()
+    whole[0, :4], whole[1, 5] = -torch.inf, torch.nan
+    targets = [*whole[:5].argmax(-1).tolist(), 0, 3, 4, 11]
+    tiles = [logits.Tile(r, t, whole[r : r + 5, t : t + 4]) for r in (0, 5) for t in (0, 4, 8)]
+    rows = [Encoded([0, target], 1) for target in targets]
+    scores = logits.read_scores(tiles, torch.arange(9), rows)
+    expected = whole.log_softmax(-1)[range(9), targets].tolist()
+    assert [value for (value,), _ in scores] == pytest.approx(expected, abs=1e-6, nan_ok=True)
+    firsts = (whole.argmax(-1) == torch.tensor(targets)).tolist()
+    assert [hit for line, (_, hit) in enumerate(scores) if line != 1] == firsts[:1] + firsts[2:]
+
+
+def test_attention_is_put_back_after_a_failure(tiny_base, words):
+    model = plain.load(tiny_base)
+    with model.model.layers[1].register_forward_pre_hook(lambda *_: 1 / 0), pytest.raises(ZeroDivisionError):
+        check(model, words)
+    assert model.config._attn_implementation == "sdpa"
 
 
 @pytest.mark.parametrize(
@@ -114,10 +138,16 @@ def test_letters_after_one_context_cost_one_pass(kind, words, tmp_path):
 @pytest.mark.parametrize("config", [{}, {"modules_to_save": ["lm_head"]}, {"init_lora_weights": "pissa"}])
 def test_prepacked_weights_follow_what_an_adapter_changes(config, tiny_base, words, tmp_path, monkeypatch):
     monkeypatch.setattr(onednn, "_SMALLEST", 0)
+    # As on the processors where oneDNN takes calls of any size.
+    monkeypatch.setattr(onednn, "pays", lambda prepacked=True: True)
     adapter = tiny.save_adapter(tmp_path / "tuned", tiny_base, **config)
     with local_systems(spec_for(tiny_base, adapter)) as (base, tuned):
-        base.likelihood(REQUESTS, no_progress)
+        base.generate(QUESTIONS, no_progress)
         assert base.model().lm_head._packed.is_mkldnn
+        ids = torch.tensor([words.encode(SHOTS)])
+        with torch.inference_mode():
+            expected = plain.load(tiny_base, adapter=adapter)(ids).logits
+            assert torch.allclose(tuned.model()(ids).logits, expected, atol=1e-4)
         check(tuned.model(), words, REQUESTS, plain.load(tiny_base, adapter=adapter))
         check(base.model(), words, REQUESTS, plain.load(tiny_base))
 
