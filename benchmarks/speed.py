@@ -2,6 +2,9 @@
 
 FOLDER holds MMLU in the original layout; benchmarks/harness.py says how to install the harness. The model is
 the demo's base with its `sensible` adapter, on the CPU. Each timing starts from an empty store.
+
+On a CPU with AVX-512 BF16, bitsandbytes multiplies 4-bit weights in bfloat16 although float32 is asked for.
+The harness then runs both ways. The targets hold for both, and equal results are required in float32.
 """
 
 import argparse
@@ -19,6 +22,7 @@ from typing import Any
 
 from benchmarks.harness import find_python
 from evalcore import demo
+from evalcore.models import cpu_kernel
 from evalcore.models.local import LocalSystem, local_systems
 from evalcore.models.system import Chat, Continuation
 from evalcore.probes.mmlu import mmlu
@@ -51,6 +55,7 @@ class Outcome:
 class Race:
     python: str
     quant: Quant
+    bfloat16: bool
     data: Path
     subject: str
     scratch: Path
@@ -95,9 +100,8 @@ class Race:
 
     def theirs(self, **job: Any) -> dict[str, Any]:
         asked, answered = self.scratch / "job.json", self.scratch / "outcome.json"
-        asked.write_text(
-            json.dumps(job | {"base": BASE, "adapter": str(ADAPTER), "quant": self.quant}), "utf-8"
-        )
+        model = {"base": BASE, "adapter": str(ADAPTER), "quant": self.quant, "bfloat16": self.bfloat16}
+        asked.write_text(json.dumps(job | model), "utf-8")
         start = time.perf_counter()
         script = Path(__file__).with_name("speed_harness.py")
         subprocess.run([self.python, script, asked, answered], check=True, stdout=sys.stderr)
@@ -107,7 +111,8 @@ class Race:
     def plain_loop(self) -> tuple[float, list[float]]:
         from tests.models import plain
 
-        ids, model = self.ids(self.rows[:LOSS_EXAMPLES]), plain.load(BASE, self.quant, ADAPTER)
+        load = plain.load if self.bfloat16 else plain.load_unfused
+        ids, model = self.ids(self.rows[:LOSS_EXAMPLES]), load(BASE, self.quant, ADAPTER)
         start = time.perf_counter()
         losses = [plain.loss_after(model, prompt, answer) for prompt, answer in ids]
         return time.perf_counter() - start, losses
@@ -200,21 +205,23 @@ def main() -> int:
     parser.add_argument("--only", choices=list(TARGETS), action="append")
     options = parser.parse_args()
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    lines, missed = [], False
+    python, lines, missed = find_python(options.python), [], False
+    ways = [(quant, False) for quant in options.quant or ("4bit", "none")]
+    if ("4bit", False) in ways and cpu_kernel.available():
+        ways.append(("4bit", True))
     with tempfile.TemporaryDirectory() as scratch:
-        for quant in options.quant or ("4bit", "none"):
-            race = Race(
-                find_python(options.python), quant, options.mmlu.resolve(), options.subject, Path(scratch)
-            )
+        for quant, bfloat16 in ways:
+            race = Race(python, quant, bfloat16, options.mmlu.resolve(), options.subject, Path(scratch))
+            way = f"{quant}, the harness in bfloat16" if bfloat16 else quant
             for name in options.only or TARGETS:
                 rounds: list[Outcome] = [getattr(race, name)() for _ in range(ROUNDS.get(name, 1))]
                 outcome = sorted(rounds, key=lambda each: each.ratio)[len(rounds) // 2]
                 theirs, target = outcome.theirs, TARGETS[name] if quant == "4bit" else 0
-                met = all(each.agrees for each in rounds) and outcome.ratio >= target
+                met = (bfloat16 or all(each.agrees for each in rounds)) and outcome.ratio >= target
                 ratios = ", ".join(f"{each.ratio:.2f}" for each in rounds)
                 missed |= not met
                 lines.append(
-                    f"{'OK' if met else 'MISS'} [{quant}] {outcome.title}: {outcome.ours:.1f} s; the harness "
+                    f"{'OK' if met else 'MISS'} [{way}] {outcome.title}: {outcome.ours:.1f} s; the harness "
                     f"{theirs['seconds']:.1f} s at batch size {theirs['size']} (tried {theirs['tried']}); "
                     f"{outcome.ratio:.2f}x{f' (at least {target}x)' if target else ''}; by round {ratios}; "
                     + " and ".join(dict.fromkeys(each.agreement for each in rounds))

@@ -25,7 +25,13 @@ def load(job: dict[str, Any]) -> Any:
         bnb_4bit_compute_dtype=torch.float32,
     )
     options = {"quantization_config": four} if job["quant"] == "4bit" else {}
-    return AutoModelForCausalLM.from_pretrained(job["base"], dtype=torch.float32, device_map="cpu", **options)
+    model = AutoModelForCausalLM.from_pretrained(
+        job["base"], dtype=torch.float32, device_map="cpu", **options
+    )
+    for layer in model.modules():
+        if hasattr(layer, "support_avx512bf16_for_cpu"):
+            layer.support_avx512bf16_for_cpu = job["bfloat16"]
+    return model
 
 
 def loss(harness: HFLM, rows: list[Any]) -> list[float]:

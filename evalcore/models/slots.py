@@ -19,7 +19,7 @@ from evalcore.models.system import Decoding
 
 MOST_SLOTS = {"cpu": 64, "mps": 64, "cuda": 256}
 _MOST_CPU_BYTES = 2e9
-_GROWTH = 32
+_GROWTH = 64
 
 Written = list[int] | None
 """An answer's tokens, with the one that ended it. None where the logits were not finite."""
