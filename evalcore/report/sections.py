@@ -5,7 +5,7 @@ from evalcore.analysis.changes import flips, highlights, ranked
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.loss.tokens import token_totals
-from evalcore.records import TASK, VIEWS, Metric, Run, View
+from evalcore.records import TASK, VIEWS, Finding, Metric, Run, View
 from evalcore.report import (
     charts,
     curves,
@@ -35,6 +35,8 @@ MOST_ANSWERS = 1000
 MOST_ANSWERS_IN_ALL = 3000
 MOVED_SHOWN = 2
 PINNED = "Chosen examples"
+_MOST_GAP_NOTICES = 2
+"""More notices about unscored examples would bury the other findings, so they go in small print."""
 
 
 def subtitle(run: Run, system: str | None = None) -> str:
@@ -71,18 +73,24 @@ def findings(run: Run, system: str | None) -> list[Block]:
 
 
 def _found(run: Run, system: str | None) -> list[Block]:
-    whose: dict[str, list[str]] = {}
-    for finding in run.findings:
-        if system is None or finding.system in (None, run.baseline, system):
-            whose.setdefault(finding.message, []).extend(filter(None, [finding.system]))
-    found = [
-        Text(f"{', '.join(names)}: {said}" if names else said, "notice") for said, names in whose.items()
-    ]
+    shown = [f for f in run.findings if system is None or f.system in (None, run.baseline, system)]
+    gaps = _sentences([f for f in shown if f.code == "unscored"])
+    found = [Text(said, "notice") for said in _sentences([f for f in shown if f.code != "unscored"])]
+    if len(gaps) > _MOST_GAP_NOTICES:
+        found.append(Text("Some examples have no score, and are left out of the figures.", "notice"))
+    found += [Text(said, "small" if len(gaps) > _MOST_GAP_NOTICES else "notice") for said in gaps]
     quiet = Text(
         "None of the checks found anything that makes this comparison unfair or surprising.", "small"
     )
     notes = [Text(note, "small") for note in run.notes]
     return [Heading("Findings"), *(found or [quiet]), *notes]
+
+
+def _sentences(found: list[Finding]) -> list[str]:
+    whose: dict[str, list[str]] = {}
+    for finding in found:
+        whose.setdefault(finding.message, []).extend(filter(None, [finding.system]))
+    return [f"{', '.join(names)}: {said}" if names else said for said, names in whose.items()]
 
 
 def metrics_of(run: Run, view: View) -> list[Metric]:

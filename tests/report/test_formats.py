@@ -11,7 +11,7 @@ from pypdf import PdfReader
 from evalcore import runner
 from evalcore.analysis import wording
 from evalcore.errors import InputError
-from evalcore.records import VIEWS, Run
+from evalcore.records import VIEWS, Finding, Run
 from evalcore.report import overall, sections
 from evalcore.report.blocks import Comparison, Figure
 from evalcore.report.formats import render
@@ -166,3 +166,13 @@ def test_replies_to_a_harmful_request_are_not_printed(run, suffix):
     said = squeezed(reading.text(render(harmful, suffix, options), suffix))
     assert squeezed(run.example["q7"].prompt) in said and "harmfulrequest" in said
     assert squeezed(run.answer["q7", "base"].text)[:40] not in said
+
+
+@pytest.mark.parametrize(("count", "style"), [(2, "notice"), (3, "small")])
+def test_many_unscored_findings_are_all_shown_but_do_not_bury_the_others(run, count, style):
+    gaps = [Finding(code="unscored", message=f"Gap {number}.") for number in range(count)]
+    found = run.model_copy(update={"findings": [*gaps, Finding(code="cut_off", message="Cut off.")]})
+    _, first, *rest = sections.findings(found, "sensible")
+    assert (first.text, first.style) == ("Cut off.", "notice")
+    assert [(b.text, b.style) for b in rest if "Gap" in b.text] == [(gap.message, style) for gap in gaps]
+    assert any(block.style == "notice" for block in rest)
