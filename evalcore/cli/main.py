@@ -1,5 +1,6 @@
 """The `evalcore` command: its subcommands, and how an error becomes an exit code."""
 
+import atexit
 import gc
 import os
 import sys
@@ -59,6 +60,8 @@ def main(arguments: list[str] | None = None) -> None:
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     # A run is a million small objects and no cycles, which the collector would go over again and again.
     gc.set_threshold(100_000)
+    # Its last passes, over everything that torch imported, would hold up the exit.
+    atexit.register(gc.freeze)
     terminal.survive_any_encoding()
     if ranks.rank():
         from evalcore.models.local import follow
