@@ -1,6 +1,7 @@
 """Weights and tokenizers into memory, and adapters onto and off the weights."""
 
 import gc
+import logging
 import shutil
 import tempfile
 import warnings
@@ -23,7 +24,10 @@ from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-warnings.filterwarnings("ignore", message="MatMul8bitLt: inputs will be cast")
+# The 8-bit kernel logs this for every layer of every forward pass.
+logging.getLogger("bitsandbytes.autograd._functions").addFilter(
+    lambda record: not str(record.msg).startswith("MatMul8bitLt: inputs will be cast")
+)
 
 
 class Host:

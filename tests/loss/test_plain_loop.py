@@ -55,6 +55,12 @@ def test_8_bit_runs_on_a_dense_copy_of_its_rounded_weights(data, tiny_base, tiny
     assert loss_of(run, "base") != loss_of(loss_run(data, tiny_base), "base")
 
 
+def test_the_8_bit_kernel_does_not_flood_the_log(data, tiny_base, caplog):
+    run = loss_run(data, tiny_base, quant="8bit", dense_copy=False)
+    assert not run.provenance["systems"]["base"]["dense_copy"]
+    assert "will be cast" not in caplog.text
+
+
 def test_a_dense_copy_equals_the_4_bit_kernel_that_keeps_float32(data, tiny_base, tiny_adapter):
     run = loss_run(data, tiny_base, tiny_adapter, quant="4bit", dense_copy=True)
     assert run.provenance["systems"]["base"]["dense_copy"]
