@@ -18,6 +18,8 @@ from evalcore.models.packing import Layers, additive, cache_name, read_prompts
 from evalcore.models.system import Decoding
 
 MOST_SLOTS = {"cpu": 64, "mps": 64, "cuda": 256}
+MOST_CPU_TOKENS = 32_768
+"""In all slots together. With long rows, attention takes the time, and more slots only take memory."""
 _MOST_CPU_BYTES = 2e9
 _GROWTH = 64
 
@@ -169,5 +171,7 @@ def _affordable(layers: Layers, longest: int) -> int:
     """How many slots memory allows. A CPU's allocator may not refuse until it is too late to halve."""
     first = layers[0][0]
     each = sum(x.nbytes for layer in layers for x in layer) / first.shape[1] * (longest + _GROWTH)
-    spare = free_gpu_memory() / 2 if first.is_cuda else min(free_memory() / 3, _MOST_CPU_BYTES)
-    return max(1, int(spare // each))
+    if first.is_cuda:
+        return max(1, int(free_gpu_memory() / 2 // each))
+    spare = min(free_memory() / 3, _MOST_CPU_BYTES)
+    return max(1, min(int(spare // each), MOST_CPU_TOKENS // longest))

@@ -67,6 +67,16 @@ def test_a_finished_row_costs_nothing_more(tiny_base, words):
     assert sum(rows for rows, length in sizes if length == 1) == fed_back
 
 
+def test_long_rows_get_fewer_slots(tiny_base, words, monkeypatch):
+    model, sizes = plain.load(tiny_base), []
+    chats = [Chat((), f"{n} " + "7" * 200) for n in range(6)]
+    together = write(model, words, chats=chats)
+    monkeypatch.setattr(slots, "MOST_CPU_TOKENS", 600)
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: sizes.append(x[0].shape))
+    assert write(model, words, chats=chats) == together
+    assert max(rows for rows, length in sizes if length == 1) == 2
+
+
 def test_sampling_draws_the_same_tokens_on_either_path(tiny_base, words, monkeypatch):
     model, decoding = hasty(plain.load(tiny_base), words), Decoding(10, 0.8, 0.9, seed=3)
     in_slots = write(model, words, decoding)
