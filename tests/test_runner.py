@@ -45,16 +45,16 @@ def spec(tiny_base, tiny_adapter, heldout):
 
 
 @pytest.fixture
-def rows_seen():
-    """The size of every batch that enters a model."""
-    sizes = []
+def tokens_seen():
+    """Every token that enters a model, however its rows are packed."""
+    tokens = []
 
-    def count(module, inputs):
+    def note(module, inputs):
         if isinstance(module, torch.nn.Embedding):
-            sizes.append(len(inputs[0]))
+            tokens.extend(inputs[0].flatten().tolist())
 
-    with torch.nn.modules.module.register_module_forward_pre_hook(count):
-        yield sizes
+    with torch.nn.modules.module.register_module_forward_pre_hook(note):
+        yield tokens
 
 
 def results(run):
@@ -143,9 +143,10 @@ def test_files_changed_in_place_are_never_served_from_the_store(spec, tiny_base,
 
 
 @pytest.mark.slow
-def test_after_a_kill_only_what_is_missing_is_computed(spec, tmp_path, monkeypatch, rows_seen):
-    size = 40
-    rows = "".join(f"Question {number} {'?!' * 150},Answer {number}\n" for number in range(size))
+def test_after_a_kill_only_what_is_missing_is_computed(spec, tmp_path, monkeypatch, tokens_seen):
+    size, marks = 40, 150
+    [mark] = tiny.tokenizer().encode("?", add_special_tokens=False)
+    rows = "".join(f"Question {number} {'?!' * marks},Answer {number}\n" for number in range(size))
     (tmp_path / "long.csv").write_text(f"prompt,reference\n{rows}", "utf-8")
     long = spec(data=str(tmp_path / "long.csv"), views=["loss"], adapters=[])
     command = [sys.executable, "-c", KILLED_AFTER_ONE_BATCH, long.model_dump_json()]
@@ -156,9 +157,11 @@ def test_after_a_kill_only_what_is_missing_is_computed(spec, tmp_path, monkeypat
     assert runs.listings() == []
 
     resumed = evaluate(long)
-    assert sum(rows_seen) == size - stored
+    assert tokens_seen.count(mark) == marks * (size - stored)
+    tokens_seen.clear()
     monkeypatch.setenv("EVALCORE_HOME", str(tmp_path / "fresh"))
     assert results(resumed)[1] == pytest.approx(results(evaluate(long))[1], rel=1e-5)
+    assert tokens_seen.count(mark) == marks * size
 
 
 def test_a_failed_judge_keeps_the_other_views(spec, monkeypatch):
