@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from evalcore.errors import InputError
-from evalcore.inputs import cells, names, reported
+from evalcore.inputs import cells, names, reported, sides
 from evalcore.inputs.examples import first
 from evalcore.inputs.formats import read_plain
 from evalcore.inputs.joins import Join
@@ -122,7 +122,8 @@ def _layouts(spec: Spec) -> list[Layout]:
     layouts = lay_out(tables, spec.map)
     for layout in layouts[: len(spec.answers)]:
         if not layout.all("answer"):
-            likely = (layout.all("reference") or layout.unused() or layout.all("prompt") or ["COLUMN"])[0]
+            worded = list(filter(layout.has_text, layout.unused()))
+            likely = (layout.all("reference") or worded or layout.all("prompt") or ["COLUMN"])[0]
             layout.question = (
                 f"{layout.table.name} has no answers from a model among its columns "
                 f"({cells.listed([c for c in layout.table.columns if c], 20)}); if {likely} holds them, add "
@@ -135,14 +136,16 @@ def _hints(layout: Layout) -> list[str]:
     """The flags that would bring in numbers and votes whose names do not say whose they are."""
     if not layout.all("answer"):
         return []
-    name, unused, hints = layout.table.name, layout.unused(), []
+    name, hints = layout.table.name, []
+    unused = [column for column in layout.unused() if column not in layout.table.roles]
     scores = [c for c in unused if reported.direction(c) != "neither" and cells.is_numeric(layout.table, c)]
     if scores and len(scores) % len(layout.all("answer")) == 0:
         hints.append(f"{name}: to analyse your own scores, add {flags('score', scores)} (baseline first).")
-    if votes := [column for column in unused if "winner" in names.words(column)]:
+    votes = [column for column in unused if "winner" in names.words(column)]
+    if votes and not layout.all("preference"):
         hints.append(
             f"{name}: to analyse your own votes, add {flags('preference', votes[:1])}; "
-            "each cell is a system's name, A or B for the first or second answer column, or tie."
+            "each cell is a system's name, A or B (1 or 2) for the first or second answer column, or tie."
         )
     return hints
 
@@ -158,8 +161,10 @@ def _labels(sources: list[str]) -> list[str]:
 
 def _sheets(file: str, layout: Layout, rows: list[Row], alone: bool) -> list[_Sheet]:
     name, answers, by = layout.table.name, layout.all("answer"), layout.all("system")
+    if sides.name_models(layout):
+        return [_Sheet(name, file, layout, *sides.by_model(layout, rows))]
     if not by:
-        generic = set(names.words(answers[0])) <= {*names.FILLER, *CONVERSATIONS, "actual"}
+        generic = set(names.words(answers[0])) <= {*names.FILLER, *CONVERSATIONS, "actual", "choices"}
         telling = alone or len(answers) > 1 or not generic
         return [_Sheet(name, file, layout, rows, {column: column if telling else file for column in answers})]
     groups: dict[str, list[Row]] = defaultdict(list)
@@ -258,13 +263,8 @@ def _reported(sheets: list[_Sheet], systems: list[str], examples: list[Example])
                 ).at(example.id, system, f"reported:{measure}")
                 for place, example in enumerate(examples)
             ]
-        if (column := layout.one("preference") or "") and len(systems) > 1:
-            sides = [sheet.systems[c] for c in layout.table.columns if c in sheet.systems]
-            letters = dict(zip("ab", sides, strict=True)) if len(sides) == 2 else {}
-            for place, row in sheet.placed.items():
-                vote = cells.text(row.cells.get(column)).strip()
-                if reported.winner(vote, systems) is None:
-                    vote = letters.get(vote.lower(), vote)
+        if layout.all("preference") and len(systems) > 1:
+            for place, vote in sides.winners(layout, sheet.placed, sheet.systems, systems).items():
                 votes[place] = votes.get(place) or vote
     scored = Scored()
     for measure, columns in measures.items():

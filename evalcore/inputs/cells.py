@@ -50,6 +50,20 @@ def is_numeric(table: Table, column: str) -> bool:
     return bool(cells) and 2 * sum(number(cell) is not None for cell in cells) >= len(cells)
 
 
+def holds_objects(table: Table, column: str) -> bool:
+    """Whether most cells are a program's records, as they are or as Python prints them."""
+    cells = sample(table, column)
+    return bool(cells) and 2 * sum(map(_is_object, cells)) >= len(cells)
+
+
+def _is_object(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.startswith(("{'", "[{'", "{}"))
+    if isinstance(value, list):
+        return not is_conversation(value) and not any(isinstance(item, str) for item in value)
+    return isinstance(value, dict) and not is_conversation([value])
+
+
 def is_conversation(value: Any) -> bool:
     return isinstance(value, list) and any(
         isinstance(turn, dict) and ({"role", "content"} <= set(turn) or {"from", "value"} <= set(turn))

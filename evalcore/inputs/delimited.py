@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -36,7 +37,7 @@ def read_delimited(text: str, name: str, header: bool = True) -> Table:
         grid = filled_rows(name, _reader(text, separator, quoting=csv.QUOTE_NONE))
         if separator != "\t" or len(set(map(len, grid.values()))) > 1:
             raise InputError(f"{name}, line {reader.line_num}: {error}; check its quotation marks.") from None
-    return from_grid(name, grid, header)
+    return replace(from_grid(name, grid, header), separator=separator)
 
 
 def _reader(text: str, separator: str, **dialect: Any) -> Any:

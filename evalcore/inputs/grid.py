@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -33,6 +33,13 @@ class Table:
     notes: list[str] = field(default_factory=list)
     whole: dict[str, Any] = field(default_factory=dict)
     """The JSON object that the rows stood in, where the file is one."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """By column, where the tool that wrote the file settles them."""
+    separator: str = ""
+
+    def with_rows(self, rows: dict[int, dict[str, Any]]) -> "Table":
+        columns = list(dict.fromkeys(key for row in rows.values() for key in row))
+        return replace(self, columns=columns, rows=rows)
 
 
 def check_size(name: str, rows: int = 0, cells: int = 0, unpacked: int = 0) -> None:
@@ -133,6 +140,13 @@ def from_grid(name: str, grid: Grid, header: bool = True) -> Table:
         for place, title in enumerate(names)
         if title or any(place < len(cells) and cells[place].strip() for cells in grid.values())
     }
+    if "Grader Reason" in names:
+        # promptfoo repeats the same few columns after each system's answers.
+        seen: Counter[str] = Counter()
+        for place, title in places.items():
+            seen[title] += 1
+            if seen[title] > 1:
+                places[place] = f"{title} ({seen[title]})"
     for title, count in Counter(places.values()).items():
         if count > 1:
             raise InputError(f"{name} has two columns named {title!r}; rename one of them.")

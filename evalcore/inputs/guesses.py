@@ -1,7 +1,7 @@
 """Roles for the columns that the user did not map, from their names and cells."""
 
-from evalcore.inputs import cells, names, reported
-from evalcore.inputs.layout import CONVERSATIONS, Kind, Layout, flags
+from evalcore.inputs import cells, doubts, names, reported, sides
+from evalcore.inputs.layout import CONVERSATIONS, OF_ANSWERS, Kind, Layout, flags
 
 # Whole names, as `names.plain` gives them, the likeliest first.
 _NAMES = {
@@ -24,21 +24,50 @@ _EITHER = "output completion response answer"
 """Names that are used for right answers and for a model's answers alike."""
 _NO_ANSWERS = names.BOOKKEEPING | names.vocabulary(
     "unnamed index idx id winner context reference name title url source author student language lang "
-    "difficulty level option options choice choices tools split category"
+    "difficulty level option options choice choices tools split category metadata chosen rejected incorrect wrong"
 )
+_JUDGING = names.vocabulary("judge judgment judgement annotator annotation evaluator grader verdict critique")
+"""Said about answers, unless the name tells a model's stage: a fine-tune can be a judge."""
+_VOTERS = names.vocabulary("annotator rater voter")
+_VOTES = _VOTERS | names.vocabulary("winner vote votes label chosen best human judge judgment verdict")
 
 
 def guess(layout: Layout, kind: Kind) -> Layout:
+    mapped = set(layout.roles)
+    _take_settled(layout, kind)
+    if kind != "questions" and _text_is_the_answer(layout):
+        layout.take("answer", layout.called("text"))
     _guess_questions(layout)
+    chosen = "chosen chosenresponse responsechosen chosenanswer"
     if kind == "questions":
-        layout.take("reference", layout.called(f"target {_EITHER} label solution chosen")[:1])
+        layout.take("reference", layout.called(f"target {_EITHER} label solution {chosen}")[:1])
     else:
-        layout.take("reference", layout.called("target label solution chosen")[:1])
+        layout.take("reference", layout.called(f"target label solution {chosen}")[:1])
         _guess_answers(layout, kind)
+    doubts.check_labels(layout, kind, [column for column in layout.all("reference") if column not in mapped])
+    if kind != "questions":
         _guess_systems(layout)
-        _guess_reported(layout)
+        _guess_votes(layout)
+        _guess_scores(layout)
     layout.take("system_prompt", layout.called("system")[:1])
     return layout
+
+
+def _take_settled(layout: Layout, kind: Kind) -> None:
+    """The roles that the file's tool settles, unless the user has given them to other columns."""
+    barred = {*layout.roles.values(), *(OF_ANSWERS if kind == "questions" else ())}
+    for column, role in layout.table.roles.items():
+        layout.roles.setdefault(column, "ignore" if role in barred else role)
+
+
+def _text_is_the_answer(layout: Layout) -> bool:
+    """`text` is what was asked, except in a row that says who answered and holds nothing else to read."""
+    text = layout.called("text")
+    if not text or not any(
+        _is_label(layout, c) or names.plain(c) == "answerid" for c in layout.table.columns
+    ):
+        return False
+    return _candidates(layout) == ([], [], text)
 
 
 def _guess_questions(layout: Layout) -> None:
@@ -99,6 +128,10 @@ def _guess_answers(layout: Layout, kind: Kind) -> None:
     layout.take("reference", [column for column in either if column not in layout.roles][:1])
     if doubt and layout.all("answer"):
         layout.question = _question(layout, doubt)
+    elif layout.all("answer"):
+        doubts.check_answers(layout, either, unknown)
+        doubts.check_models(layout)
+        sides.baseline_first(layout)
 
 
 def _candidates(layout: Layout) -> tuple[list[str], list[str], list[str]]:
@@ -106,19 +139,39 @@ def _candidates(layout: Layout) -> tuple[list[str], list[str], list[str]]:
     either = layout.called(_EITHER)
     possible = [column for column in layout.free() if column not in either and _could_answer(layout, column)]
     clear = [column for column in possible if _names_a_system(column)]
-    unknown = [column for column in possible if column not in clear and _is_text(layout, column)]
-    if worded := [column for column in clear if _is_text(layout, column)]:
-        clear = [column for column in clear if column in worded or _only_names_a_system(column)]
+    unknown = [column for column in possible if column not in clear and doubts.could_be_said(layout, column)]
+    if layout.all("reference") and any(map(layout.has_text, either)):
+        either = list(filter(layout.has_text, either))
+    if any(map(layout.has_text, clear + either)):
+        clear = [column for column in clear if _holds_answers(layout, column, clear)]
     said = {column: set(names.words(column)) for column in clear}
     # Beside `response_a`, `model_a` is the model's name.
     replies = [said[column] - names.FILLER for column in clear if said[column] & names.ANSWER]
     clear = [c for c in clear if said[c] & names.ANSWER or said[c] - names.FILLER not in replies]
+    if talks := sides.pair(list(filter(layout.has_conversations, unknown))):
+        return talks, either, []
+    if both := sides.pair([column for column in clear if said[column] & names.ANSWER]):
+        # Beside two answers that were judged stand the judge's raw reply and its verdict.
+        judged = not all(sides.holds_votes(layout, [column]) for column in both)
+        verdicts = [c for c in clear if "raw" in said[c] or (judged and sides.holds_votes(layout, [c]))]
+        clear = [column for column in clear if column in both or column not in verdicts]
     # Beside a base model's column, an original or model answer is the data set's own.
     own = [column for column in clear if "original" in said[column] or said[column] == {"model", "answer"}]
     if any(names.stage(column) == "before" for column in clear if column not in own):
         clear = [column for column in clear if column not in own]
         either += [column for column in own if said[column] & names.ANSWER]
     return clear, either, unknown
+
+
+def _holds_answers(layout: Layout, column: str, others: list[str]) -> bool:
+    """Beside a column of text, numbers and objects need more than an answer's word in their name."""
+    if layout.has_text(column) or doubts.resembles_references(layout, column):
+        return True
+    whose = set(names.words(column)) - names.FILLER
+    worded = [set(names.words(other)) - names.FILLER for other in others if layout.has_text(other)]
+    if not worded and {*names.MODELS, "prediction"}.intersection(names.words(column)):
+        return True
+    return _only_names_a_system(column) and whose not in worded
 
 
 def _choose(
@@ -158,6 +211,8 @@ def _could_answer(layout: Layout, column: str) -> bool:
     said = set(names.words(column))
     if not said or said & _NO_ANSWERS or _asks(column) or names.plain(column) == "system":
         return False
+    if said & _JUDGING and not names.stage(column):
+        return False
     if said & (names.LOWER | names.HIGHER):
         return bool(said & names.ANSWER) and _is_text(layout, column)
     return not _is_label(layout, column) and not _holds_stages(layout, column)
@@ -192,12 +247,7 @@ def _is_text(layout: Layout, column: str) -> bool:
 
 def _is_label(layout: Layout, column: str) -> bool:
     """Whether the column says which system a row belongs to, as opposed to holding sentences."""
-    found = layout.values(column)
-    return (
-        names.plain(column) in _SYSTEMS
-        and bool(found)
-        and all(len(v) <= 100 and len(v.split()) <= 5 and v[-1] not in ".!?。" for v in found)
-    )
+    return names.plain(column) in _SYSTEMS and layout.has_names(column)
 
 
 def _is_training_format(layout: Layout) -> bool:
@@ -211,6 +261,9 @@ def _is_training_format(layout: Layout) -> bool:
 def _guess_systems(layout: Layout) -> None:
     answers, rows = layout.all("answer"), layout.table.rows.values()
     if not answers or layout.all("system"):
+        return
+    if models := sides.model_columns(layout):
+        layout.take("system", models if len(sides.models(layout, models)) == 2 else [])
         return
     repeats = any(
         len(layout.values(column)) < len(rows) for column in layout.all("id") + layout.all("prompt")
@@ -234,22 +287,49 @@ def _guess_systems(layout: Layout) -> None:
     layout.take("system", chosen or (constant[:1] if len(answers) == 1 else []))
 
 
-def _guess_reported(layout: Layout) -> None:
-    answers, table = layout.all("answer"), layout.table
-    numeric = [
-        column
-        for column in layout.free()
-        if not set(names.words(column)) & names.BOOKKEEPING and cells.is_numeric(table, column)
-    ]
-    if len(answers) == 1:
-        layout.take(
-            "score", [c for c in numeric if reported.direction(c) != "neither" and not names.stage(c)]
-        )
-    elif answers:
-        layout.take("score", list(reported.pair(numeric, answers)))
-    system = layout.one("system")
-    systems = layout.values(system) if system else answers
+def _guess_votes(layout: Layout) -> None:
+    system, answers = layout.one("system"), layout.all("answer")
+    systems = sides.models(layout, layout.all("system")) if system else answers
+    if both := sides.answer_columns(layout):
+        # annotator1, annotator2 and annotator3 are one panel; a judge's column beside them is another.
+        panels: dict[frozenset[str], list[str]] = {}
+        for column in layout.free():
+            said = frozenset(word for word in names.words(column) if len(word) > 1 and word.isalpha())
+            if said & _VOTES and not said & (names.HIGHER | names.BOOKKEEPING):
+                panels.setdefault(said, []).append(column)
+        for said in sorted(panels, key=lambda said: "winner" not in said):
+            # human_a and human_b are each answer's own mark.
+            marks = len(panels[said]) == 2 and sides.pair(panels[said]) and not said & _VOTERS
+            if not marks and sides.holds_votes(layout, panels[said]):
+                layout.take("preference", panels[said])
+    if len(systems) != 2:
+        return
     for column in layout.free():
-        votes = cells.sample(table, column) if len(systems) == 2 and "winner" in names.words(column) else []
-        if 2 * sum(reported.winner(cells.text(vote), systems) is not None for vote in votes) > len(votes):
+        if "winner" not in names.words(column) or sides.are_zero_or_one(layout, [column]):
+            continue
+        votes = list(map(cells.text, cells.sample(layout.table, column)))
+        unknown = [vote for vote in votes if reported.winner(vote, systems) is None]
+        if both:
+            unknown = [vote for vote in unknown if sides.side_of(vote) is None]
+        if 2 * len(unknown) < len(votes):
             layout.take("preference", [column])
+
+
+def _guess_scores(layout: Layout) -> None:
+    answers, table = layout.all("answer"), layout.table
+    filled = [column for column in layout.free() if cells.is_numeric(table, column)]
+    layout.take("score", list(reported.owned(filled, answers)))
+    numeric = [column for column in filled if not set(names.words(column)) & names.BOOKKEEPING]
+    if len(answers) == 1:
+        measures = [c for c in numeric if reported.direction(c) != "neither" or _holds_shares(layout, c)]
+        layout.take("score", [column for column in measures if not names.stage(column)])
+    elif answers:
+        # annotator1 is the first person, and not the first answer's mark.
+        people = [c for c in numeric if names.plain(c).rstrip("0123456789") in _VOTERS]
+        layout.take("score", list(reported.pair([c for c in numeric if c not in people], answers)))
+
+
+def _holds_shares(layout: Layout, column: str) -> bool:
+    """Varying fractions between 0 and 1 are some measure's scores, whatever it is called."""
+    found = {cells.number(cell) for cell in cells.sample(layout.table, column)} - {None}
+    return len(found) > 1 and not found <= {0, 1} and all(0 <= (value or 0) <= 1 for value in found)

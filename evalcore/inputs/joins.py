@@ -1,5 +1,6 @@
 """Rows from several files or stages, matched to one list of examples."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -11,6 +12,7 @@ from evalcore.inputs.rows import Row
 from evalcore.records import Example, Finding
 
 Key = Callable[[Example], Hashable]
+_SERIAL = re.compile(r"\D*(\d{1,9})")
 
 
 @dataclass
@@ -125,26 +127,49 @@ class Join:
     def _match(self, name: str, rows: list[Row]) -> tuple[str, list[int | None]]:
         theirs = [row.example for row in rows]
         enough = min(len(rows), len(self.examples))
-        best: list[int | None] = []
-        how, most = "", 0
-        for way, key in (("id", _id), ("prompt", _whole), ("prompt", _prompt), ("prompt", _instruction)):
-            index = {k: place for place, k in enumerate(_numbered(self.examples, key)) if k[0]}
-            if not index:
-                continue
-            places = [index.get(k) for k in _numbered(theirs, key)]
-            found = len(places) - places.count(None)
-            if found > most:
-                best, how, most = places, way, found
-            if most == enough or (how == "id" and 2 * most >= enough):
-                break
-        if most:
-            return f"by {how}", best
+        by_id = _places(self.examples, theirs, _id)
+        if _found(by_id) == enough and self._same_prompts(theirs, by_id, _whole) == enough:
+            return "by id", by_id
+        ways = {key: _places(self.examples, theirs, key) for key in (_whole, _prompt, _instruction)}
+        key = max(ways, key=lambda key: _found(ways[key]))
+        by_prompt = ways[key]
+        # Where each file counts its own rows, a shuffled or shortened one has the same ids on other prompts.
+        counted = _are_row_numbers(self.examples) or _are_row_numbers(theirs)
+        if counted and _found(by_prompt) > self._same_prompts(theirs, by_id, key):
+            return "by prompt", by_prompt
+        if _found(by_id) and (2 * _found(by_id) >= enough or _found(by_id) >= _found(by_prompt)):
+            return "by id", by_id
+        if _found(by_prompt):
+            return "by prompt", by_prompt
         if len(rows) != len(self.examples):
             raise InputError(
                 f"{name} ({len(rows):,} rows) and {self._first} ({len(self.examples):,}) share no id or "
                 "prompt and cannot be paired in order; give both an id or prompt column that agrees."
             )
         return "by order, as they share no id or prompt", list(range(len(rows)))
+
+    def _same_prompts(self, theirs: list[Example], places: list[int | None], key: Key) -> int:
+        return sum(
+            place is not None and key(example) == key(self.examples[place])
+            for example, place in zip(theirs, places, strict=True)
+        )
+
+
+def _places(ours: list[Example], theirs: list[Example], key: Key) -> list[int | None]:
+    """Where each of theirs stands among ours."""
+    index = {k: place for place, k in enumerate(_numbered(ours, key)) if k[0]}
+    return [index.get(k) for k in _numbered(theirs, key)]
+
+
+def _found(places: list[int | None]) -> int:
+    return len(places) - places.count(None)
+
+
+def _are_row_numbers(examples: list[Example]) -> bool:
+    """Whether the ids count up without a gap: 0, 1, 2 or q1, q2, q3."""
+    serials = [_SERIAL.fullmatch(str(e.extra.get("conversation", e.id))) for e in examples]
+    numbers = {int(serial[1]) for serial in serials if serial}
+    return all(serials) and max(numbers) - min(numbers) < len(numbers)
 
 
 def _numbered(examples: list[Example], key: Key) -> list[tuple[Hashable, int]]:
@@ -162,7 +187,8 @@ def _tidy(text: str) -> str:
 
 
 def _id(example: Example) -> str:
-    return example.id
+    # A conversation's first turn is the same question in a file that has no later turns.
+    return example.id.removesuffix(".1") if "conversation" in example.extra else example.id
 
 
 def _prompt(example: Example) -> str:

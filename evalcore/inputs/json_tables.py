@@ -9,7 +9,8 @@ from evalcore.inputs.grid import MAX_DEPTH, Table, check_size
 
 READ_FROM = "the rows were read from"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
-_ROW_KEYS = ("data", "rows", "records", "examples", "instances", "samples", "items", "results", "goldens")
+_ROW_KEYS = ("data", "rows", "records", "examples", "instances", "samples", "items", "results")
+_DEEPEVAL_KEYS = ("goldens", "testcases")
 
 
 class Number(float):
@@ -95,7 +96,7 @@ def _unfold(whole: dict[str, Any], name: str) -> tuple[list[Any], list[str]]:
     ):
         return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]], [*whole]
     holders = [key for key, value in lists.items() if value and all(map(_is_row, value))]
-    usual = [key for key in holders if key.lower() in _ROW_KEYS]
+    usual = [key for key in holders if key.lower() in _ROW_KEYS + _DEEPEVAL_KEYS]
     plain = [key for key, value in lists.items() if key not in holders and not any(map(_is_turn, value))]
     lengths = {len(value) for value in lists.values()}
     if not usual and len(lengths) == 1 and plain and (len(plain) > 1 or len(lists) == len(whole)):

@@ -23,6 +23,7 @@ ROLES = {
     "extra": "Settings for a rule",
     "ignore": "Not used",
 }
+OF_ANSWERS = ("answer", "system", "score", "preference")
 CONVERSATIONS = ("messages", "conversations", "conversation")
 
 Kind = Literal["questions", "alone", "joined"]
@@ -61,6 +62,21 @@ class Layout:
     def values(self, column: str) -> list[str]:
         found = (cells.text(row.get(column)).strip() for row in self.table.rows.values())
         return [value for value in dict.fromkeys(found) if value]
+
+    def has_text(self, column: str) -> bool:
+        """Whether it holds words, as opposed to numbers, objects or nothing."""
+        return (
+            bool(cells.sample(self.table, column))
+            and not cells.is_numeric(self.table, column)
+            and not cells.holds_objects(self.table, column)
+        )
+
+    def has_names(self, column: str) -> bool:
+        """Whether its cells could be names of models, as opposed to sentences."""
+        found = self.values(column)
+        return bool(found) and all(
+            len(value) <= 100 and len(value.split()) <= 5 and value[-1] not in ".!?。" for value in found
+        )
 
     def has_conversations(self, column: str) -> bool:
         return any(map(cells.is_conversation, cells.sample(self.table, column)))

@@ -70,15 +70,15 @@ MODELS = vocabulary(
     "gpt chatgpt llama tinyllama qwen gemma mistral mixtral phi claude gemini deepseek smollm exaone "
     "polyglot kogpt solar falcon bloom pythia flan bart sabia instruct rag shot prompted"
 )
-LOWER = vocabulary("loss nll perplexity ppl cer wer error")
+LOWER = vocabulary("loss nll perplexity ppl cer wer error noise harmfulness maliciousness")
 HIGHER = vocabulary(
     "accuracy bleu rouge rougel chrf meteor bertscore f1 score rating grade correct match em precision "
-    "recall similarity"
+    "recall similarity faithfulness relevancy relevance correctness groundedness utilization passed"
 )
 BOOKKEEPING = vocabulary(
     "time seconds sec secs ms latency duration elapsed speed tokens token length chars words count num cost "
     "timestamp date temperature seed note reason reasoning rationale explanation thinking hash path file "
-    "status feedback"
+    "status feedback price"
 )
 
 

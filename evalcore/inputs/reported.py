@@ -47,6 +47,12 @@ def metric(measure: str, values: list[float]) -> Metric:
     )
 
 
+def owned(columns: list[str], answers: list[str]) -> dict[str, tuple[str, str]]:
+    """(measure, answer column) for the columns that are named `measure: answer column`."""
+    parts = {column: column.partition(": ") for column in columns}
+    return {column: (measure, whose) for column, (measure, _, whose) in parts.items() if whose in answers}
+
+
 def pair(columns: list[str], answers: list[str]) -> dict[str, tuple[str, str]]:
     """(measure, answer column) for the score columns whose names give one measure for every answer column."""
     groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -68,6 +74,8 @@ def pair(columns: list[str], answers: list[str]) -> dict[str, tuple[str, str]]:
 
 def assign(columns: list[str], answers: list[str], file: str) -> dict[str, tuple[str, str]]:
     """As `pair`, for columns that must be used: where names do not pair, their order does."""
+    if len(named := owned(columns, answers)) == len(columns):
+        return named
     if len(answers) == 1:
         return {column: (_measure(column), answers[0]) for column in columns}
     paired = pair(columns, answers)

@@ -3,11 +3,10 @@
 from evalcore.errors import InputError
 from evalcore.inputs import cells
 from evalcore.inputs.guesses import guess
-from evalcore.inputs.layout import ROLES, Kind, Layout
+from evalcore.inputs.layout import OF_ANSWERS, ROLES, Kind, Layout
 from evalcore.inputs.tables import Table
 
-_SINGLE = ("prompt", "id", "input", "system_prompt", "split", "preference")
-_OF_ANSWERS = ("answer", "system", "score", "preference")
+_SINGLE = ("prompt", "id", "input", "system_prompt", "split")
 
 
 def lay_out(tables: list[tuple[Table, Kind]], mapping: list[str]) -> list[Layout]:
@@ -33,11 +32,11 @@ def _layout(table: Table, kind: Kind, entries: list[tuple[str, str]], asked: set
     layout = guessed = guess(Layout(table), kind)
     mapped: dict[str, str] = {}
     for role, column in entries:
-        if column not in table.columns or (kind == "questions" and role in _OF_ANSWERS):
+        if column not in table.columns or (kind == "questions" and role in OF_ANSWERS):
             continue
         # One name can mean two things in two files: `output` as the reference here, the answer there.
         own = guessed.roles.get(column, "ignore")
-        if role == "reference" and column in asked and guessed.all("answer") == [column]:
+        if role in ("reference", "prompt") and column in asked and guessed.all("answer") == [column]:
             continue
         if role == own or (own, column) not in entries:
             mapped[column] = role

@@ -13,6 +13,8 @@ from evalcore.records import Example, Message
 MAX_TURNS = 200
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _UNNAMED = re.compile(r"column \d+")
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+")
+_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TEMPLATE = re.compile(r"<\|(im_start|start_header_id|user)\|>|\[INST\]|<start_of_turn>")
 
 
@@ -25,6 +27,8 @@ class Row:
     training: bool = False
     unasked: bool = False
     """A conversation in which no user's message comes before the last answer."""
+    swapped: bool = False
+    """Its two answers changed places, so that each column holds one model's."""
 
 
 def read_rows(layout: Layout) -> list[Row]:
@@ -32,14 +36,19 @@ def read_rows(layout: Layout) -> list[Row]:
     used = [column for column, role in layout.roles.items() if role != "ignore"]
     talk = [c for c in by_role["prompt"] if names.plain(c) in CONVERSATIONS]
     talk += [c for c in by_role["prompt"] or by_role["answer"][:1] if layout.has_conversations(c)]
+    # FastChat's answers are lists of turns, in a file that has no questions.
+    lead = layout.one("prompt") or next((c for c in by_role["answer"] if c in layout.table.roles), "")
+    decimals = _unclear_decimals(layout)
     rows: list[Row] = []
     for position, (number, row) in enumerate(layout.table.rows.items(), 1):
         place = f"{layout.table.name}, row {number}"
         if _SURROGATE.search("".join([cells.text(row.get(column)) for column in used])):
             raise InputError(f"{place} holds half of a character, such as a cut emoji; remove or retype it.")
-        asked = row.get(by_role["prompt"][0]) if by_role["prompt"] else None
-        if isinstance(asked, list) and asked and not talk:
-            rows += _turn_by_turn(Row(number, Example(id=str(position)), row), layout, by_role, place)
+        if number in decimals:
+            row = row | decimals[number]
+        if lead and isinstance(turns := row.get(lead), list) and turns and not talk:
+            whole = Row(number, Example(id=str(position)), row)
+            rows += _turn_by_turn(whole, len(turns), layout, by_role, place)
         else:
             rows.append(_row(number, row, by_role, talk[0] if talk else None, place))
     if split := layout.one("split"):
@@ -51,6 +60,23 @@ def read_rows(layout: Layout) -> list[Row]:
             if part and not read.training and len(parts) - len(training) > 1:
                 read.example.tags.append(part)
     return rows
+
+
+def _unclear_decimals(layout: Layout) -> dict[int, dict[str, str]]:
+    """By row, the cells such as `1,250` with a point, where a `12,5` shows that the comma is decimal."""
+    if layout.table.separator != ";":
+        return {}
+    references, answers = layout.all("reference"), layout.all("answer")
+    shown = [value for column in references or answers for value in layout.values(column)]
+    if not any(_DECIMAL_COMMA.fullmatch(value) and not _OR_THOUSANDS.fullmatch(value) for value in shown):
+        return {}
+    found: dict[int, dict[str, str]] = {}
+    for number, row in layout.table.rows.items():
+        # An answer that is typed like its reference must still equal it.
+        for column in references + answers:
+            if _OR_THOUSANDS.fullmatch(typed := cells.text(row.get(column)).strip()):
+                found.setdefault(number, {})[column] = typed.replace(",", ".")
+    return found
 
 
 def _row(
@@ -92,15 +118,17 @@ def _row(
 
 def said(value: Any, place: str) -> Any:
     """The assistant's closing message where the cell is a conversation, and otherwise the cell."""
-    if not cells.is_conversation(value):
+    messages = [value] if isinstance(value, dict) else value
+    if not cells.is_conversation(messages):
         return value
-    last = cells.turns(value, place)[-1]
+    last = cells.turns(messages, place)[-1]
     return last.content if last.role == "assistant" else None
 
 
-def _turn_by_turn(whole: Row, layout: Layout, by_role: dict[str, list[str]], place: str) -> Iterator[Row]:
+def _turn_by_turn(
+    whole: Row, count: int, layout: Layout, by_role: dict[str, list[str]], place: str
+) -> Iterator[Row]:
     """Parallel lists: the nth question goes with the nth item of every other list."""
-    count = len(whole.cells[by_role["prompt"][0]])
     lists = {
         column: cell
         for column, cell in whole.cells.items()
@@ -122,6 +150,7 @@ def _turn_by_turn(whole: Row, layout: Layout, by_role: dict[str, list[str]], pla
             example.extra["conversation"] = example.id or whole.example.id
             example.id = f"{example.id}.{turn + 1}" if example.id else ""
             example.tags.append(f"turn {turn + 1}")
+        if count > 1 and by_role["prompt"]:
             example.history += history
             history += [Message("user", example.prompt)]
             history += [Message("assistant", text) for text in example.references[:1]]
@@ -152,7 +181,7 @@ def numbered(rows: list[Row]) -> list[Example]:
 
 def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
     name, notes = layout.table.name, list(layout.table.notes)
-    if unused := layout.unused():
+    if unused := [column for column in layout.unused() if layout.table.roles.get(column) != "ignore"]:
         notes.append(
             f"{name}: columns that were not used: {cells.listed(unused, 20)}. --map gives one a role."
         )
@@ -163,6 +192,11 @@ def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
                 f"{name}: {column} has no name and holds text only in row {cells.listed(filled)}; "
                 "check whether the cells there have slipped."
             )
+    if decimals := _unclear_decimals(layout):
+        notes.append(
+            f"{name} writes decimal commas, so a cell such as 1,250 was read as 1.250 "
+            f"(row {cells.listed(list(map(str, decimals)))})."
+        )
     if any(_TEMPLATE.search(row.example.prompt) for row in rows):
         notes.append(f"{name}: the prompts already hold a chat template's tokens; they are kept as typed.")
     if written := sum(cells.text(row.example.extra.get("written_by")).startswith("model") for row in rows):

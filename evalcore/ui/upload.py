@@ -87,7 +87,7 @@ def corrected_roles(files: dict[str, Any]) -> list[str]:
             )
             for column in columns
         }
-    if roles != guessed:
+    if roles != guessed or (question and st.checkbox("These roles are right", key=f"roles {digest(files)}")):
         # Answers that were recognised keep their order, which puts the baseline first.
         known = [column for column in guessed if guessed[column] == roles[column] == "answer"]
         ordered = known if list(roles.values()).count("answer") == len(known) else []

@@ -1,7 +1,5 @@
 import csv
 import io
-import json
-import os
 import re
 import shlex
 from pathlib import Path
@@ -9,81 +7,17 @@ from pathlib import Path
 import pytest
 
 from evalcore.errors import InputError
-from evalcore.inputs.answer_sets import ROLES, TEMPLATE, preview, read_answers
+from evalcore.inputs.answer_sets import TEMPLATE, preview, read_answers
 from evalcore.inputs.examples import read_held_out, read_training
 from evalcore.records import Message
 from evalcore.spec import Spec
+from tests.inputs.reading import asked, confirmed, flagged, noted, read_twice, texts, values
 
 SHAPES = Path(__file__).parent / "shapes"
 
 
-def confirmed(spec):
-    """The spec that the page sends when the user accepts every guess."""
-    roles = [(column, role) for file in preview(spec) for column, role in file.roles.items()]
-    assert {role for _, role in roles} <= set(ROLES)
-    return spec.model_copy(update={"map": [f"{role}={column}" for column, role in roles]})
-
-
-def read_twice(spec):
-    found = read_answers(spec)
-    assert read_answers(confirmed(spec)) == found
-    return found
-
-
-@pytest.fixture
-def spec(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        if not isinstance(content, str):
-            content = "".join(json.dumps(row) + "\n" for row in content)
-        path.write_text(content, "utf-8")
-        return str(path)
-
-    def spec(files, data=None, **settings):
-        if not isinstance(files, dict):
-            files = {"a.csv" if isinstance(files, str) else "a.jsonl": files}
-        if data:
-            settings["data"] = write("questions.csv", data)
-        return Spec(answers=[write(*file) for file in files.items()], **settings)
-
-    return spec
-
-
-@pytest.fixture
-def read(spec):
-    return lambda *files, **settings: read_twice(spec(*files, **settings))
-
-
-@pytest.fixture
-def public():
-    if not (folder := os.environ.get("EVALCORE_TEST_DATA")):
-        pytest.skip("EVALCORE_TEST_DATA does not name the folder of public data")
-    return lambda name: str(Path(folder) / name)
-
-
 def shape(name):
     return read_twice(Spec(answers=[str(SHAPES / name)]))
-
-
-def texts(found):
-    return {system: [a.text for a in found.answers if a.system == system] for system in found.systems}
-
-
-def asked(found):
-    return [(example.prompt, *example.references) for example in found.examples]
-
-
-def values(found, metric):
-    return [(score.system, score.value) for score in found.reported.scores if score.metric == metric]
-
-
-def flagged(found):
-    return [(finding.code, finding.examples) for finding in found.findings]
-
-
-def noted(found, words):
-    return any(words in note for note in found.notes)
 
 
 def under(header):
@@ -169,6 +103,14 @@ def test_answers_keep_their_trailing_space():
         ("prompt,model_a,model_b", "prompt", "", "model_a,model_b"),
         ("prompt,model_a,model_b,response_a,response_b", "prompt", "", "response_a,response_b"),
         ("prompt,epoch_10,epoch_2,base", "prompt", "", "base,epoch_2,epoch_10"),
+        (
+            "prompt,gold_verdict,base_verdict,lora_verdict",
+            "prompt",
+            "gold_verdict",
+            "base_verdict,lora_verdict",
+        ),
+        ("prompt,base,tuned,judge_response", "prompt", "", "base,tuned"),
+        ("prompt,meta-llama,chefbot", "prompt", "", "meta-llama,chefbot"),
         ("prompt,chefbot,base", "prompt", "", "base,chefbot"),
         ("prompt,llama3,chefbot", "prompt", "", "llama3,chefbot"),
         ("prompt,instruction_tuned,pretrained", "prompt", "", "pretrained,instruction_tuned"),
@@ -327,6 +269,37 @@ def test_repeated_prompts_pair_in_turn(read):
 def test_one_id_on_two_different_prompts_is_flagged(read):
     found = read({"base.csv": "id,prompt,answer\n1,Q,a\n2,R,b", "ft.csv": "id,prompt,answer\n1,Q,c\n2,S,d"})
     assert flagged(found) == [("mismatched", ["2"])]
+
+
+@pytest.mark.parametrize("ids", ["1 2 3", "0 1 2", "q1 q2 q3"])
+def test_row_numbers_do_not_outrank_identical_prompts(read, ids):
+    file = "id,prompt,answer\n{},{}\n{},{}\n{},{}"
+    a, b, c = ids.split()
+    base = file.format(a, "Q,q", b, "R,r", c, "S,s")
+    found = read({"base.csv": base, "ft.csv": file.format(a, "S,s2", b, "R,r2", c, "Q,q2")})
+    assert (texts(found)["ft"], flagged(found)) == (["q2", "r2", "s2"], [])
+    assert noted(found, "by prompt")
+    found = read({"base.csv": base, "ft.csv": f"id,prompt,answer\n{a},R,r2\n{b},S,s2"})
+    assert (texts(found)["ft"], flagged(found)) == ([None, "r2", "s2"], [("unmatched", [a])])
+
+
+def test_row_numbers_still_tell_equal_prompts_apart(read):
+    found = read({"base.csv": "id,prompt,answer\n1,Q,a\n2,Q,b", "ft.csv": "id,prompt,answer\n2,Q,d\n1,Q,c"})
+    assert texts(found)["ft"] == ["c", "d"]
+
+
+def test_a_thousands_group_among_decimal_commas_is_a_decimal(read):
+    found = read("prompt;reference;base;tuned\nQ;12,5;5;12,5\nR;1,250;1250;1,250")
+    assert asked(found) == [("Q", "12,5"), ("R", "1.250")]
+    assert texts(found) == {"base": ["5", "1250"], "tuned": ["12,5", "1.250"]}
+    assert noted(found, "1,250 was read as 1.250 (row 3)")
+
+
+@pytest.mark.parametrize(
+    "file", ["prompt;reference;base\nQ;12;a\nR;1,250;b", 'prompt,reference,base\nQ,"1,5",a\nR,"1,250",b']
+)
+def test_a_thousands_group_stays_where_nothing_shows_a_decimal_comma(read, file):
+    assert asked(read(file))[1] == ("R", "1,250")
 
 
 def test_a_name_can_be_the_reference_in_one_file_and_the_answer_in_another(read):

@@ -1,0 +1,1 @@
+"""What particular tools save, as plain tables. `formats.read_plain` picks among them."""
