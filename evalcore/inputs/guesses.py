@@ -24,7 +24,8 @@ _EITHER = "output completion response answer"
 """Names that are used for right answers and for a model's answers alike."""
 _NO_ANSWERS = names.BOOKKEEPING | names.vocabulary(
     "unnamed index idx id winner context reference name title url source author student language lang "
-    "difficulty level option options choice choices tools split category metadata chosen rejected incorrect wrong"
+    "difficulty level option options choice choices tools split category metadata chosen rejected "
+    "incorrect wrong"
 )
 _JUDGING = names.vocabulary("judge judgment judgement annotator annotation evaluator grader verdict critique")
 """Said about answers, unless the name tells a model's stage: a fine-tune can be a judge."""

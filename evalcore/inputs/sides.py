@@ -74,14 +74,14 @@ def by_model(layout: Layout, rows: list[Row]) -> tuple[list[Row], dict[str, str]
 
 
 def baseline_first(layout: Layout) -> None:
-    """Put the two answer columns in the order of their models, whose names may tell the baseline."""
+    """Put the first side first, unless the models' names say that the second is the baseline."""
+    columns = answer_columns(layout)
     if naming := model_columns(layout):
-        named = dict(
-            zip(answer_columns(layout), (layout.values(column)[0] for column in naming), strict=True)
-        )
-        order = names.ordered(list(named.values()))
-        for column in sorted(named, key=lambda column: order.index(named[column])):
-            layout.roles[column] = layout.roles.pop(column)
+        named = [layout.values(column)[0] for column in naming]
+        if names.ordered(named) != named:
+            columns.reverse()
+    for column in columns:
+        layout.roles[column] = layout.roles.pop(column)
 
 
 def side_of(vote: str) -> int | None:

@@ -118,6 +118,11 @@ def test_a_split_panel_is_a_tie_and_a_judges_verdict_is_no_system(read):
     assert (found.systems, votes(found)) == (["response1", "response2"], [0.5, 0.5])
 
 
+def test_the_first_side_is_the_baseline_whatever_the_order_of_the_keys(read):
+    found = read([{"label": 2, "output_2": "No.", "output_1": "So.", "input": "Q"}])
+    assert (found.systems, votes(found)) == (["output_1", "output_2"], [1])
+
+
 def test_annotators_marks_are_not_the_answers_own_scores(read):
     found = read("prompt,response1,response2,annotator1,annotator2\nQ,So.,No.,4,5")
     assert not found.reported.metrics

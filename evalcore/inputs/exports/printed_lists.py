@@ -26,9 +26,10 @@ def restore(table: Table) -> None:
             for row in table.rows.values():
                 if isinstance(cell := row.get(column), str):
                     row[column] = _parsed(cell)
-    if {"actual_output", "retrieval_context"} <= set(table.columns) and table.separator:
-        for row in table.rows.values():
-            for column in ("context", "retrieval_context"):
+    plain = {column: names.plain(column) for column in table.columns}
+    if table.separator and {"actualoutput", "retrievalcontext"} <= set(plain.values()):
+        for column in [column for column in plain if plain[column] in ("context", "retrievalcontext")]:
+            for row in table.rows.values():
                 if isinstance(cell := row.get(column), str):
                     row[column] = _passages(cell)
 
@@ -54,7 +55,7 @@ def _with_commas(printed: str) -> str:
 
 
 def _parsed(cell: str) -> Any:
-    printed = array[1] if (array := _ARRAY.fullmatch(cell)) else cell
+    printed = array[1] if (array := _ARRAY.fullmatch(cell.strip())) else cell.strip()
     if not printed.startswith("["):
         return cell
     found = None
