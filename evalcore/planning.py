@@ -38,6 +38,8 @@ class Own:
     """By the name of their entry in the spec's `systems`."""
     rules: list[Rule] = field(default_factory=list)
     tools: list[Callable[..., Any]] = field(default_factory=list)
+    weighted: list[str] = field(default_factory=list)
+    """The metrics of an assignment's blended score."""
 
     def local(self, spec: Spec) -> list[bool]:
         """For each system that has yet to answer, whether it is a local model."""
@@ -70,8 +72,13 @@ class Plan:
 
     @property
     def rules(self) -> list[str] | None:
-        """None for the default ones, which naming any replaces."""
+        """None for the proposed ones, which naming any replaces."""
         return self.spec.rules or ([] if self.own.rules else None)
+
+    @property
+    def required(self) -> list[str]:
+        """The metrics that something depends on, so that they join the proposed rules."""
+        return [*self.own.weighted, *(requirement.metric for requirement in self.spec.requirements)]
 
     def wants(self, *views: View) -> bool:
         return any(view not in self.missing for view in views)
@@ -159,7 +166,8 @@ def _metrics(planned: Plan) -> list[Metric]:
     if "loss" in planned.spec.views:
         metrics += [LOSS, BITS_PER_BYTE, TOKEN_ACCURACY, *[LOSS_WITH_PROMPT] * planned.spec.score_prompt]
     if "rules" in planned.spec.views:
-        metrics += [rule.metric for rule in (*planned.own.rules, *rules_named(planned.rules, planned.task))]
+        named = rules_named(planned.rules, planned.task, needed=planned.required)
+        metrics += [rule.metric for rule in (*planned.own.rules, *named)]
         if planned.retrieval or planned.own.systems or any(a.passages for a in planned.source.scored.answers):
             metrics.append(RETRIEVED)
     judged = [probe.name for probe in planned.probes if not probe.metrics]

@@ -20,6 +20,7 @@ TASK = "task"
 View = Literal["loss", "rules", "judge", "probes"]
 VIEWS: tuple[View, ...] = get_args(View)
 Direction = Literal["higher", "lower", "neither"]
+Aspect = Literal["", "content", "form", "wording"]
 Verdict = Literal["better", "worse", "unclear", "higher", "lower"]
 Standing = Literal["met", "not met", "not shown"]
 
@@ -145,6 +146,10 @@ class Metric:
     """Shown after the figure; "%" shows a share as a percentage."""
     bounds: tuple[float | None, float | None] = (None, None)
     pass_mark: float | None = None
+    aspect: Aspect = ""
+    """What a rule can tell: whether an answer is right, how it is put, or only which words it shares."""
+    why: str = ""
+    """One line on why this rule was chosen, where nobody named it."""
 
     @property
     def title(self) -> str:

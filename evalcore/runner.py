@@ -51,7 +51,7 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
         steps.start("Checking the rules")
         # With the Rules view left out, the health checks still raise their findings.
         typed, own = (planned.rules, planned.own.rules) if planned.wants("rules") else ([], [])
-        ruled = score_rules(typed, planned.task, answers, own)
+        ruled = score_rules(typed, planned.task, answers, own, planned.required)
         if planned.wants("rules"):
             _add(planned, "rules", ruled)
             _add(planned, "rules", score_retrieval(planned.task, answers))

@@ -3,8 +3,9 @@ import streamlit as st
 from evalcore import demo
 from evalcore.analysis import wording
 from evalcore.inputs.answer_sets import TEMPLATE
-from evalcore.report.blocks import Text
-from evalcore.rules import default_rules
+from evalcore.report.blocks import Facts, Text
+from evalcore.rules import propose
+from evalcore.rules.cleanup import prepare
 from evalcore.spec import Spec
 from evalcore.ui import tasks, upload, upload_probes, work
 from evalcore.ui.access import signed_in
@@ -41,7 +42,12 @@ with showing_errors():
         rules += lines(more.text_area("More rules, one to a line", placeholder="contains:Thank you"))
         clean = lines(steps.text_area("Clean-up steps, one to a line", placeholder="unwrap", help=STEPS_HELP))
         name = naming.text_input("Name", placeholder="Optional").strip()
-    draw(Text(f"Rules that will run: {' · '.join(rules or default_rules(read.examples))}", "small"))
+    if rules:
+        draw(Text(f"Rules that will run: {' · '.join(rules)}", "small"))
+    else:
+        proposed = [rule.metric for rule in propose(read.examples, prepare(read.answers, []))]
+        draw(Text("Unless you choose a goal, these rules will run:", "small"))
+        draw(Facts([(metric.title, metric.why) for metric in proposed]))
     if st.button("Compare", type="primary", icon=":material/compare:"):
         work.start_soon(
             Spec.of(values | sheets | {"rules": rules, "clean": clean, "name": name}), len(read.answers)

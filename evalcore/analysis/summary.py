@@ -209,6 +209,18 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
                 f"The interval excludes zero, but with {len(tested)} metrics tested in this view "
                 "a change like this can appear in one of them by chance.",
             )
+    _weigh_proposed(family)
+
+
+def _weigh_proposed(family: list[tuple[Metric, Summary]]) -> None:
+    """A rule that nobody named is not known to be the goal, so it claims less."""
+    content_fell = any(metric.aspect == "content" and (row.delta or 0) < 0 for metric, row in family)
+    for metric, row in family:
+        if metric.why and metric.direction == "neither" and row.verdict == "unclear":
+            row.verdict = None
+        elif metric.why and metric.aspect == "form" and row.verdict == "better" and content_fell:
+            row.verdict = "higher"
+            _note(row, "This is not called better, because fewer answers are right.")
 
 
 def _verdict(metric: Metric, *, rose: bool) -> Verdict:

@@ -1,9 +1,10 @@
 """Every sentence that states a result, written from the numbers and claiming no more than the tests do."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from evalcore.analysis.summary import view_verdict
-from evalcore.records import Metric, Run, Summary, Verdict, View
+from evalcore.records import Aspect, Metric, Run, Summary, Verdict, View
 
 FEW = 10
 """Under this many paired examples, counts lead."""
@@ -33,8 +34,8 @@ VIEW_TEXT: dict[View, ViewText] = {
     "rules": ViewText(
         "Rules",
         "Did it reach the training goal?",
-        "Checks written in code, such as tone, format and length, run on the model's own answers.",
-        "Meaning. A wrong answer in the right format passes.",
+        "Checks in code on the model's own answers: whether they are right, and have the asked form.",
+        "The meaning of free text. There, a wrong answer in the right form passes.",
         "Its answers do better on the rules.",
         "Its answers do worse on at least one rule.",
         "No clear gain or loss on the rules.",
@@ -58,13 +59,18 @@ VIEW_TEXT: dict[View, ViewText] = {
         "No clear side effect, which does not prove that there is none.",
     ),
 }
-VERDICT_LABEL: dict[Verdict, str] = {
+Headline = Verdict | Literal["mixed", "changed", "same"]
+VERDICT_LABEL: dict[Headline, str] = {
     "better": "▲ Better",
     "worse": "▼ Worse",
     "unclear": "● Unclear",
     "higher": "↑ Higher",
     "lower": "↓ Lower",
+    "mixed": "◆ Mixed",
+    "changed": "↔ Changed",
+    "same": "= No change",
 }
+_NO_GOAL = "With no references or goal, that is neither good nor bad."
 _HUMAN = {
     "better": "The people who rated its answers rate them higher.",
     "worse": "The people who rated its answers rate them lower.",
@@ -89,7 +95,7 @@ class Line:
 @dataclass(frozen=True)
 class Card:
     view: View
-    verdict: Verdict | None
+    verdict: Headline | None
     """None when the view was not computed, or there is nothing to compare with."""
     sentence: str
     lines: list[Line]
@@ -105,6 +111,8 @@ def card(run: Run, system: str, view: View) -> Card:
     rows = [row for row in rows if run.metric[row.metric].kind != "distance"]
     if not rows:
         return Card(view, None, "This shows how far it moved, which is neither good nor bad.", lines)
+    if any(row.n_paired for row in rows) and (qualified := _qualified(run, rows)):
+        return Card(view, *qualified, lines)
     verdict = view_verdict(rows)
     text = VIEW_TEXT[view]
     sentence = {"better": text.better, "worse": text.worse}.get(verdict, text.unclear)
@@ -123,8 +131,46 @@ def card(run: Run, system: str, view: View) -> Card:
         sentence = f"These scores decide nothing. {run.metric[rows[0].metric].doubt}"
     elif verdict == "unclear" and (moved := [row for row in rows if row.verdict in ("higher", "lower")]):
         name = title(run.metric[moved[0].metric])
-        sentence = f"{name} is {moved[0].verdict}, which is neither good nor bad here."
+        return Card(
+            view, "changed", f"{name} is {moved[0].verdict}, which is neither good nor bad here.", lines
+        )
     return Card(view, verdict, sentence, lines)
+
+
+def _qualified(run: Run, rows: list[Summary]) -> tuple[Headline, str] | None:
+    """The headline, where content and form part ways or where no rule could tell content."""
+    of = {
+        aspect: [row for row in rows if run.metric[row.metric].aspect == aspect]
+        for aspect in get_args(Aspect)
+    }
+    verdict, gains = view_verdict(rows), [row for row in rows if row.verdict == "better"]
+    fallen = [row for row in of["content"] if (row.delta or 0) < 0]
+    formed = any(row.verdict in ("better", "higher") for row in of["form"])
+    if fallen and (formed or (gains and not any(row in of["content"] for row in gains))):
+        gain = "Its form improved" if formed else "It gained on another rule"
+        loss = f"but fewer answers are right ({movement(run.metric[fallen[0].metric], fallen[0])})"
+        if any(row.verdict == "worse" for row in fallen):
+            return "worse", f"{gain}, {loss}."
+        return "worse" if verdict == "worse" else "mixed", f"{gain}, {loss}. That fall could be chance."
+    if of["content"]:
+        if verdict == "better" and all(row in of["form"] for row in gains):
+            return "better", "Its form improved, with no clear change in how many answers are right."
+        return None
+    read = "see the Judge view" if any(metric.view == "judge" for metric in run.metrics) else "add the judge"
+    unread = f"To learn whether the answers are right, {read}."
+    if gains and verdict == "better" and all(row in of["wording"] for row in gains):
+        return "changed", f"Its wording is closer to the references, and only wording was measured. {unread}"
+    metrics = [run.metric[row.metric] for row in rows]
+    if all(metric.why and metric.direction == "neither" for metric in metrics):
+        limit = f"Only wording was measured. {unread}" if of["wording"] else _NO_GOAL
+        if moved := [row for row in rows if row.verdict]:
+            return "changed", f"{title(run.metric[moved[0].metric])} is {moved[0].verdict}. {limit}"
+        if any(row.n_up or row.n_down for row in rows):
+            return "changed", f"The answers differ, by no more than chance could explain. {limit}"
+        return "same", f"No figure moved. {limit}"
+    if verdict == "better" and all(metric.why for metric in metrics):
+        return "better", f"More of its answers have the references' form. {unread}"
+    return None
 
 
 def card_lines(run: Run, shown: list[Summary], rows: list[Summary]) -> list[Line]:

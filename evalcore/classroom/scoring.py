@@ -10,9 +10,11 @@ from evalcore.classroom.questions import written_probes
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.errors import InputError
 from evalcore.models.endpoint import is_endpoint
+from evalcore.planning import Own
 from evalcore.records import Answer, Run
-from evalcore.rules import parse_rule, score_rules
+from evalcore.rules import parse_rule
 from evalcore.rules.cleanup import check_steps
+from evalcore.rules.scoring import rules_named
 from evalcore.runner import Plan, compute, plan
 from evalcore.sources import Source
 from evalcore.spec import Spec
@@ -51,8 +53,8 @@ def weighable(assignment: Assignment) -> list[str]:
     """The names of the metrics that every submission will have, and that have a direction."""
     from evalcore.judge.criteria import load_criterion
 
-    blank = [Answer(example=example.id, system=intake.OWN, text="") for example in assignment.questions]
-    ruled = score_rules(assignment.spec.rules or None, assignment.questions, blank).metrics
+    rules = rules_named(assignment.spec.rules or None, assignment.questions, needed=assignment.weights)
+    ruled = [rule.metric for rule in rules]
     probed = [metric for probe in written_probes(assignment) for metric in probe.metrics]
     names = [metric.name for metric in ruled + probed if metric.primary and metric.direction != "neither"]
     criteria = (assignment.spec.criteria or ["correctness"]) if assignment.judged else []
@@ -93,17 +95,17 @@ def score(
     """The judge may use what `spent` leaves of the budget. `pay` is told of each cost as it arises."""
     budget = assignment.spec.judge_budget
     left = {"judge_budget": None if budget is None else max(budget - spent, 0)}
-    path = ledger.file(submission)
+    path, own = ledger.file(submission), Own(weighted=list(assignment.weights))
     if submission.kind != "adapter":
         source = intake.read(assignment, path, submission.map, baseline)
         probed = {"probe_answers": [path.name]} if source.probes else {"probes": []}
         spec = _spec(assignment, answers=[path.name], map=submission.map, base="", **probed, **left)
-        return _paid(plan(spec, source=source), pay)
+        return _paid(plan(spec, source=source, own=own), pay)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / intake.OWN
         adapters.unpack(assignment, path, folder)
         source = Source(assignment.title, list(assignment.questions), [], missing=intake.NOT_MEASURED)
-        return _paid(plan(_spec(assignment, adapters=[str(folder)], **left), source=source), pay)
+        return _paid(plan(_spec(assignment, adapters=[str(folder)], **left), source=source, own=own), pay)
 
 
 def _spec(assignment: Assignment, **changes: Any) -> Spec:

@@ -12,7 +12,7 @@ from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import Preview
 from evalcore.inputs.formats import read_plain
-from evalcore.records import TASK, VIEWS, Run, Verdict, View, digest
+from evalcore.records import TASK, VIEWS, Run, View, digest
 from evalcore.store import runs
 from evalcore.store.cache import cached
 from evalcore.store.db import transaction
@@ -30,7 +30,7 @@ STATES = {
 @dataclass(frozen=True)
 class Glance:
     rows: int
-    verdicts: dict[View, Verdict | None]
+    verdicts: dict[View, wording.Headline | None]
     findings: list[str]
     """Their codes."""
 

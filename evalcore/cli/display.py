@@ -73,6 +73,9 @@ def show(run: Run) -> None:
             if view in run.spec.get("views", VIEWS):
                 console.print(_card(wording.card(run, system, view)))
         console.print(_table(run, system))
+    if proposed := [metric for metric in run.metrics if metric.why]:
+        console.print(_text("Why these rules (--rule replaces them; --judge builtin adds a judge)", "bold"))
+        console.print(*(_text(f"- {metric.name}: {metric.why}") for metric in proposed), sep="\n")
     _print(console, quantisation.side_by_side(run) + retrieval.blame(run))
     if lines := card_lines(run):
         console.print(_text("The judge's report card", "bold"), *(_text(f"- {x}") for x in lines), sep="\n")

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from evalcore.analysis.wording import Card
-from evalcore.records import Message, Verdict
+from evalcore.analysis.wording import Card, Headline
+from evalcore.records import Message
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -56,7 +56,7 @@ class Figure:
 class Cell:
     text: str
     under: str = ""
-    verdict: Verdict | None = None
+    verdict: Headline | None = None
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import altair as alt
 
 from evalcore.analysis import wording
 from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT, Card
-from evalcore.records import VIEWS, Metric, Run, View
+from evalcore.records import VIEWS, Metric, Run, Verdict, View
 from evalcore.report import charts, probes
 from evalcore.report.blocks import Cell, Figure, Table
 
 MOST_PANELS = 8
 _ACROSS = 4
-_MARKS = {
+_MARKS: dict[Verdict, tuple[str, str]] = {
     "better": ("#0f9d58", "triangle-up"),
     "worse": ("#e5383b", "triangle-down"),
     "unclear": (charts.GREY, "circle"),
@@ -94,7 +94,7 @@ def differences(run: Run) -> Figure | None:
 
 
 def _panels(rows: list[dict[str, Any]], systems: list[str], measures: list[str]) -> dict[str, Any]:
-    marks = {VERDICT_LABEL[v][2:]: _MARKS[v] for v in VERDICT_LABEL}
+    marks = {VERDICT_LABEL[verdict][2:]: mark for verdict, mark in _MARKS.items()}
     used = [name for name in marks if any(row["verdict"] == name for row in rows)]
     colours, shapes = (alt.Scale(domain=used, range=[marks[name][n] for name in used]) for n in (0, 1))
     base = alt.Chart().encode(

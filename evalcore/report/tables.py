@@ -23,7 +23,7 @@ def results(run: Run, system: str, metrics: list[Metric]) -> Table:
         before, after = (row.before, row.after) if row.n_paired else (baseline[metric.name].mean, row.mean)
         table.rows.append(
             [
-                Cell(wording.title(metric), f"{metric.about} {row.note}".strip()),
+                Cell(wording.title(metric), " ".join(filter(None, [metric.about, metric.why, row.note]))),
                 Cell(wording.figure(metric, before)),
                 Cell(wording.figure(metric, after)),
                 _change(metric, row),
@@ -76,7 +76,7 @@ def confusion(run: Run, system: str, metric: Metric) -> Table | None:
 
 def _alone(metric: Metric, row: Summary) -> list[Cell]:
     return [
-        Cell(wording.title(metric), metric.about),
+        Cell(wording.title(metric), f"{metric.about} {metric.why}".strip()),
         Cell(wording.figure(metric, row.mean)),
         Cell(wording.span(metric, row.mean_low, row.mean_high)),
         _count(row.n, row),

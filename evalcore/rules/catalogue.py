@@ -1,9 +1,14 @@
 """Every rule by name, and the reading of `NAME[:ARG]`."""
 
+from dataclasses import replace
 from difflib import get_close_matches
+from types import ModuleType
 
 from evalcore.errors import InputError
+from evalcore.records import Aspect
 from evalcore.rules import (
+    answer_only,
+    fields,
     formality,
     formats,
     health,
@@ -18,6 +23,7 @@ from evalcore.rules import (
     references,
     refusal,
     schemas,
+    short_answers,
 )
 from evalcore.rules.rule import BadArgument, Rule
 
@@ -34,10 +40,23 @@ CATALOGUE = (
     *references.ENTRIES,
     *labels.ENTRIES,
     *numbers.ENTRIES,
+    *short_answers.ENTRIES,
+    *fields.ENTRIES,
+    *answer_only.ENTRIES,
     *overlap.ENTRIES,
     *health.ENTRIES,
 )
 _BY_NAME = {entry.name: entry for entry in CATALOGUE}
+_MODULES: dict[Aspect, tuple[ModuleType, ...]] = {
+    "content": (labels, numbers, short_answers, fields),
+    "form": (formality, formats, schemas, phrases, patterns, lengths, language_match, ifeval, answer_only),
+    "wording": (overlap,),
+}
+_ASPECTS = {e.name: aspect for aspect, modules in _MODULES.items() for one in modules for e in one.ENTRIES}
+
+
+def is_rule(typed: str) -> bool:
+    return typed.partition(":")[0] in _BY_NAME
 
 
 def parse_rule(typed: str) -> Rule:
@@ -49,9 +68,10 @@ def parse_rule(typed: str) -> Rule:
         raise InputError(f"There is no rule named {_quote(name)}; {fix}")
     entry = _BY_NAME[name]
     try:
-        return entry.build(typed, argument if colon else None)
+        rule = entry.build(typed, argument if colon else None)
     except BadArgument as error:
         raise InputError(f"Rule {_quote(typed)}: {error}; for example, type '{entry.example}'.") from None
+    return replace(rule, metric=replace(rule.metric, aspect=_ASPECTS.get(name, "")))
 
 
 def _quote(typed: str) -> str:

@@ -13,18 +13,6 @@ Pair = tuple[Score, Score]
 MAX_SHARE_LEFT = 0.5
 """A gain is put down to wrappers when no more than this share of it is left without them."""
 
-# These rules ask for a form, so leaving off a wrapper is the very gain that they measure.
-_ABOUT_FORM = (
-    "json",
-    "json_schema",
-    "regex",
-    "contains",
-    "not_contains",
-    "starts_with",
-    "ends_with",
-    "ifeval",
-)
-
 
 def unwrapped(rows: list[Row]) -> dict[int, Row]:
     """By position, the rows whose answer has a wrapper, without it."""
@@ -42,7 +30,8 @@ def format_only(
     metric = rule.metric
     if not (bare and metric.primary) or metric.direction == "neither":
         return
-    if metric.name.partition(":")[0] in _ABOUT_FORM:
+    # Where a rule asks for a form, leaving off a wrapper is the very gain that it measures.
+    if metric.aspect == "form":
         return
     again = dict(zip(bare, apply(rule, list(bare.values())), strict=True))
     by_system: dict[str, dict[str, Pair]] = {}

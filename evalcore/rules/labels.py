@@ -11,39 +11,51 @@ from typing import NamedTuple
 import regex
 
 from evalcore.records import Example, Metric, Score
+from evalcore.rules import claims
 from evalcore.rules.references import tidy
 from evalcore.rules.rule import BadArgument, Case, Check, Entry, Rule, Span, pass_fail
 
 MOST_LABELS = 100
 LONGEST_LABEL = 100
 
+_NONE_NAMED = "names no label"
 _NOT_LISTED = "the reference is not one of the labels"
-_NEARBY = 40
+_SPELLINGS = dict.fromkeys(("예", "네"), "(?:[예네](?![가-힣])|예(?=[입일라]))")
+_SPELLINGS |= dict.fromkeys(("아니요", "아니오"), "아니[요오]")
 _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_RUNS_ON = regex.compile(rf"[{_UNSPACED}]")
-# Korean particles and endings are written on to the word before them.
-_IN_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\p{{Hangul}}]]"
-_DENIED_BEFORE = re.compile(
-    r"(?:(?:\b(?:not|never|neither|nor|non|hardly|rather than|instead of)|n['’]t)"
-    r"(?:\s+(?:an?|be|very|really|so|too|that|quite|at all|exactly|entirely|particularly|considered|seem))*"
-    r"[\s*_\"'“‘-]*|不是|[不非]|ไม่(?:ใช่)?|\b안 )\Z",
+_NAMED = re.compile(
+    r"(?:\b(?:label|sentiment|class|category|classification|overall|classified|intent|topic|relation(?:ship)?"
+    r"|prediction|result|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
+    r"|go with|say|so|therefore|thus|hence|makes (?:it|this)|leaves|closer to|leans?)"
+    r"(?:[\s,]+(?:is|as|would|be|here|it|it['’]s|this|the|an?|under|clearly|mostly|option|I['’]d|say))*"
+    r"|(?:분류|감성|감정|결과|판정|라벨|레이블|주제|의도|관계|카테고리|분야)[은는]?|따라서|므로|전체적으로"
+    r"|전반적으로|고르면)"
+    r"[\s:：=,*_`\"'“‘(\[]*\Z",
     re.IGNORECASE,
 )
-_DENIED_AFTER = re.compile(
-    r"[*\"'”’」]*(?:적?(?:[이가은는도]|인 것[이은])? ?(?:아[니닙닌님냐녜]|(?:이|하)?지[는도]? ?않)"
-    r"|的?(?:では|じゃ)(?:な[いく]|ありません)| नहीं)"
+_CONCLUDED = re.compile(
+    r"[*_`\"'”’)]*적?(?:입니다|이에요|예요|이다\b|이야|으?로 (?:분류|판단|보|볼)|에 (?:가깝|가까|해당)"
+    r"|인 (?:리뷰|평가|글|문장)입니다"
+    r"|[이가] (?:정답|맞)| (?:is (?:the )?(?:correct|right|best|answer)|fits|overall))"
 )
-_ANNOUNCED = re.compile(
-    r"(?:\b(?:answer|label|sentiment|class|category|classification|verdict|overall|classified|intent)"
-    r"(?:\s+(?:is|as|would be))?|정답|결론|분류|答案|答え)[은는は是]?[\s:：=,*_\"'“‘(\[]*\Z",
+# "negative remarks" and "부정적인 표현" are about the text's parts, not its label.
+_OF_A_PART = re.compile(
+    r" (?:words?|wording|remarks?|comments?|aspects?|points?|elements?|language|parts?|phrases?|things?"
+    r"|terms?)\b"
+    r"|(?:적인?)? (?:단어|표현|요소|부분|내용|면|측면|어휘|말|점)|적?(?:으?로|처럼) (?:보이|보일|들리"
+    r"|들릴)[^.\n]{0,8}지만"
+)
+_ABSENT = re.compile(r"\b(?:no|nothing|without(?: any)?)\s\Z", re.IGNORECASE)
+_CONCEDED = re.compile(
+    r"\b(?:(?:al)?though|while|despite|might|may|could|at first|seems?|sounds?|looks?|tempting)\b[^,.;\n]*\Z",
     re.IGNORECASE,
 )
-_LISTED = re.compile(r"[\s*\"']*(?:,|/|,? ?or|또는|或|か)[\s*\"']*", re.IGNORECASE)
-_CLAUSE_ENDS = re.compile(r"[*_\"'”’]*(?:[.,:;!)。，、\n]| [-–—(]| because\b|입니다)")
+_LISTED = re.compile(rf"[\s*\"']*(?:[,/]|and)[\s*\"']*|적?{claims.OR.pattern}", re.IGNORECASE)
+_OPTION = re.compile(r"(?:^|\s)\(?([A-J])[.):]\s+(.+?)(?=,?\s+\(?[A-J][.):]\s|$)", re.MULTILINE)
+_CLAUSE_ENDS = re.compile(r"[*_\"'”’]*(?:[.,:;!)。，、\n]| [-–—(]| because\b|입니다|요\.)")
 # "A", "I" and "no" as ordinary words of a sentence, and the top of a rating's scale.
 _NOT_A_LABEL = re.compile(
-    r"(?:(?<![a-z,:] )[AI]|[Nn]o) (?!(?:is|or|because|since|as|it|the|this|that)\b)[a-z]"
+    r"(?:(?<![a-z,:] )[AI]|[Nn]o) (?!(?:is|or|and|because|since|as|it|the|this|that|fails|fits)\b)[a-z]"
     r"|(?<=\d/)\d|(?<=out of )\d"
 )
 
@@ -61,8 +73,18 @@ def _key(text: str) -> str:
 def _pattern(label: str) -> str:
     label = tidy(label).rstrip(".。") or label
     body = r"[\s_\-]+".join(map(regex.escape, _GAP.split(label)))
-    start = "" if _RUNS_ON.match(label) else rf"(?<!{_IN_WORD}|\d[.,](?=\d)|\p{{Hangul}}(?=\p{{Hangul}}))"
-    end = "" if _RUNS_ON.search(label[-2:]) else rf"(?!{_IN_WORD}|[.,](?<=\d.)\d)"
+    start = (
+        ""
+        if claims.RUNS_TOGETHER.match(label)
+        else rf"(?<!{claims.IN_WORD}|\d[.,](?=\d)|\p{{Hangul}}(?=\p{{Hangul}}))"
+    )
+    end = "" if claims.RUNS_TOGETHER.search(label[-2:]) else rf"(?!{claims.IN_WORD}|[.,](?<=\d.)\d)"
+    body = _SPELLINGS.get(label, body)
+    # Among lettered options, "d)" and "Answer: d" are D.
+    if len(label) == 1 and label.isupper():
+        body = (
+            rf"(?:{body}|{label.lower()}(?=\))|(?<=(?:[Aa]nswer|[Oo]ption)(?::| is)? ){label.lower()}(?! \w))"
+        )
     return start + (body if len(label) == 1 else f"(?i:{body})") + end
 
 
@@ -87,7 +109,7 @@ def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
         every = [
             (label, m.span())
             for label, word, finder in finders
-            if word in folded
+            if word in folded or label in _SPELLINGS
             for m in finder.finditer(text)
         ]
         found: list[tuple[str, Span]] = []
@@ -104,42 +126,68 @@ def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
         if len(text) <= 2 * LONGEST_LABEL and (whole := known.get(_key(text))):
             reading = _Reading(whole, (len(text) - len(text.lstrip()), len(text.rstrip())))
         else:
-            reading = _choose(text, mentions(text), known)
+            turn = claims.both_ends(text)
+            reading = _choose(turn, mentions(turn), known)
         return reading if text == given else reading._replace(span=None)
 
     return read
 
 
 def _choose(text: str, found: list[tuple[str, Span]], known: dict[str, str]) -> _Reading:
-    def before(pattern: re.Pattern[str], start: int) -> bool:
-        return bool(pattern.search(text, max(start - _NEARBY, 0), start))
-
     # "positive, negative or neutral" repeats the choices and picks none.
     listed = {
         span
         for (one, first), (other, second) in pairwise(found)
         if one != other and (joint := _LISTED.fullmatch(text, first[1], second[0]))
-        if not ("," in joint[0] and before(_DENIED_BEFORE, first[0]))
+        if not ("," in joint[0] and claims.denied(text, *first))
         for span in (first, second)
     }
     stated = []
     for label, (start, end) in found:
-        if before(_DENIED_BEFORE, start) or _DENIED_AFTER.match(text, end):
+        if claims.denied(text, start, end) or claims.before(_ABSENT, text, start):
             if opposite := known.get(f"not {_key(label)}") or known.get(f"non {_key(label)}"):
                 stated.append((opposite, (start, end)))
         elif (start, end) not in listed:
             stated.append((label, (start, end)))
+    corrected = claims.corrected_from(text)
+    stated = claims.prefer(stated, lambda one: one[1][0] >= corrected)
+    stated = claims.prefer(stated, lambda one: not _OF_A_PART.match(text, one[1][1]))
+    if announced := [one for one in stated if claims.announced(text, one[1][0])]:
+        return _Reading(*announced[-1])
+    signs: tuple[Callable[[int, int], object], ...] = (
+        lambda start, end: not claims.before(_CONCEDED, text, start),
+        lambda start, end: not claims.one_of_several(text, start, end),
+        lambda start, end: (
+            claims.before(_NAMED, text, start) or _CONCLUDED.match(text, end) or _opens(text, start, end)
+        ),
+        lambda start, end: text.endswith("**", 0, start),
+        lambda start, end: _opens(text, start, end),
+        lambda start, end: _CONCLUDED.match(text, end),
+    )
+    for sign in signs:
+        stated = [one for one in stated if sign(*one[1])] or stated
     if len({label for label, _ in stated}) == 1:
         return _Reading(*stated[0])
-    if announced := [one for one in stated if before(_ANNOUNCED, one[1][0])]:
-        return _Reading(*announced[-1])
-    if stated:
-        start, end = stated[0][1]
-        if not any(map(str.isalnum, text[:start])) and _CLAUSE_ENDS.match(text, end):
-            return _Reading(*stated[0])
     if stated or listed:
         return _Reading(None, why_not="names several labels")
-    return _Reading(None, why_not="only says which label it is not" if found else "names no label")
+    return _Reading(None, why_not="only says which label it is not" if found else _NONE_NAMED)
+
+
+def _opens(text: str, start: int, end: int) -> bool:
+    """Whether the reply begins with this label, and not with a list of every option."""
+    listing = re.match(r"[.):].*\n\W*[B2][.):]", text[end : end + 300])
+    return not any(map(str.isalnum, text[:start])) and bool(_CLAUSE_ENDS.match(text, end)) and not listing
+
+
+def _by_its_words(case: Case, labels: tuple[str, ...]) -> _Reading | None:
+    """The letter of the option that a reply gives in words alone."""
+    example = case.example
+    options = dict(zip("ABCDEFGHIJ", example.choices, strict=False)) or dict(_OPTION.findall(example.prompt))
+    letters = {tidy(words): letter for letter, words in options.items() if words.strip()}
+    if len(letters) < 2 or not all(len(label) == 1 for label in labels) or not _fit(tuple(letters)):
+        return None
+    words, span, _ = _reader(tuple(letters))(case.text)
+    return _Reading(letters[words], span) if words and letters[words] in labels else None
 
 
 def label(name: str, argument: str | None) -> Rule:
@@ -162,7 +210,7 @@ def label(name: str, argument: str | None) -> Rule:
             if not _fit(labels):
                 why = "the references are too many or too long to be labels; name them, as in label:yes,no"
                 return [Score(value=None, reason=why) for _ in cases]
-            marks = (_mark(case, reader(labels)) for case in cases)
+            marks = (_mark(case, labels, reader(labels)) for case in cases)
             return [mark if mark.value is None else score(mark, labels) for mark in marks]
 
         return check
@@ -198,11 +246,14 @@ def _fit(labels: tuple[str, ...]) -> bool:
     return len(labels) <= MOST_LABELS and all(len(label) <= LONGEST_LABEL for label in labels)
 
 
-def _mark(case: Case, read: Callable[[str], _Reading]) -> Score:
+def _mark(case: Case, labels: tuple[str, ...], read: Callable[[str], _Reading]) -> Score:
     right = [label for reference in case.example.references if (label := read(reference).label)]
     if not right:
         return Score(value=None, reason=_NOT_LISTED)
-    given, span, why_not = read(case.text)
+    reading = read(case.text)
+    if reading.why_not == _NONE_NAMED:
+        reading = _by_its_words(case, labels) or reading
+    given, span, why_not = reading
     expected = given if given in right else right[0]
     evidence = {"expected": expected, "given": given, **({"spans": [list(span)]} if span else {})}
     reason = f"says {given}" if given else why_not

@@ -7,6 +7,9 @@ from evalcore.rules.composed import each_text, nfc
 from evalcore.rules.rule import BadArgument, Entry, Rule, Span, highlight, pass_fail
 from evalcore.rules.text import counted, shortened
 
+_SLACK = 50
+"""Room for the spaces, marks and emoji around an opening or a closing."""
+
 
 def contains(name: str, argument: str | None) -> Rule:
     phrase = _phrase(argument)
@@ -57,6 +60,23 @@ def ends_with(name: str, argument: str | None) -> Rule:
     return Rule(pass_fail(name, f"Ends with “{shortened(phrase)}”", about), each_text(check))
 
 
+def fixed_end(name: str, argument: str | None) -> Rule:
+    """`opening` and `closing`, which read as a person does where `starts_with` and `ends_with` are exact."""
+    phrase, opens = _phrase(argument and argument.strip()), name.startswith("opening")
+    verb = "open" if opens else "close"
+    body = r"[\s*_]+".join(map(re.escape, (phrase.rstrip(".!") or phrase).split()))
+    pattern = re.compile(rf"\A\W*({body})(?![a-z])" if opens else rf"({body})\W*\Z", re.IGNORECASE)
+
+    def check(text: str) -> Score:
+        start = 0 if opens else max(len(text) - len(phrase) - _SLACK, 0)
+        if found := pattern.search(text, start, start + len(phrase) + _SLACK):
+            return Score(value=1.0, reason=f"{verb}s with it", evidence=highlight([found.span(1)]))
+        return Score(value=0.0, reason=f"does not {verb} with “{shortened(phrase)}”")
+
+    about = f"The share of answers that {verb} with “{phrase}”."
+    return Rule(pass_fail(name, f"{verb.title()}s with “{shortened(phrase)}”", about), each_text(check))
+
+
 def _phrase(argument: str | None) -> str:
     if not argument:
         raise BadArgument("it needs some text after a colon")
@@ -78,4 +98,11 @@ ENTRIES = (
     Entry("not_contains", "not_contains:As an AI", "Passes answers without this exact text.", not_contains),
     Entry("starts_with", "starts_with:Gist:", "Passes answers that start with this exact text.", starts_with),
     Entry("ends_with", "ends_with:?", "Passes answers that end with this exact text.", ends_with),
+    Entry(
+        "opening",
+        "opening:Good question!",
+        "Like starts_with, but capitals, bold and emoji aside.",
+        fixed_end,
+    ),
+    Entry("closing", "closing:Good luck!", "Like ends_with, but capitals, bold and emoji aside.", fixed_end),
 )

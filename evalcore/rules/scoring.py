@@ -1,37 +1,49 @@
 """Apply rules to answers, settling first the rows that are alike for every rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from evalcore.records import Answer, Example, Score, Scored
-from evalcore.rules.catalogue import parse_rule
+from evalcore.rules.catalogue import is_rule, parse_rule
 from evalcore.rules.format_only import format_only, unwrapped
 from evalcore.rules.health import CHECKS, Reply, health_findings
+from evalcore.rules.proposal import propose
 from evalcore.rules.rule import Case, Rule
 
 ALWAYS = ("length", *CHECKS)
 
 
-def default_rules(examples: list[Example]) -> list[str]:
-    """The rules that run when none is named."""
-    return ["formality", "exact_match"] if any(map(_has_reference, examples)) else ["formality"]
+def rules_named(
+    typed: list[str] | None,
+    examples: list[Example],
+    answers: Sequence[Answer] = (),
+    needed: Iterable[str] = (),
+) -> list[Rule]:
+    """With their companions and the health checks. None stands for the proposed rules.
 
-
-def rules_named(typed: list[str] | None, examples: list[Example]) -> list[Rule]:
-    """With their companions and the health checks."""
-    chosen = default_rules(examples) if typed is None else typed
-    named = [parse_rule(name) for name in dict.fromkeys([*chosen, *ALWAYS])]
-    return [part for rule in named for part in (rule, *rule.companions)]
+    Those are joined by any rule among `needed`, the metrics that a requirement or a weight names.
+    """
+    chosen = {}
+    if typed is None:
+        chosen = {rule.metric.name: rule for rule in propose(examples, answers)}
+        typed = [name for name in needed if is_rule(name)]
+    for name in [*typed, *ALWAYS]:
+        chosen.setdefault(name, parse_rule(name))
+    return [part for rule in chosen.values() for part in (rule, *rule.companions)]
 
 
 def score_rules(
-    typed: list[str] | None, examples: list[Example], answers: list[Answer], own: Sequence[Rule] = ()
+    typed: list[str] | None,
+    examples: list[Example],
+    answers: list[Answer],
+    own: Sequence[Rule] = (),
+    needed: Iterable[str] = (),
 ) -> Scored:
     """One score per answer and rule or health check, and what they show about the comparison.
 
     Every answer's example must be in `examples`. The first answer's system is the baseline. `own` are
     the user's functions, which are called once for each answer.
     """
-    rules = [*own, *rules_named(typed, examples)]
+    rules = [*own, *rules_named(typed, examples, answers, needed)]
     by_id = {example.id: example for example in examples}
     rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
     bare = unwrapped(rows)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore.records import Example
 from evalcore.report.blocks import Text
-from evalcore.rules import goals
+from evalcore.rules.proposal import prompt_language, propose
 from evalcore.ui.draw import draw
 
 _LANGUAGES = {
@@ -44,7 +44,9 @@ def _tone(examples: list[Example]) -> list[str]:
     tone = st.segmented_control(
         "The tone you wanted", list(names), format_func=names.__getitem__, default="informal", required=True
     )
-    return goals.tone_rules(tone, examples)
+    # A base model often answers a Korean or Japanese question in English, which should not pass.
+    language = prompt_language(examples)
+    return [f"formality:{tone},{language}" if language in ("ko", "ja") else f"formality:{tone}"]
 
 
 def _language(examples: list[Example]) -> list[str]:
@@ -62,7 +64,7 @@ def _format(examples: list[Example]) -> list[str]:
 
 
 def _accuracy(examples: list[Example]) -> list[str]:
-    rules = goals.accuracy_rules(examples)
+    rules = [rule.metric.name for rule in propose(examples) if rule.metric.aspect in ("content", "wording")]
     if not rules:
         draw(Text("Accuracy needs the right answers: add a reference column or a file of them.", "notice"))
     return rules
