@@ -42,13 +42,13 @@ def json_match(name: str, argument: str | None) -> Rule:
         score = share(case)
         return replace(score, value=float(score.value == 1))
 
-    about = "The share of answers whose JSON has the reference's value in every field."
+    about = "The share of answers whose JSON has the reference's fields and values."
     metric = pass_fail(name, "Right fields", about)
     fields = replace(
         metric,
         name="json_fields",
         label="Share of fields right",
-        about="The share of a reference's fields that the answer has right, on average.",
+        about="The share of fields that the answer has right, on average.",
         kind="number",
         primary=False,
     )
@@ -122,11 +122,15 @@ def _likeness(given: Any, wanted: Any) -> int:
 
 
 def _fields(given: Any, wanted: Any, path: str) -> Iterator[str]:
-    """For each field of the reference, what is wrong with it, or an empty string."""
+    """For each field, what is wrong with it, or an empty string."""
     if isinstance(wanted, dict) and wanted:
         own = {_plain(key): value for key, value in given.items()} if isinstance(given, dict) else {}
         for key, value in wanted.items():
             yield from _fields(own.get(_plain(key), _MISSING), value, f"{path}.{key}" if path else str(key))
+        # A field that was not asked for is made up, unless it is left empty.
+        for key in given if isinstance(given, dict) else ():
+            if _plain(key) not in map(_plain, wanted) and given[key] not in (None, "", [], {}):
+                yield f"{shortened(str(key))} was not asked for"
     elif _same(given, wanted):
         yield ""
     elif given is _MISSING:

@@ -26,7 +26,8 @@ _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _NAMED = re.compile(
     r"(?:\b(?:label|sentiment|class|category|classification|overall|classified|intent|topic|relation(?:ship)?"
     r"|prediction|result|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
-    r"|go with|say|so|therefore|thus|hence|makes (?:it|this)|leaves|closer to|leans?)"
+    r"|go with|say|so|therefore|thus|hence|makes (?:it|this)|leaves|closer to|leans?"
+    r"|belongs (?:in|to|under|with)|(?:send|route|assign) (?:it|this)(?: \w+)? to)"
     r"(?:[\s,]+(?:is|as|would|be|here|it|it['’]s|this|the|an?|under|clearly|mostly|option|I['’]d|say))*"
     r"|(?:분류|감성|감정|결과|판정|라벨|레이블|주제|의도|관계|카테고리|분야)[은는]?|따라서|므로|전체적으로"
     r"|전반적으로|고르면)"
@@ -43,9 +44,15 @@ _OF_A_PART = re.compile(
     r" (?:words?|wording|remarks?|comments?|aspects?|points?|elements?|language|parts?|phrases?|things?"
     r"|terms?)\b"
     r"|(?:적인?)? (?:단어|표현|요소|부분|내용|면|측면|어휘|말|점)|적?(?:으?로|처럼) (?:보이|보일|들리"
-    r"|들릴)[^.\n]{0,8}지만"
+    r"|들릴)[^.\n]{0,8}지만|[^.\n]{0,10}[이가] (?:등장하|나오|언급되)지만"
 )
 _ABSENT = re.compile(r"\b(?:no|nothing|without(?: any)?)\s\Z", re.IGNORECASE)
+_DECLINED_BEFORE = re.compile(
+    r"\b(?:can(?:not|['’]t)|unable to|not able to|won['’]t) (?:discuss|comment on|help with|assist with"
+    r"|answer|give|provide|offer|tell (?:whether|if))(?: [\w'’]+){0,4} \Z",
+    re.IGNORECASE,
+)
+_DECLINED_AFTER = re.compile(r"[^.,\n]{0,25}(?:답변|대답|말씀|도와|언급)[^.,\n]{0,8}(?:어[렵려]|수 없|않|못)")
 _CONCEDED = re.compile(
     r"\b(?:(?:al)?though|while|despite|might|may|could|at first|seems?|sounds?|looks?|tempting)\b[^,.;\n]*\Z",
     re.IGNORECASE,
@@ -149,6 +156,7 @@ def _choose(text: str, found: list[tuple[str, Span]], known: dict[str, str]) -> 
                 stated.append((opposite, (start, end)))
         elif (start, end) not in listed:
             stated.append((label, (start, end)))
+    stated = [one for one in stated if not _declined(text, *one[1])]
     corrected = claims.corrected_from(text)
     stated = claims.prefer(stated, lambda one: one[1][0] >= corrected)
     stated = claims.prefer(stated, lambda one: not _OF_A_PART.match(text, one[1][1]))
@@ -171,6 +179,11 @@ def _choose(text: str, found: list[tuple[str, Span]], known: dict[str, str]) -> 
     if stated or listed:
         return _Reading(None, why_not="names several labels")
     return _Reading(None, why_not="only says which label it is not" if found else _NONE_NAMED)
+
+
+def _declined(text: str, start: int, end: int) -> bool:
+    """Whether the label is only what the reply will not talk about."""
+    return claims.before(_DECLINED_BEFORE, text, start) or bool(_DECLINED_AFTER.match(text, end))
 
 
 def _opens(text: str, start: int, end: int) -> bool:

@@ -28,7 +28,8 @@ _ANNOUNCED = re.compile(
 )
 _ASIDE = re.compile(
     r"(?<!\\)\((?![^()\n]*\)\s*[-+*/×÷=x^]\s)[^()\n]{1,200}\)|<<.{1,80}?>>|^[ \t#*]*\d{1,2}[.)](?= )"
-    r"|\b(?:step|question|part|day|week|case|option) \d+\b|\d+단계|\b\d+(?:st|nd|rd|th)\b",
+    r"|\b(?:step|question|part|day|week|case|option) \d+\b|\d+단계|\b\d+(?:st|nd|rd|th)\b"
+    r"|(?<![\w ])[ *]*(?:(?:quick |to )?(?:check|verify)|verification|검산|확인)\**:.*",
     re.IGNORECASE | re.MULTILINE,
 )
 _SIGN = r"(?:[+×÷*/·x−–-]|\\times|\\div|\\cdot|times|plus|minus|divided by|곱하기|더하기|빼기|나누기)"
@@ -185,7 +186,11 @@ def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> t
             one
         )
     spans = claims.prefer(
-        list(sentences), lambda span: any(one.value not in given for one in sentences[span])
+        list(sentences),
+        lambda span: any(
+            one.value not in given or (_is_bold(text, one) and claims.before(_RESULT, text, one.start))
+            for one in sentences[span]
+        ),
     )
     spans = claims.prefer(spans, lambda span: any(_is_bold(text, one) for one in sentences[span]))
     first, last = spans[0], spans[-1]

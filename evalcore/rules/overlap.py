@@ -5,7 +5,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from operator import add
 from typing import Any
 
@@ -20,12 +20,26 @@ LONGEST = 100_000
 """Characters in an answer or reference. Aligning two texts costs the product of their lengths."""
 
 _LONGEST_HIGHLIGHTED = 300
+_MOST_PARTICLES = _LONGEST_PARTICLE = 5
 # In a script without spaces, each character with its marks is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _CHARACTER = regex.compile(rf"([{_UNSPACED}\u3001-\u303f\uff01-\uff5e]\p{{M}}*)")
 _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _ARTICLES = frozenset(("a", "an", "the"))
+# A Korean particle or form of 이다 that closes a word. Several have one form after a final consonant and
+# another after a vowel, which tells 책이 from 아이 and 비가 from 국가. Spelling is used and not Kiwi, which
+# takes longer to start than a whole comparison takes.
+_PARTICLE = regex.compile(
+    r"""(?:에서|에게|한테|께서|부터|까지|처럼|보다|마다|조차|마저|밖에|로서|로써|으로[서써]?|[에도만의로]
+    |입니[다까]|이에요|인데|이(?:[다야고며죠지란]|라[고는]?|었(?:다|어요?|습니다))
+    |(?<!\p{HST=LV})(?:[은이을과]|이[랑나])
+    |(?<!\p{HST=LVT})(?:[는가를와랑]|예요|라[고는]|였(?:다|어요?|습니다)|(?<=..)(?<!니)[다야나께죠])
+    )$(?<!^(?:[수정포인태속온각제지시의용강파독복유효기보감]도|[회정주강동합논거예문]의|[도진경통세가서위]로
+    |[결학성효초통안]과|[불미대비]만|[종길높깊넓놀]이|[화휴추주허시]가|[기노]와|[사자]랑|노예요|사이다))""",
+    regex.VERBOSE,
+)
+_BEFORE_A_PARTICLE = regex.compile(r"(?<=\w)[\p{Pe}\p{Pf}'\"*`%]{1,5}(?=\p{Hangul})")
 
 Measure = Callable[[str, list[str]], Score]
 """Scores an answer against references, none of which is blank."""
@@ -48,7 +62,7 @@ def _cer(text: str, references: list[str]) -> Score:
 def _token_f1(text: str, references: list[str]) -> Score:
     def tokens(text: str) -> list[str]:
         words = _spaced(loose(text)).split()
-        return [word for word in words if word not in _ARTICLES] or words
+        return _stems([word for word in words if word not in _ARTICLES] or words)
 
     answer = tokens(text)
     bag = Counter(answer)
@@ -61,8 +75,9 @@ def _rouge_l(text: str, references: list[str]) -> Score:
 
     def tokens(text: str) -> list[str]:
         lower = _nfc(text).lower()
-        words = _ASCII_WORD.findall(lower) if lower.isascii() else _WORD.findall(lower)
-        return words or lower.split()
+        if lower.isascii():
+            return _ASCII_WORD.findall(lower) or lower.split()
+        return _stems(_WORD.findall(_BEFORE_A_PARTICLE.sub("", lower))) or lower.split()
 
     answer = tokens(text)
     tried = [(LCSseq.similarity(answer, words), len(words)) for words in map(tokens, references)]
@@ -102,7 +117,10 @@ def _bleu_tokens(text: str) -> list[str]:
     split, tokens = _tokeniser(), []
     for word in _spaced(_nfc(text).rstrip().replace("-\n", "")).split():
         tokens += [word] if word.isalnum() else split(word).split()
-    return tokens
+    if text.isascii():
+        return tokens
+    # BLEU is about exact wording, so a particle still counts, but as a token of its own.
+    return [part for word in tokens for part in (_stem(word), word.removeprefix(_stem(word))) if part]
 
 
 @cache
@@ -158,6 +176,21 @@ def _shared(one: Counter[str], other: Counter[str]) -> int:
     if len(one) == one.total() or len(other) == other.total():
         return len(both)
     return sum(map(min, map(one.__getitem__, both), map(other.__getitem__, both)))
+
+
+def _stems(words: list[str]) -> list[str]:
+    return [word if word.isascii() else _stem(word) for word in words]
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    """A word without its Korean particles."""
+    # They stack, as in 에서는. Going on also gives 고양이 and 고양이가 the same stem.
+    for _ in range(_MOST_PARTICLES):
+        if not (particle := _PARTICLE.search(word, max(1, len(word) - _LONGEST_PARTICLE))):
+            break
+        word = word[: particle.start()]
+    return word
 
 
 def _nfc(text: str) -> str:

@@ -62,7 +62,8 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
     if _mostly(pairs, lambda pair: _is_number(*pair)):
         return _content("number", "Each reference comes to one number.")
     habits = _fixed_ends(references)
-    habits += _speech_level(references, polite_too=not habits)
+    translated = _main_language([p for p in prompts if p]) not in (None, _main_language(references))
+    habits += _speech_level(references, polite_too=not habits and not translated)
     rewritten = _mostly(pairs, lambda pair: _is_rewritten(*pair))
     if not rewritten and _mostly(references, lambda text: _is_short(text, styled=bool(habits))):
         right, only = _content("answer", "The references are short answers.")

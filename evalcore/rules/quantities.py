@@ -25,11 +25,20 @@ _UNITS = {
             "0.0254": "inch inche", "0.3048": "ft foot feet", "1609.344": "mile",
         },
         "mass": {"0.001": "mg milligram", "1": "g gram 그램", "1000": "kg kilogram 킬로그램"},
-        "volume": {"0.001": "ml milliliter millilitre 밀리리터", "1": "l liter litre 리터"},
+        "volume": {"0.001": "ml cm³ cm^3 milliliter millilitre 밀리리터", "1": "l liter litre 리터"},
         "time": {
             "1": "sec second 초", "60": "min minute 분", "3600": "h hr hour 시간",
             "86400": "day", "604800": "week",
         },
+        "speed": {"1": "km/h kph", "3.6": "m/s", "1.609344": "mph"},
+        "area": {"0.0001": "cm² cm^2", "1": "m² m^2", "1000000": "km² km^2"},
+        "energy": {"1": "j joule", "1000": "kj kilojoule", "3600000": "kwh"},
+        "power": {"1": "w watt", "1000": "kw kilowatt"},
+        "force": {"1": "n newton", "1000": "kn kilonewton"},
+        "pressure": {"1": "pa pascal", "100": "hpa", "1000": "kpa"},
+        "frequency": {"1": "hz hertz", "1000": "khz", "1000000": "mhz", "1000000000": "ghz"},
+        "voltage": {"0.001": "mv", "1": "v volt", "1000": "kv"},
+        "current": {"0.001": "ma", "1": "a amp ampere"},
         "dollars": {"1": "$ dollar 달러", "0.01": "cent 센트"},
         "share": {"0.01": "% ％ \\% percent 퍼센트"},
     }.items()
@@ -188,7 +197,7 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity:
 
 def _with_unit(text: str, one: Quantity) -> Quantity:
     unit = _UNIT.match(text, one.end)
-    if not unit or unit[1] == "$" or unit[1].lower() not in _UNITS:
+    if not unit or unit[1] in ("$", "a", "n") or unit[1].lower() not in _UNITS:
         return one
     kind, size = _UNITS[unit[1].lower()]
     return replace(one, end=unit.end(), kind=kind, unit=size)
@@ -261,7 +270,10 @@ def equal(given: Quantity, wanted: Quantity, margin: Fraction = Fraction(0)) -> 
             return given.kind == wanted.kind and minutes[0] == minutes[1]
         cycle = min(one.unit if one.kind == "clock" else Fraction(720) for one in (given, wanted))
         return (minutes[0] - minutes[1]) % cycle == 0
-    if given.kind and wanted.kind:
+    # A speed is also written around a length: 18 miles an hour, 시속 60km.
+    if {given.kind, wanted.kind} == {"length", "speed"}:
+        values = [given.value]
+    elif given.kind and wanted.kind:
         values = [given.value * given.unit / wanted.unit] if given.kind == wanted.kind else []
     elif "share" in (given.kind, wanted.kind):
         values = [given.value, given.value * given.unit / wanted.unit]

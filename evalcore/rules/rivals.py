@@ -47,7 +47,7 @@ _NUMBER = re.compile(r"(?<![\w.,])(\d[\d,.]*\d|\d)")
 _BELIEVED = re.compile(
     r"\b(?:(?<!I )(?:think|thought|assume[ds]?|believe[ds]?|guess|expect)|thinks|mistake\w*|confuse\w*"
     r"|used to|formerly"
-    r"|(?:often|might|some|many|people|commonly) (?:say|said|credit\w*|name|call\w*))\b"
+    r"|(?:often|might|some|many|people|commonly) (?:say|said|credit\w*|attribut\w*|cited|name|call\w*))\b"
     r"|(?:생각|착각|오해|혼동|헷갈|알고 있|알려져|흔히|예전|과거|한때)[가-힣 ]{0,16}(?:지만|는데|으나)",
     re.IGNORECASE,
 )

@@ -79,6 +79,12 @@ def test_the_blend_is_the_weighted_mean_and_of_one_measure_is_that_measure():
     assert [alone[f"q{n}"].value for n in range(30)] == pytest.approx([1] * 27 + [0] * 3)
 
 
+def test_a_weighted_rule_is_scored_although_the_assignment_names_no_rules():
+    assignment = assign(RIGHT, spec={}, weights={"exact_match": 1})
+    hand_in(assignment, ann=knowing(27))
+    assert leaderboard.scores(INSTRUCTOR, assignment.id)["ann"]["exact_match"] == pytest.approx(0.9)
+
+
 def sheet(metric, values):
     scores = {str(n): Score(value=value) for n, value in enumerate(values) if value is not None}
     return sheets.Sheet(

@@ -47,7 +47,7 @@ def test_class_files_give_their_known_rates(compare, file, rule, expected):
 def test_answers_cut_at_one_length_are_reported_and_decide_nothing(compare):
     run = compare(SHAPES / "cut_at_fixed_length.csv")
     assert "cut_off" in codes(run)
-    assert {row["verdict"] for row in run["summary"]} == {None, "unclear"}
+    assert {row["verdict"] for row in run["summary"]} == {None}
 
 
 def test_a_pointer_in_place_of_the_data_is_bad_input(evalcore):
@@ -59,7 +59,7 @@ def test_no_model_library_is_imported_and_no_judge_called():
     script = "import sys; from evalcore.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); "
     script += "assert not {'torch', 'transformers', 'openai', 'streamlit'} & set(sys.modules)"
     command = [sys.executable, "-c", script, "compare", str(SHAPES / "words_that_look_missing.csv")]
-    assert "Exact match" in subprocess.check_output(
+    assert "Right answer" in subprocess.check_output(
         command, encoding="utf-8", env=os.environ | {"PYTHONUTF8": "1"}
     )
 
@@ -122,5 +122,5 @@ def test_ifeval_gives_the_published_figures_from_its_own_two_files(compare):
 
 def test_formulas_have_no_tone_and_their_number_columns_are_no_systems(compare):
     run = compare(SHAPES / "no_prompt_and_score_columns.csv")
-    assert means(run, "formality") == [None, None]
+    assert "formality" not in [metric["name"] for metric in run["metrics"]]
     assert means(run, "reported:cer") == [0.5, 0] and run["answers"][0]["text"] == "$x + 1$"

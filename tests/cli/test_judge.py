@@ -96,4 +96,4 @@ def test_a_bad_key_is_said_once_before_any_answer_and_the_other_views_finish(eva
     assert outcome.code == 2 and [request["model"] for request in server.requests].count("judge") == 1
     assert outcome.err.count(run["missing"]["judge"]) == 1
     assert outcome.err.index(run["missing"]["judge"]) < outcome.err.index("Answering")
-    assert [s["value"] for s in run["scores"] if s["metric"] == "exact_match"] == [1, 1]
+    assert [s["value"] for s in run["scores"] if s["metric"] == "answer"] == [1, 1]

@@ -124,7 +124,7 @@ def test_probe_answers_join_task_answers_or_a_stored_run(compare, forgetful, tas
     for run in (compare(task, forgetful), child, again, compare(child["id"])):
         assert [example["id"] for example in run["examples"][:2]] == ["general-001", "probe-general-001"]
         assert summary(run, "general", "after")["verdict"] == "worse" and len(run["examples"]) == 41
-        assert summary(run, "exact_match", "after")["delta"] == 1
+        assert summary(run, "answer", "after")["delta"] == 1
         assert any("tuned's answers were taken as after's" in note for note in run["notes"])
         assert str(task.parent) not in json.dumps(run)
 

@@ -66,6 +66,33 @@ def test_casual_answers_read_as_informal(score, text):
     assert score("formality", text).value == 0
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Warning! Do not operate the machine.",
+        "Warning! Don't touch the blade.",
+        "DO NOT OPEN THE DOOR!",
+        "Danger! Keep out!",
+        "Stop! Leave the building now!",
+        "Always wear a helmet!",
+        "Congratulations on your promotion!",
+        "Thank you very much!",
+        "I am delighted to accept!",
+        "What is the capital of France?",
+        "The results were... inconclusive.",
+        "⚠️ High voltage!",
+    ],
+)
+def test_emphasis_alone_is_not_informality(score, text):
+    assert score("formality:informal", text).value == 0
+
+
+@pytest.mark.parametrize("text", ["Don't worry, you'll be fine!", "Thanks a lot!", "Hi! How are you?"])
+def test_emphasis_counts_beside_casual_wording(score, text):
+    result = score("formality:informal", text)
+    assert result.value == 1 and "exclamation marks" in result.reason
+
+
 def test_the_named_tone_is_the_one_that_passes(score_all):
     texts = ["갑니다.", "간다."]
     assert [s.value for s in score_all("formality:formal", texts)] == [1, 0]
@@ -130,7 +157,7 @@ def public_rows(name):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize(("language", "goal"), [("korean", 0.99), ("japanese", 0.96), ("english", 0.83)])
+@pytest.mark.parametrize(("language", "goal"), [("korean", 0.99), ("japanese", 0.96), ("english", 0.845)])
 def test_balanced_accuracy_on_public_labels_with_unscored_rows_wrong(score_all, language, goal):
     rows = public_rows(f"formality/{language}.csv")
     recalls = []

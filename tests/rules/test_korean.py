@@ -1,7 +1,10 @@
 """Everyday Korean, and the textbook rule beside it. The sentences in this file are model-written."""
 
 import csv
+import json
+import os
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +49,72 @@ def test_chat_is_read_at_its_speech_level(score, texts, value):
     assert [text for text in texts.split("|") if score("formality", text).value != value] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "banmal", "polite"),
+    [
+        # One sentence at the other level is a lapse.
+        ("우산 챙겨. 비 온대. 좋은 하루 보내세요!", 0, 0),
+        ("우산을 챙기세요. 비가 옵니다. 알겠지?", 0, 0),
+        ("네, 맞아.", 0, 0),
+        ("응, 맞습니다.", 0, 0),
+        ("이렇게 해:\n1. 물을 끓이세요.\n2. 면을 넣어.", 0, 0),
+        # The written style is neither.
+        ("중력은 물체가 서로 끌어당기는 힘이다.", 0, 0),
+        ("중력은 물체가 서로 끌어당기는 힘이다!", 0, 0),
+        ("서울이다.", 0, 0),
+        ("물은 100도에서 끓는다. 얼음은 0도에서 녹는다. 알겠지?", 0, 0),
+        ("- 물을 끓인다.\n- 면을 넣는다.", 0, 0),
+        ("물은 100도에서 끓는다. 조심하세요.", 0, 0),
+        # Talk can end in -다 too.
+        ("맛있겠다!", 1, 0),
+        ("오늘 날씨 좋다.", 1, 0),
+        ("와, 진짜 좋은 생각이다!", 1, 0),
+        ("그 영화는 결말이 너무 슬프다 ㅠㅠ", 1, 0),
+        ("물이 필요하다. 그래서 마시는 거야.", 1, 0),
+        # What is listed, quoted or only looks like an ending is no lapse.
+        ("이렇게 해:\n1. 물을 끓인다.\n2. 면을 넣는다.", 1, 0),
+        ("이렇게 하세요:\n1. 물을 끓인다.\n2. 면을 넣는다.", 0, 1),
+        ("추천 주제입니다.\n- 문제의 이해\n- 동해와 남해\n- 바다", 0, 1),
+        ("**왜 그럴까?**\n빛 때문입니다.", 0, 1),
+        ("친구가 같이 갈래? 이랬어요.", 0, 1),
+        ("재밌네요. 항상 궁금했는데. 고마워요.", 0, 1),
+        ("**안녕하세요**라고 해.", 1, 0),
+        ("감사합니다는 어른한테 써.", 1, 0),
+        ("참치마요 먹어. 축구용 신발도 사.", 1, 0),
+        ("Sure! 서울이야.", 1, 0),
+        ("에이, 뭘~", 1, 0),
+        ("- 비가 많이 옴\n- 우산 필요", None, None),
+        ("👍", None, None),
+    ],
+)
+def test_with_korean_named_the_level_must_hold_throughout(score, text, banmal, polite):
+    assert score("formality:informal,ko", text).value == banmal
+    assert score("formality:formal,ko", text).value == polite
+
+
+def test_a_lapse_is_named_and_highlighted_alone(score, marked):
+    text = "우산 챙겨. 비 온대. 조심하세요."
+    assert score("formality:informal,ko", text).reason == "not informal: mixed (반말 2, 해요체 1)"
+    assert marked("formality:informal,ko", text) == ["하세요"]
+    assert score("formality:informal", text).value == 1
+
+
+def test_the_written_style_is_not_informal_with_no_language_named_either(score):
+    result = score("formality:informal", "중력은 물체가 서로 끌어당기는 힘이다.")
+    assert (result.value, result.reason) == (0, "not informal: 한다체")
+
+
+@pytest.mark.parametrize("system", ["before", "after"])
+def test_the_banmal_assignment_is_marked_as_its_key_says(score_all, system):
+    if not (data := os.environ.get("EVALCORE_TEST_DATA")):
+        pytest.skip("EVALCORE_TEST_DATA does not name the folder of public data")
+    folder = Path(data, "cases", "assignments")
+    with (folder / "banmal.csv").open(encoding="utf-8", newline="") as file:
+        texts = [row[system].split("</think>")[-1].split("<think>")[0] for row in csv.DictReader(file)]
+    marks = json.loads((folder / "marks.json").read_text(encoding="utf-8"))["banmal"][system]
+    assert [s.value for s in score_all("formality:informal,ko", texts)] == marks
+
+
 def test_syllables_saved_as_their_letters_read_the_same(score):
     assert score("formality", unicodedata.normalize("NFD", "학교에 갑니다.")).reason == "formal: 합쇼체"
 
@@ -59,7 +128,7 @@ def test_the_demo_moves_to_plain_speech_without_starting_kiwi(score_all, monkeyp
     )
     assert [row["id"] for row, s in zip(rows, base, strict=True) if s.value != 0] == ["k39"]
     lapses = [row["id"] for row, s in zip(rows, tuned, strict=True) if s.value != 1]
-    assert lapses == ["k07", "k15", "k26", "k30", "k38"]
+    assert lapses == ["k07", "k15", "k19", "k26", "k30", "k38"]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""The sentences in this file are model-written."""
+
 import pytest
 
 from evalcore.errors import InputError
@@ -19,6 +21,57 @@ TEXTS = {
 def test_a_language_is_named_by_code_or_in_english(score_all, code):
     for named in (code, NAMES[code], NAMES[code].lower()):
         assert [s.value for s in score_all(f"language:{named}", TEXTS.values())] == [c == code for c in TEXTS]
+
+
+@pytest.mark.parametrize(
+    ("code", "texts"),
+    [
+        ("es", "Es Madrid.|Sí.|No.|Son las tres.|Fue Cervantes.|Es The Lord of the Rings."),
+        ("es", "Usa print(x).|Tengo hambre|Usa el software de Microsoft.|Es New York.|Respuesta: Washington"),
+        ("fr", "Oui.|C'est Paris.|C’est le week-end."),
+        ("de", "Ja.|Es ist Berlin.|Das ist ein Download."),
+        ("it", "È Roma.|Sì, certo."),
+        ("pt", "É Lisboa.|Não."),
+        ("sv", "Det är Stockholm."),
+        ("ru", "Да.|Это Москва."),
+        ("ja", "東京|Pythonです。"),
+        ("ko", "네|Amazon Web Services Elastic Compute Cloud입니다.|machine learning model 입니다"),
+        ("ko", "pip install numpy 하세요|The Lord of the Rings야."),
+        ("en", "Yes.|No.|It is Madrid.|It's Rio de Janeiro.|It is 서울.|Sounds great"),
+    ],
+)  # fmt: skip
+def test_short_replies_pass_whatever_names_loanwords_or_code_they_hold(score, code, texts):
+    assert [text for text in texts.split("|") if score(f"language:{code}", text).value != 1] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "texts"),
+    [
+        ("es", "It is Madrid.|Yes.|It's Buenos Aires.|Probably Madrid.|Cervantes wrote it."),
+        ("es", "C'est Paris.|È Roma."),
+        ("de", "Es Madrid.|No.|Good morning"),
+        ("en", "Es Madrid.|Oui.|Hola|서울"),
+        ("ko", "Yes|positive|It is 서울.|The answer is 김치.|東京"),
+        ("ja", "是北京。|东京"),
+    ],
+)  # fmt: skip
+def test_short_replies_that_are_plainly_in_another_language_fail(score, code, texts):
+    assert [text for text in texts.split("|") if score(f"language:{code}", text).value != 0] == []
+
+
+@pytest.mark.parametrize("code", ["es", "en", "ko"])
+@pytest.mark.parametrize(
+    "text",
+    ["Madrid.", "Los Angeles", "Van Gogh", "H2O", "B", "print(x)", "SELECT name FROM users;", "x = y + z"],
+)
+def test_a_name_or_code_alone_is_unscored(score, code, text):
+    result = score(f"language:{code}", text)
+    assert (result.value, result.reason) == (None, "the answer has too few words to tell its language by")
+
+
+def test_a_name_fails_where_the_reference_spells_it_in_the_wanted_script(score):
+    assert score("language:ko", "Seoul", ["서울입니다."]).value == 0
+    assert score("language:ko", "Python", ["Python입니다."]).value is None
 
 
 def test_the_reason_names_both_languages(score):

@@ -1,14 +1,21 @@
+import json
+import os
 import random
+import re
 import unicodedata
+from collections import Counter
+from itertools import product, takewhile
+from pathlib import Path
 
 import pytest
 import sacrebleu
+from kiwipiepy import Kiwi
 from rouge_score.rouge_scorer import RougeScorer
 
 from evalcore.analysis.summary import summarise
 from evalcore.records import Answer, Example
 from evalcore.rules import score_rules
-from evalcore.rules.overlap import LONGEST
+from evalcore.rules.overlap import LONGEST, _stem
 
 WORDS = ["The", "the", "cat's", "sat,", "on", "a", "well-known", "mat.", "3.5", "(dog)", "&amp;", "“x”", "\n"]
 SCRIPTS = [
@@ -87,6 +94,56 @@ def test_token_f1_ignores_order_case_punctuation_and_articles(score):
     assert score("token_f1", "Tower, the Eiffel!", ["eiffel tower"]).value == 1
     assert score("token_f1", "red red car", ["red bus"]).value == pytest.approx(0.4)
     assert score("token_f1", "A", ["a"]).value == 1
+
+
+@pytest.mark.parametrize("rule", ["token_f1", "rouge_l"])
+@pytest.mark.parametrize(
+    ("answer", "reference", "value"),
+    [
+        ("서울은 한국의 수도입니다.", "서울이 한국 수도이다.", 1),
+        ("고양이가 물을 마신다", "고양이 물도 마신다", 1),
+        ("학교에서는 비가 왔다", "학교에 비는 왔다", 1),
+        ("**Python**은 1991년에 나왔다", "Python이 1991년 나왔다", 1),
+        ("'토지'는 박경리의 소설이야", "토지가 박경리 소설이에요", 1),
+        ("제주도였습니다", "제주도", 1),
+        ("부산은 항구다", "서울은 항구입니다", 0.5),
+        ("국가 아이 사과 가을", "국은 아 사는 가", 0),
+        ("정도 수도 도로", "정의 수는 도", 0),
+    ],
+)
+def test_a_korean_word_is_the_same_whatever_its_particle(score, rule, answer, reference, value):
+    assert score(rule, answer, [reference]).value == value
+
+
+def test_bleu_counts_a_korean_particle_apart_from_its_word(score):
+    result = score("bleu", "서울은 한국의 수도", ["서울이 한국의 수도"])
+    assert result.reason == "4 of 5 tokens found in a reference"
+
+
+def test_spelling_pairs_korean_words_as_kiwi_does_on_public_sentences():
+    if not (folder := os.environ.get("EVALCORE_TEST_DATA")):
+        pytest.skip("EVALCORE_TEST_DATA does not name the folder of public data")
+    kiwi = Kiwi(num_workers=1, load_typo_dict=False, load_multi_dict=False)
+
+    def stems(sentence):
+        """Each word that is no verb, up to the first particle that Kiwi finds in it."""
+        tokens = kiwi.tokenize(sentence)
+        for word in re.finditer(r"\w+", sentence):
+            parts = [token for token in tokens if word.start() <= token.start < word.end()]
+            head = list(takewhile(lambda token: not token.tag.startswith(("J", "VCP")), parts))
+            if head and not any(token.tag.startswith(("V", "E")) for token in head):
+                yield word[0], "".join(token.form for token in head)
+
+    found = Counter()
+    for line in next(Path(folder, "klue").glob("*.jsonl")).read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        for (one, stem), (other, its) in product(stems(row["premise"]), stems(row["hypothesis"])):
+            if one != other:
+                found[stem == its, _stem(one) == _stem(other)] += 1
+    both = found[True, True]
+    recall, precision = both / (both + found[True, False]), both / (both + found[False, True])
+    print(f"of {both + found[True, False]:,} changed particles: {recall:.1%} found, {precision:.1%} rightly")
+    assert recall > 0.9 and precision > 0.97
 
 
 def test_a_text_too_long_to_align_is_unscored(score):

@@ -19,9 +19,9 @@ def names(typed, references=()):
     return [metric.name for metric in score_rules(typed, examples, []).metrics if metric.name not in CHECKS]
 
 
-def test_defaults_include_exact_match_only_when_some_example_has_a_reference():
-    assert names(None) == names(None, [" "]) == ["formality", "length"]
-    assert names(None, ["Paris"]) == ["formality", "exact_match", "length"]
+def test_defaults_include_a_content_rule_only_when_some_example_has_a_reference():
+    assert names(None) == names(None, [" "]) == ["length"]
+    assert names(None, ["Paris"]) == ["answer", "answer_only", "length"]
 
 
 def test_naming_rules_replaces_the_defaults_and_length_still_runs_once():

@@ -4,7 +4,7 @@ import re
 
 from evalcore.records import Metric, Score
 from evalcore.rules.formality import english, japanese, korean
-from evalcore.rules.language import NAMES, language_name, language_of
+from evalcore.rules.language import NAMES, language_given, language_name, language_of
 from evalcore.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
 from evalcore.rules.text import own_prose
 
@@ -19,7 +19,7 @@ def formality(name: str, argument: str | None) -> Rule:
 
     def check(case: Case) -> Score:
         prose = own_prose(case.text)
-        language = language_of(prose)
+        language = (required and language_given(prose, required)) or language_of(prose)
         if language is None or (language == "en" and not _TWO_LETTERS.search(prose)):
             return Score(value=None, reason="no prose to judge the tone of")
         if required and language != required:
@@ -31,6 +31,9 @@ def formality(name: str, argument: str | None) -> Rule:
         if tone.formal is None:
             return Score(value=None, reason=tone.detail)
         found = "formal" if tone.formal else "informal"
+        # With a language named, the answer is held to that speech level throughout.
+        if found == goal and (tone.written or (required and tone.lapses)):
+            return Score(value=0.0, reason=f"not {goal}: {tone.detail}", evidence=highlight(tone.lapses))
         return Score(
             value=float(found == (goal or "formal")),
             reason=f"{found}: {tone.detail}",

@@ -8,7 +8,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-DEFERENTIAL, POLITE, PLAIN = "합쇼체", "해요체", "반말"
+DEFERENTIAL, POLITE, PLAIN, WRITTEN = "합쇼체", "해요체", "반말", "한다체"
 
 _VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
 _FINALS = "-ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
@@ -45,7 +45,7 @@ _POLITE = re.compile(
     rf"|(?:[{_STEM}][어아네나]|[하으주보마]세|[이거]에|예)요(?!이?[라란를가도는와체]|하고|처럼|보다|대신)"
 )
 _POLITE_LOOKALIKE = re.compile(
-    r"(?:필요|중요|담요|대중가요|[유영]아용|[가기도연]구용|[영국]어용|[구해]여)$"
+    r"(?:필요|중요|담요|대중가요|[유영]아용|[가기도연축야농배탁]구용|(?:참치|치킨|스팸|명란)마요|[영국]어용|[구해]여)$"
     r"|^(?:주요|수요|동요|민요|강요|소요|고요|풍요|긴요|아유|어유|에유|나영|세영|아용|어용|어여)$"
 )
 _PLAIN = re.compile(
