@@ -31,7 +31,7 @@ _CORRECTION = re.compile(
     r"\s*[,.:!…—–-]|(?:^|[.!?…—–\n]\s*)(?:(?:no|hmm|well|oh|so|but),? )?actually\b|\bcorrect(?:ion"
     r"|ed)\b[^\n.:]{0,20}:"
     r"|\blet me (?:correct|fix|re-?check|redo|recalculate|reconsider)|\bno,? wait\b"
-    r"|(?<![가-힣])(?:아,? (?:아니|아닙|죄송|잠깐)|잠깐만?요?[,.!]|앗|정정|수정(?:합|하)|틀렸네"
+    r"|(?<![가-힣])(?:아,? (?:아니|아닙|죄송|잠깐)|잠깐만?요?[,.!]|앗|(?<!로 )(?:정정|수정[합하])|틀렸네"
     r"|잘못 (?:계산|봤|보았|읽|말|알|생각)|아니(?:다"
     r"|네요|요)?[,.] |다시 (?:보|계산|생각|확인|읽))",
     re.IGNORECASE,

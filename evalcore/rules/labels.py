@@ -30,7 +30,7 @@ _NAMED = re.compile(
     r"|belongs (?:in|to|under|with)|(?:send|route|assign) (?:it|this)(?: \w+)? to)"
     r"(?:[\s,]+(?:is|as|would|be|here|it|it['’]s|this|the|an?|under|clearly|mostly|option|I['’]d|say))*"
     r"|(?:분류|감성|감정|결과|판정|라벨|레이블|주제|의도|관계|카테고리|분야)[은는]?|따라서|므로|전체적으로"
-    r"|전반적으로|고르면)"
+    r"|전반적으로|고르면|아니라)"
     r"[\s:：=,*_`\"'“‘(\[]*\Z",
     re.IGNORECASE,
 )
@@ -49,10 +49,14 @@ _OF_A_PART = re.compile(
 _ABSENT = re.compile(r"\b(?:no|nothing|without(?: any)?)\s\Z", re.IGNORECASE)
 _DECLINED_BEFORE = re.compile(
     r"\b(?:can(?:not|['’]t)|unable to|not able to|won['’]t) (?:discuss|comment on|help with|assist with"
-    r"|answer|give|provide|offer|tell (?:whether|if))(?: [\w'’]+){0,4} \Z",
+    r"|answer|give|provide|offer|(?:tell|say|determine|decide|judge) (?:whether|if))(?: [\w'’]+){0,5} \Z"
+    r"|\b(?:not sure|unclear|hard to (?:say|tell)) (?:whether|if)(?: [\w'’]+){0,5} \Z",
     re.IGNORECASE,
 )
-_DECLINED_AFTER = re.compile(r"[^.,\n]{0,25}(?:답변|대답|말씀|도와|언급)[^.,\n]{0,8}(?:어[렵려]|수 없|않|못)")
+_DECLINED_AFTER = re.compile(
+    r"[^.,\n]{0,25}(?:답변|대답|말씀|도와|언급)[^.,\n]{0,8}(?:어[렵려]|수 없|않|못)"
+    r"|적?인지[^.,\n]{0,25}(?:어[렵려]|수 없|모르)"
+)
 _CONCEDED = re.compile(
     r"\b(?:(?:al)?though|while|despite|might|may|could|at first|seems?|sounds?|looks?|tempting)\b[^,.;\n]*\Z",
     re.IGNORECASE,
@@ -182,7 +186,7 @@ def _choose(text: str, found: list[tuple[str, Span]], known: dict[str, str]) -> 
 
 
 def _declined(text: str, start: int, end: int) -> bool:
-    """Whether the label is only what the reply will not talk about."""
+    """Whether the label is only what the reply will not talk about, or cannot decide."""
     return claims.before(_DECLINED_BEFORE, text, start) or bool(_DECLINED_AFTER.match(text, end))
 
 

@@ -39,6 +39,8 @@ _UNITS = {
         "frequency": {"1": "hz hertz", "1000": "khz", "1000000": "mhz", "1000000000": "ghz"},
         "voltage": {"0.001": "mv", "1": "v volt", "1000": "kv"},
         "current": {"0.001": "ma", "1": "a amp ampere"},
+        "celsius": {"1": "°c ℃ celsius"},
+        "fahrenheit": {"1": "°f ℉ fahrenheit"},
         "dollars": {"1": "$ dollar 달러", "0.01": "cent 센트"},
         "share": {"0.01": "% ％ \\% percent 퍼센트"},
     }.items()
@@ -47,7 +49,7 @@ _UNITS = {
 }  # fmt: skip
 _UNIT = re.compile(
     rf"(?:\s|\\[,; ]"
-    rf"|\\text\{{|\*\*){{0,3}}({'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})"
+    rf"|\\text\{{|\*\*|degrees){{0,3}}({'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})"
     r"(?:(?<=[a-z]{2})s)?(?![a-z/^²³])",
     re.IGNORECASE,
 )
@@ -88,6 +90,7 @@ _SCALE = re.compile(rf"(?:\s|\\text\{{|\\ ){{0,3}}({'|'.join(_SCALES)})(?<! k)s?
 # 만 is also "only" and 조 a team, so a scale word must be followed by more of the number or by its counter.
 _EASTERN_TAIL = re.compile(rf"(?:[{''.join(_EASTERN)}]++(?!큼|점|분율)(?: ?{_PLAIN.pattern})?)++")
 _EASTERN_PART = re.compile(rf"[{''.join(_EASTERN)}]|\d[\d,.]*")
+_BELOW_ZERO = re.compile(r" ?(?:degrees?|°[CF]?)(?: Celsius| Fahrenheit)? below (?:zero|freezing)")
 _JOINT = re.compile(r"s?(?:,? and |,? )?")
 
 _SMALL = (
@@ -188,7 +191,8 @@ def _quantity(text: str, match: re.Match[str]) -> Quantity:
         value, end, places = value * _SCALES[scale[1].lower()], scale.end(), None
     elif match["currency"] and re.match(r"[MB]\b", text[end : end + 2]):
         value, end, places = value * (10**6 if text[end] == "M" else 10**9), end + 1, None
-    one = Quantity(-value if match["minus"] else value, start, end, places=places)
+    negative = match["minus"] or _BELOW_ZERO.match(text, end)
+    one = Quantity(-value if negative else value, start, end, places=places)
     # Between two dollar signs stands a formula, not a price.
     if (match["currency"] or "").endswith("$") and not text.startswith("$", end):
         return replace(one, kind="dollars")

@@ -81,6 +81,10 @@ _PLACED = re.compile(r"(?:\b(?:in|at)(?: [A-Za-z]+)?(?: [a-z]+ of)? |, |\()\Z")
 _GOES_ON = re.compile(r"[^,.]*, (?:is|was|are|has)\b")
 _NEGATIVE = re.compile(r"\bnot?\b|n['’]t|아니|않")
 _BUT = re.compile(r"지만|는데|으나|\b(?:but|however)\b", re.IGNORECASE)
+_BARE_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d\d?[.)]) (?:[^\s:]+ ){0,3}[^\s:]+[ \t]*$", re.MULTILINE)
+_CONTRASTED = re.compile(
+    r", (?:unlike|as opposed to|not to be confused with) [^,.]+, (?:which|who)\b[^,.]*\Z"
+)
 _OTHER_NAME = re.compile(r", or (?:the )?[a-z]+(?: [a-z]+)?[.,]")
 
 
@@ -92,6 +96,10 @@ def why_not_the_answer(text: str, span: Span, prompt: str) -> str:
     # "The femur, or thigh bone" explains a term; a comma does not come between two guesses.
     if claims.one_of_several(text, *span) and not (_OTHER_NAME.match(text, end) and "," not in text[:start]):
         return GUESS
+    if _is_down_a_list(text, start) and not claims.announced(text, start):
+        return GUESS
+    if claims.before(_CONTRASTED, text, start):
+        return "in passing"
     beside = claims.before(_BESIDE, text, start) or _BESIDE_AFTER.match(text, end)
     if beside and not _ASKS_FOR_SECOND.search(prompt):
         return "in passing"
@@ -133,6 +141,12 @@ def why_not_the_answer(text: str, span: Span, prompt: str) -> str:
         if beaten:
             return "in passing, and gives another answer"
     return ""
+
+
+def _is_down_a_list(text: str, start: int) -> bool:
+    """Whether it is one of several bare items, and not the first, which a ranking would put forward."""
+    items = [item.span() for item in _BARE_ITEM.finditer(text)]
+    return len(items) > 2 and any(begins <= start < ends for begins, ends in items[1:])
 
 
 def _is_an_afterthought(text: str, span: Span, own: Span, clauses: list[Span], prompt: str) -> bool:
