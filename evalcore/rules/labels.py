@@ -25,7 +25,7 @@ _SPELLINGS |= dict.fromkeys(("아니요", "아니오"), "아니[요오]")
 _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _NAMED = re.compile(
     r"(?:\b(?:label|sentiment|class|category|classification|overall|classified|intent|topic|relation(?:ship)?"
-    r"|prediction|result|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
+    r"|prediction|result|best (?:fit|match)|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
     r"|go with|say|so|therefore|thus|hence|makes (?:it|this)|leaves|closer to|leans?"
     r"|belongs (?:in|to|under|with)|(?:send|route|assign) (?:it|this)(?: \w+)? to)"
     r"(?:[\s,]+(?:is|as|would|be|here|it|it['’]s|this|the|an?|under|clearly|mostly|option|I['’]d|say))*"
@@ -63,7 +63,7 @@ _CONCEDED = re.compile(
 )
 _LISTED = re.compile(rf"[\s*\"']*(?:[,/]|and)[\s*\"']*|적?{claims.OR.pattern}", re.IGNORECASE)
 _OPTION = re.compile(r"(?:^|\s)\(?([A-J])[.):]\s+(.+?)(?=,?\s+\(?[A-J][.):]\s|$)", re.MULTILINE)
-_CLAUSE_ENDS = re.compile(r"[*_\"'”’]*(?:[.,:;!)。，、\n]| [-–—(]| because\b|입니다|요\.)")
+_CLAUSE_ENDS = re.compile(r"[*_\"'”’]*(?:[.,:;!)。，、\n]| [-–—(]| because\b|입니다|이에요|예요|이야|요\.)")
 # "A", "I" and "no" as ordinary words of a sentence, and the top of a rating's scale.
 _NOT_A_LABEL = re.compile(
     r"(?:(?<![a-z,:] )[AI]|[Nn]o) (?!(?:is|or|and|because|since|as|it|the|this|that|fails|fits)\b)[a-z]"

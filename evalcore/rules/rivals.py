@@ -82,6 +82,7 @@ _GOES_ON = re.compile(r"[^,.]*, (?:is|was|are|has)\b")
 _NEGATIVE = re.compile(r"\bnot?\b|n['’]t|아니|않")
 _BUT = re.compile(r"지만|는데|으나|\b(?:but|however)\b", re.IGNORECASE)
 _BARE_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d\d?[.)]) (?:[^\s:]+ ){0,3}[^\s:]+[ \t]*$", re.MULTILINE)
+_RUN_OF_WORDS = re.compile(r"\b(\w+)(?:, \w+){2,20},? and \w+")
 _CONTRASTED = re.compile(
     r", (?:unlike|as opposed to|not to be confused with) [^,.]+, (?:which|who)\b[^,.]*\Z"
 )
@@ -145,6 +146,8 @@ def why_not_the_answer(text: str, span: Span, prompt: str) -> str:
 
 def _is_down_a_list(text: str, start: int) -> bool:
     """Whether it is one of several bare items, and not the first, which a ranking would put forward."""
+    if any(run.end(1) <= start < run.end() for run in _RUN_OF_WORDS.finditer(text)):
+        return True
     items = [item.span() for item in _BARE_ITEM.finditer(text)]
     return len(items) > 2 and any(begins <= start < ends for begins, ends in items[1:])
 
@@ -154,6 +157,8 @@ def _is_an_afterthought(text: str, span: Span, own: Span, clauses: list[Span], p
     if text.startswith(("which ", "who "), own[0]) and _GOES_ON.match(text, span[1]):
         return True
     own_claim = _answers(text[slice(*own)], prompt)
+    if own[0] and text.startswith(("while ", "whereas "), own[0]):
+        return _answers(text[slice(*clauses[clauses.index(own) - 1])], prompt) > own_claim
     return any(
         said.rstrip().endswith(".")
         and len(said.split()) > 2

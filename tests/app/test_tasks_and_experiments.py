@@ -107,7 +107,9 @@ def test_a_task_cannot_have_the_server_read_a_file(post, tmp_path):
 
 def test_an_uploaded_task_gives_its_stated_result(visit, tmp_path):
     (theirs := tmp_path / "odd.json").write_text(json.dumps(TASK | {"metrics": [{"id": "meteor"}]}), "utf-8")
-    visit.open("upload_answers").upload("Your answers", theirs).shows("use one of: bleu")
+    visit.open("upload_answers").upload("Your answers", theirs).shows(
+        "no metric 'meteor' here; use one of: answer"
+    )
     visit.page.get_by_text("Choose the rules myself").click()
     visit.shows("2 examples, answered by").menu("Runs").menu("Upload answers")
     visit.upload("Your answers", SHAPE).shows("Switched off").click("Score the task").shows("50%")
