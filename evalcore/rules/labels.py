@@ -25,7 +25,8 @@ _SPELLINGS |= dict.fromkeys(("아니요", "아니오"), "아니[요오]")
 _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _NAMED = re.compile(
     r"(?:\b(?:label|sentiment|class|category|classification|overall|classified|intent|topic|relation(?:ship)?"
-    r"|prediction|result|best (?:fit|match)|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
+    r"|prediction|result|best (?:fit|match)"
+    r"|(?:classify|call|label|rate|categorize|mark|file) (?:it|this)(?: \w+)?|pick|choose"
     r"|go with|say|so|therefore|thus|hence|makes (?:it|this)|leaves|closer to|leans?"
     r"|belongs (?:in|to|under|with)|(?:send|route|assign) (?:it|this)(?: \w+)? to)"
     r"(?:[\s,]+(?:is|as|would|be|here|it|it['’]s|this|the|an?|under|clearly|mostly|option|I['’]d|say))*"

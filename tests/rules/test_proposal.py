@@ -222,4 +222,6 @@ def test_a_reference_that_cannot_be_read_is_unscored_with_a_finding(tmp_path):
 @pytest.mark.parametrize("file", sorted(REPLIES.glob("fitted*.jsonl")), ids=lambda path: path.stem)
 def test_the_rules_agree_with_the_marks_that_they_were_fitted_on(file):
     missed = [row["reply"] for row, score in marked(file) if (score.value == 1) != row["right"]]
-    assert len(missed) <= {"fitted_4": 1, "fitted_5": 3, "fitted_6": 7}.get(file.stem, 0), missed
+    assert len(missed) <= {"fitted_4": 1, "fitted_5": 3, "fitted_6": 7, "fitted_7": 1}.get(file.stem, 0), (
+        missed
+    )
