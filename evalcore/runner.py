@@ -18,7 +18,7 @@ from evalcore.records import Answer, Example, Progress, Run, Scored, View
 from evalcore.rules import score_rules
 from evalcore.rules.cleanup import cleaning_notes, prepare
 from evalcore.spec import Spec
-from evalcore.store import runs
+from evalcore.store import cache, runs
 
 # Rough relative cost of one example in each step, for the progress bar.
 _COST = {"loss": 1.0, "answers": 8.0, "probe": 1.0, "judge": 8.0}
@@ -33,6 +33,13 @@ def evaluate(spec: Spec, watcher: Watcher | None = None, parent: Run | None = No
 
 def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
     """The run, not yet saved. A plan is used up by this."""
+    with cache.noting() as used:
+        run = _compute(planned, watcher)
+    used.finish(run.id, planned.spec.model_dump_json())
+    return run
+
+
+def _compute(planned: Plan, watcher: Watcher | None) -> Run:
     spec, source, steps = planned.spec, planned.source, Steps(watcher)
     judging = _COST["judge"] * planned.count * len(planned.task) * planned.wants("judge")
     steps.expect(judging)

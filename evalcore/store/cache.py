@@ -1,7 +1,11 @@
 """Results stored as they finish, so that a repeated or interrupted run computes only what is missing."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,6 +18,35 @@ Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 
+@dataclass
+class Used:
+    """The keys that one evaluation has read or written."""
+
+    lasting: set[str] = field(default_factory=set)
+    until_finished: set[str] = field(default_factory=set)
+
+    def finish(self, run_id: str, spec: str) -> None:
+        """Record what deleting the run must delete: these results, and the uploads that its spec names."""
+        items = sorted({*self.lasting, *re.findall(r"\b[0-9a-f]{16}(?=[/\\])", spec)})
+        if not (items or self.until_finished):
+            return
+        with transaction() as db:
+            db.executemany("DELETE FROM cache WHERE key = ?", [(key,) for key in self.until_finished])
+            db.execute("INSERT INTO holdings VALUES (?, ?)", (run_id, json.dumps(items)))
+
+
+_used: ContextVar[Used | None] = ContextVar("used", default=None)
+
+
+@contextmanager
+def noting() -> Iterator[Used]:
+    token = _used.set(used := Used())
+    try:
+        yield used
+    finally:
+        _used.reset(token)
+
+
 def cached(
     scope: Any,
     requests: Sequence[Request],
@@ -21,17 +54,23 @@ def cached(
     compute: Callable[[list[Request]], Iterable[dict[int, Result]]],
     progress: Progress = no_progress,
     keep: Callable[[Result], bool] = lambda result: True,
+    until_finished: bool = False,
 ) -> list[Result]:
     """One result per request, in order.
 
     `scope` holds everything besides the request that can change a result. `compute` is called only if
     something is missing, and yields batches of {position in its argument: result}. Results that `keep`
-    refuses, such as a time-out, are returned but tried again next time.
+    refuses, such as a time-out, are returned but tried again next time. Where the scope cannot tell whether
+    the model has changed, `until_finished` keeps results only so that an interrupted evaluation can go on.
     """
     codec = TypeAdapter(kind)
     prefix = digest(to_jsonable_python(scope))
     keys = [digest(prefix, to_jsonable_python(request)) for request in requests]
     unique = dict(zip(keys, requests, strict=True))
+    if used := _used.get():
+        (used.until_finished if until_finished else used.lasting).update(keys)
+    elif until_finished:
+        keep = lambda result: False  # noqa: E731
     results: dict[str, Result] = {}
     with transaction() as db:
         for key in unique:

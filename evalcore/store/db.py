@@ -1,5 +1,6 @@
 """The SQLite file under the home folder, and its migrations."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -68,11 +69,16 @@ MIGRATIONS = [
         UNIQUE (run, kind, metric, example, system, rater)
     );
     """,
+    """
+    CREATE TABLE holdings (run TEXT NOT NULL, items TEXT);
+    INSERT INTO holdings SELECT id, NULL FROM runs
+    """,
 ]
 
 
 _idle: dict[Path, list[sqlite3.Connection]] = {}
 _MOST_IDLE = 32
+_DENIED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 @contextmanager
@@ -109,9 +115,7 @@ def transaction(reuse: bool = True) -> Iterator[sqlite3.Connection]:
             with connection:
                 yield connection
         except sqlite3.OperationalError as error:
-            raise EvalcoreError(
-                f"evalcore.db cannot be used ({error}); free disk space or move EVALCORE_HOME."
-            ) from error
+            raise _unusable(error) from error
         if idle is not None and len(idle) < _MOST_IDLE:
             stack.pop_all()
             idle.append(connection)
@@ -133,11 +137,23 @@ def _connect(path: Path) -> sqlite3.Connection:
                 with FileLock(path.with_suffix(".lock")):
                     migrate(connection)
         except (OSError, sqlite3.DatabaseError) as error:
-            raise EvalcoreError(
-                f"evalcore.db cannot be opened ({error}); restore it or set EVALCORE_HOME to another folder."
-            ) from None
+            raise _unusable(error) from None
         stack.pop_all()
     return connection
+
+
+def _unusable(error: OSError | sqlite3.DatabaseError) -> EvalcoreError:
+    # The low byte is SQLite's primary code.
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        what, fix = "is damaged", "restore it from a backup"
+    elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        what, fix = "is in use by another program", "close that program"
+    elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) or getattr(error, "errno", 0) in _DENIED:
+        what, fix = "is read-only", "give yourself write access to it and to its folder"
+    else:
+        what, fix = "cannot be written", "free disk space or raise your quota"
+    return EvalcoreError(f"evalcore.db {what} ({error}); {fix}, or set EVALCORE_HOME to another folder.")
 
 
 def _version(connection: sqlite3.Connection) -> int:
