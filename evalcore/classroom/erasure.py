@@ -3,11 +3,10 @@
 import shutil
 import time
 
-from evalcore import settings
 from evalcore.classroom import ledger, marking, roster, rounds, submissions, ungraded
 from evalcore.classroom.roles import Actor
-from evalcore.errors import EvalcoreError, InputError
-from evalcore.store import queue, runs
+from evalcore.errors import InputError
+from evalcore.store import deletion, runs
 from evalcore.store.db import transaction
 
 _ABANDONED_SECONDS = 600
@@ -40,7 +39,6 @@ def erase(actor: Actor, student_id: str) -> None:
     # A round's run is made again, from the votes that remain, when its reveal is next opened.
     for run_id in made_from | voted:
         runs.delete(run_id)
-        queue.dismiss_finished(run_id)
     roster.remove(actor, student_id)
     # Again, in case one came in before the student was signed out.
     for one in submissions.listing(student):
@@ -65,17 +63,8 @@ def _descendants(ancestors: set[str]) -> set[str]:
 
 
 def _scrub() -> None:
-    log = settings.home() / "worker.log"
-    if log.exists():
-        log.write_bytes(b"")
     # What a killed server was in the middle of taking in.
     for folder in ledger.folder().glob(".incoming-*"):
         if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
             shutil.rmtree(folder, ignore_errors=True)
-    with transaction() as db:
-        db.execute("VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise EvalcoreError(
-                "The data is deleted, but traces stay in evalcore.db-wal while another program reads the "
-                "database; close that program, and restart the app."
-            )
+    deletion.scrub()

@@ -17,7 +17,7 @@ from evalcore.probes.sheet import is_sheet
 from evalcore.records import Run, digest
 from evalcore.rules.schemas import names_a_file
 from evalcore.spec import Spec
-from evalcore.store import queue, runs, uploads
+from evalcore.store import deletion, queue, runs, uploads
 from evalcore.store.queue import Job
 from evalcore.store.runs import Listing
 
@@ -77,7 +77,7 @@ def rename(actor: Actor, run_id: str, name: str) -> None:
 
 def delete(actor: Actor, run_id: str) -> None:
     runs.delete(_own(actor, run_id))
-    queue.dismiss_finished(run_id, owner(actor))
+    deletion.scrub()
 
 
 def keep(actor: Actor, name: str, content: bytes) -> Path:

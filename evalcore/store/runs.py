@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from pydantic_core import from_json
 
 from evalcore.errors import InputError
 from evalcore.records import FORMAT_VERSION, TASK, Run
-from evalcore.store import ratings
+from evalcore.store import deletion, ratings
 from evalcore.store.db import transaction
 
 
@@ -45,14 +46,19 @@ def new_id() -> str:
     return secrets.token_hex(5)
 
 
-def save(run: Run, owner: str = "") -> None:
-    """The owner is "" for the instructor, `student:ID` for ungraded work and `submission` for graded."""
+def save(run: Run, owner: str = "", made_of: Sequence[str] = ()) -> None:
+    """The owner is "" for the instructor, `student:ID` for ungraded work and `submission` for graded.
+
+    `made_of` are the ids under which it was computed, where they are not its own.
+    """
     body = zlib.compress(run.model_dump_json(exclude={"ratings"}).encode(), level=1)
     with transaction() as db:
         db.execute(
             "INSERT INTO runs (id, name, created, listing, body, owner) VALUES (?, ?, ?, ?, ?, ?)",
             (run.id, run.name, run.created, json.dumps(_listing(run)), body, owner),
         )
+        for part in made_of:
+            db.execute("UPDATE holdings SET run = ? WHERE run = ?", (run.id, part))
     ratings.add(run.id, run.ratings)
 
 
@@ -97,9 +103,8 @@ def rename(run_id: str, name: str) -> None:
 
 
 def delete(run_id: str) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM runs WHERE id = ?", (run_id,))
-        db.execute("DELETE FROM ratings WHERE run = ?", (run_id,))
+    """With its cached results and uploads. `deletion.scrub` then clears the bytes that rows leave behind."""
+    deletion.delete_run(run_id)
 
 
 def parse(content: bytes, source: str) -> Run:

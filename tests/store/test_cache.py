@@ -1,6 +1,6 @@
 import pytest
 
-from evalcore.store.cache import cached
+from evalcore.store.cache import cached, noting
 from evalcore.store.db import transaction
 
 
@@ -47,3 +47,18 @@ def test_an_unreadable_entry_is_computed_again(upper):
     with transaction() as db:
         db.execute("UPDATE cache SET value = 'null'")
     assert upper(["a"]) == ["A"]
+
+
+def test_a_result_kept_until_finished_serves_only_an_interrupted_evaluation():
+    asked = []
+
+    def compute(missing):
+        asked.extend(missing)
+        yield dict(enumerate(missing))
+
+    for finishes in (False, True, False):
+        with noting() as used:
+            assert cached("scope", ["a"], str, compute, until_finished=True) == ["a"]
+        if finishes:
+            used.finish("run", "{}")
+    assert asked == ["a", "a"]

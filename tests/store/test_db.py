@@ -53,7 +53,7 @@ def test_many_writers_can_open_a_new_store_at_once():
 
 def test_a_damaged_or_unwritable_store_names_the_setting(evalcore_home, monkeypatch):
     (evalcore_home / "evalcore.db").write_bytes(b"not a database" * 100)
-    with pytest.raises(EvalcoreError, match=r"cannot be opened.*EVALCORE_HOME"):
+    with pytest.raises(EvalcoreError, match=r"is damaged.*EVALCORE_HOME"):
         runs.listings()
     monkeypatch.setenv("EVALCORE_HOME", str(evalcore_home / "evalcore.db" / "inside"))
     with pytest.raises(EvalcoreError, match=r"Nothing can be stored.*EVALCORE_HOME"):
