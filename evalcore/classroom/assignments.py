@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from evalcore.classroom import ledger, scoring, secrecy
+from evalcore.classroom import ledger, renaming, scoring, secrecy
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError
@@ -42,12 +42,13 @@ def create(actor: Actor, assignment: Assignment) -> Assignment:
 
 
 def update(actor: Actor, assignment: Assignment) -> Assignment:
-    """A change to what is asked or how it is scored has every submission scored again."""
+    """A change to what is asked or how it is scored has every submission scored again. Marks stay."""
     actor.must_teach()
     new = _checked(assignment)
     with ledger.writing() as db:
         old = ledger.assignment(db, new.id)
         db.execute("UPDATE assignments SET body = ? WHERE id = ?", (new.model_dump_json(), new.id))
+        renaming.carry_marks(db, old, new)
         asked = [(a.questions, a.probed, a.spec.model_dump(include=_ANSWERING)) for a in (old, new)]
         db.execute(
             "UPDATE assignments SET base_state = ?, base_starts = 0, base_answers = '[]', base_error = '' "

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import regex
+
 from evalcore.classroom import assignments, marking, roster, submissions, triage
 from evalcore.classroom.bulk_files import ZIP_ERRORS, File, Unpacker
 from evalcore.classroom.bulk_names import Matcher, Sender, senders
@@ -171,7 +173,7 @@ def _outcome(file: File, submission: Submission, of: int) -> Outcome:
 
 def _letters(name: str) -> str:
     """The part of a file's name that is still there once it is stored."""
-    return re.sub(r"[\W_]", "", name).casefold()
+    return regex.sub(r"[\W_]", "", name).casefold()
 
 
 def _prose(file: File) -> str:

@@ -7,21 +7,24 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+import regex
 from rapidfuzz import fuzz
 
 from evalcore.classroom.records import Student
+from evalcore.classroom.roster_file import participant
 
 # "Ada Lovelace_4821_assignsubmission_file_", a folder or the start of a file's name. The number belongs to
-# the assignment's participant, and is not the user's id.
+# the assignment's participant, or to the group in a team's folder, and is not the user's id.
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_")
 # "lovelaceada_LATE_1043_88213_answers.csv": the user's id, then the attachment's.
-_CANVAS = re.compile(r"(?P<name>\w*?)(_LATE)?_(?P<number>\d{2,})_(\d{3,}_.|(text|link)\.html$)")
-_WORD = re.compile(r"\d+|[가-힣]+|[^\W\d_가-힣]+")
-_GENERIC = re.compile(
+# To `re`, the vowel signs of Devanagari, Thai and their kin are no part of a word.
+_CANVAS = regex.compile(r"(?P<name>\w*?)(_LATE)?_(?P<number>\d{2,})_(\d{3,}_.|(text|link)\.html$)")
+_WORD = regex.compile(r"\d+|[가-힣]+|[^\W\d_가-힣]+")
+_GENERIC = regex.compile(
     r"(?<![^\W_])(answers?|results?|outputs?|predictions?|responses?|submissions?|comments?|commentary|report"
     r"|notes?|readme|write-?up|reflection|eval(uation)?|final|adapter|base|tuned|before|after|train|test|data"
     r"|lab|hw|homework|assignment|과제|답안|답변|결과|보고서|소감|제출)\d{0,2}(?![^\W_])|\(\d+\)",
-    re.IGNORECASE,
+    regex.IGNORECASE,
 )
 _LIKE = 75
 
@@ -60,7 +63,8 @@ def _sender(path: tuple[str, ...], shared: int) -> Sender:
 
 def _words(text: str) -> list[str]:
     bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
-    return _WORD.findall(unicodedata.normalize("NFC", bare).casefold())
+    # Joiners change only how letters are drawn, and a platform may drop them.
+    return _WORD.findall(unicodedata.normalize("NFC", re.sub("[\u200c\u200d]", "", bare)).casefold())
 
 
 def _spellings(name: str) -> set[str]:
@@ -90,7 +94,10 @@ class Matcher:
         whole, runs = "".join(_words(sender.name)), _runs(sender.name)
         typed = runs.union(*map(_runs, file_names))
         # A short id, such as 7, turns up in names by chance.
-        by_id = {key for key, ids in self.ids.items() if whole in ids or any(len(i) > 3 for i in ids & typed)}
+        by_id = {key for key, ids in self.ids.items() if any(len(i) > 3 for i in ids & typed)}
+        # And Moodle's name may be a group's, such as "7".
+        if sender.platform != "moodle":
+            by_id |= {key for key, ids in self.ids.items() if whole in ids}
         named = {key for key, names in self.names.items() if whole in names}
         if sender.platform and len(named) == 1:
             return named.pop()
@@ -115,4 +122,8 @@ def _has_number(student: Student, sender: Sender) -> bool:
     columns = student.columns
     if sender.platform == "canvas":
         return "SIS Login ID" in columns and columns.get("ID") == sender.number
-    return bool(sender.platform) and columns.get("Identifier", "").split()[-1:] == [sender.number]
+    called = _words(participant(student))
+    if sender.platform != "moodle" or called[-1:] != [sender.number]:
+        return False
+    # A team's folder has the group's name and the group's number. Blind marking's has "Participant".
+    return _words(sender.name) == called[:-1] or not _spellings(student.name).isdisjoint(_runs(sender.name))

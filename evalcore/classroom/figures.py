@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcore.analysis.corpus import FIGURES
 from evalcore.analysis.stats import Floats
+from evalcore.classroom import unanswered
 from evalcore.classroom.sheets import Sheet
 from evalcore.records import Metric, Score
 
@@ -56,8 +57,7 @@ def _result(sheet: Sheet, metric: Metric, asked: set[str]) -> Result:
     scores = dict(sheet.scores[metric.name])
     # Loss is measured on the references, and needs no answer.
     skipped = set() if metric.view == "loss" else (asked & sheet.unanswered) - scores.keys()
-    bounds = (0, 1) if metric.kind in ("pass_fail", "preference") else metric.bounds
-    worst = None if metric.corpus else bounds[metric.direction == "lower"]
+    worst = unanswered.worst(metric)
     if skipped and worst is None:
         return Result(None, f"{len(skipped):,} unanswered, and this measure needs every answer")
     if worst is not None and metric.view != "loss":

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from evalcore.classroom import assignments, leaderboard, marking, submissions
 from evalcore.classroom.records import Assignment, Student, Submission
 from evalcore.classroom.roles import Actor
+from evalcore.classroom.roster_file import id_number
 from evalcore.classroom.triage import STATES
 from evalcore.report.sheets import Value, csv_bytes, xlsx_bytes
 
@@ -52,7 +53,7 @@ def _canvas_who(student: Student) -> list[str]:
             student.columns.get(column, "") for column in _CANVAS_WHO[1:]
         ]
     # ID is Canvas's own number, and any other number there could be another student's.
-    return [student.name or student.id, "", student.id, student.email, ""]
+    return [student.name or student.id, "", id_number(student), student.email, ""]
 
 
 def _titled(actor: Actor) -> list[tuple[str, Assignment]]:
@@ -88,10 +89,15 @@ def _when(submission: Submission) -> str:
 
 def _sheet(students: Sequence[Student], columns: list[_Column]) -> Sheet:
     rows: list[list[Value]] = [
-        [one.columns.get("ID number") or one.id, one.name, one.email, *(v.get(one.id) for _, v in columns)]
+        [id_number(one), _name(one), one.email, *(values.get(one.id) for _, values in columns)]
         for one in students
     ]
     return [*_WHO, *(header for header, _ in columns)], rows
+
+
+def _name(student: Student) -> str:
+    """A row must say whose it is, also where the roster is a worksheet for blind marking."""
+    return student.name if student.name or student.email or id_number(student) else student.id
 
 
 def _plain(number: float | None) -> Value:

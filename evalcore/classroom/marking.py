@@ -11,7 +11,6 @@ from evalcore.errors import InputError
 from evalcore.report.blocks import Block, Cell, Table, Text
 from evalcore.store.db import transaction
 
-DEFAULT_CRITERIA = {"Points": 100.0}
 MOST_COMMENT = 20_000
 
 
@@ -47,7 +46,7 @@ def people(actor: Actor) -> list[Student]:
 
 
 def criteria(assignment: Assignment) -> dict[str, float]:
-    return assignment.marking or DEFAULT_CRITERIA
+    return assignment.most_points
 
 
 def save(

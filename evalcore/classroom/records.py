@@ -49,6 +49,11 @@ class Assignment(_Record):
         return not self.questions
 
     @property
+    def most_points(self) -> dict[str, float]:
+        """By criterion. There is always one."""
+        return self.marking or {"Points": 100.0}
+
+    @property
     def judged(self) -> bool:
         """As with `compare`, a judge is called only where one is asked for."""
         asked = self.spec.criteria or self.spec.second_judge or self.spec.judge != "builtin"

@@ -7,6 +7,7 @@ from evalcore.classroom import assignments, roster, sheets, submissions
 from evalcore.classroom.records import Student
 from evalcore.classroom.roles import INSTRUCTOR, Actor
 from evalcore.classroom.student_copy import student_copy
+from evalcore.classroom.unanswered import as_graded
 from evalcore.errors import InputError
 from evalcore.records import Example, Metric, Run
 from evalcore.store import runs
@@ -15,14 +16,14 @@ __all__ = ["Failed", "missing", "most_failed", "run_for", "student_copy"]
 
 
 def run_for(actor: Actor, receipt: str) -> Run:
-    """The stored run for the instructor, and for its student a copy with the id `submission-RECEIPT`."""
+    """The whole run for the instructor, and for its student a copy with the id `submission-RECEIPT`."""
     actor.must_be_signed_in()
     actor.must_own(submissions.get(actor, receipt).student)
     submission = submissions.get(INSTRUCTOR, receipt)
     if submission.state != "done" or submission.run is None:
         raise InputError("This submission has not been scored; its assignment's page shows where it stands.")
     try:
-        run = runs.load(submission.run)
+        run = as_graded(runs.load(submission.run))
     except InputError:
         raise InputError("This submission's results were deleted; it has to be scored again.") from None
     if actor.teaches:

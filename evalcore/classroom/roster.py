@@ -4,12 +4,13 @@ import csv
 import io
 import itertools
 import secrets
+from collections import defaultdict
 
 from evalcore.classroom import ungraded
 from evalcore.classroom.access import new_code
 from evalcore.classroom.records import Student
 from evalcore.classroom.roles import Actor
-from evalcore.classroom.roster_file import read_roster
+from evalcore.classroom.roster_file import identities, read_roster
 from evalcore.errors import InputError
 from evalcore.store.db import transaction
 
@@ -40,20 +41,45 @@ def enrol(actor: Actor, content: bytes, file_name: str) -> dict[str, str]:
     with transaction() as db:
         db.execute("BEGIN IMMEDIATE")
         known = [Student.model_validate_json(row["body"]) for row in db.execute("SELECT body FROM students")]
-        by_id = {student.id.casefold(): student for student in known}
-        # An export may leave out, or gain, the column that an earlier one gave the ids in.
-        unlisted = by_id.keys() - {student.id.casefold() for student in listed}
-        by_email = {by_id[key].email.casefold(): by_id[key] for key in unlisted if by_id[key].email}
-        taken = {student.pseudonym for student in known}
+        enrolled, taken = _recognised(listed, known), {student.pseudonym for student in known}
         for student in listed:
-            if old := by_id.get(student.id.casefold()) or by_email.pop(student.email.casefold(), None):
-                body = student.model_copy(update={"id": old.id, "pseudonym": old.pseudonym}).model_dump_json()
+            if old := enrolled.get(student.id):
+                body = _updated(old, student).model_dump_json()
                 db.execute("UPDATE students SET body = ? WHERE id = ?", (body, old.id))
                 continue
             codes[student.id], hashed = new_code()
             body = student.model_copy(update={"pseudonym": _pseudonym(taken)}).model_dump_json()
             db.execute("INSERT INTO students (id, code, body) VALUES (?, ?, ?)", (student.id, hashed, body))
     return codes
+
+
+def _recognised(listed: list[Student], known: list[Student]) -> dict[str, Student]:
+    """By a row's id, who it is on the roster. An export may lack the column that gave an earlier one's ids."""
+    free = {student.id.casefold(): student for student in known}
+    found = {new.id: free.pop(new.id.casefold()) for new in listed if new.id.casefold() in free}
+    holders: dict[str, set[str]] = defaultdict(set)
+    for key, old in free.items():
+        for identity in identities(old) | {old.name.casefold()} - {""}:
+            holders[identity].add(key)
+    for new in (student for student in listed if student.id not in found):
+        same = {key for identity in identities(new) for key in holders[identity]}
+        # A name says who it is only where one of the two lists has nothing else.
+        same = same or {new.name.casefold()} & free.keys()
+        if len(same) == 1 and (key := same.pop()) in free:
+            found[new.id] = free.pop(key)
+    return found
+
+
+def _updated(old: Student, new: Student) -> Student:
+    """What the new list leaves out or blank stays as it was, and so does a name of which it has one part."""
+    partial = set(new.name.split()) < set(old.name.replace(",", " ").split()) and len(new.name.split()) < 2
+    filled = {column: text for column, text in new.columns.items() if text.strip()}
+    changes = {
+        "name": old.name if partial else new.name,
+        "email": new.email or old.email,
+        "columns": new.columns | old.columns | filled,
+    }
+    return old.model_copy(update=changes)
 
 
 def reissue(actor: Actor, student_id: str) -> str:

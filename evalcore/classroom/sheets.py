@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from evalcore import settings
-from evalcore.classroom import submissions
+from evalcore.classroom import submissions, unanswered
 from evalcore.classroom.roles import INSTRUCTOR
 from evalcore.records import TASK, Metric, Run, Score
 from evalcore.store import runs
@@ -24,7 +24,7 @@ class Sheet:
     scores: dict[str, dict[str, Score]]
     """By metric and example, without the unscored."""
     asked: dict[str, set[str]]
-    """By metric, the examples that either system has a score on."""
+    """By metric, the examples that either system has a score on, and those that it owes an answer."""
     answers: dict[str, str]
     baseline: dict[str, str]
     unanswered: set[str]
@@ -36,11 +36,7 @@ class Sheet:
     @classmethod
     def of(cls, run: Run) -> "Sheet":
         system = run.systems[-1]
-        metrics = {
-            m.name: m
-            for m in run.metrics
-            if not m.self_reported and m.direction != "neither" and m.kind != "distance"
-        }
+        metrics = {metric.name: metric for metric in unanswered.graded(run)}
         scores = {
             name: {
                 key: Score(value=score.value, weight=score.weight, counts=score.counts)
@@ -52,7 +48,8 @@ class Sheet:
         asked = {
             name: {key for key, s in run.column(name, run.baseline).items() if s.value is not None}
             | scores[name].keys()
-            for name in metrics
+            | unanswered.owed(run, metric)
+            for name, metric in metrics.items()
         }
         task = {example.id for example in run.examples if example.set == TASK}
         answers, baseline = (

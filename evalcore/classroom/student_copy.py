@@ -16,6 +16,7 @@ _SYSTEM = ("revision", "adapter", "quantisation", "dense_copy", "dtype", "device
 # These are written from counts and the answers alone.
 _FINDINGS = {"few_examples", "no_effect", "mismatch", "tokenizers_differ", "overfit", "format_only"}
 _FINDINGS |= {"cut_off", "degenerate", "language_shift", "at_chance", "fewer_shots", "judge_unreliable"}
+_FINDINGS |= {"unanswered"}
 _ABOUT_THE_SERVER = {"unscored", "judge_failed", "judge_budget"}
 _HIDDEN = "the reference is hidden"
 _ASK = "your instructor can see why"
@@ -26,6 +27,8 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
     closed = assignment.closed
     shown = {question.id for question in assignment.questions} - set(assignment.hidden)
     hidden = {e.id for e in run.examples if e.set == TASK and not assignment.open and e.id not in shown}
+    sealed = set() if closed or assignment.open else _probed(run)
+    hidden, task_hidden = hidden | sealed, hidden
     unlisted = set() if closed else hidden
     # A tag may be the label itself, and a small group's figure is its questions' results.
     private_tags = {tag for key in hidden for tag in run.example[key].tags}
@@ -39,7 +42,7 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
         metrics=run.metrics,
         examples=[_example(example, example.id in hidden) for example in run.examples],
         answers=[_answer(run, answer, answer.example in hidden, closed) for answer in run.answers],
-        scores=list(_scores(run, hidden, unlisted)),
+        scores=[*_scores(run, task_hidden, unlisted), *_sealed(run, sealed)],
         summary=run.summary,
         slices=[
             part
@@ -47,13 +50,26 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
             if not hidden or (part.kind == "tag" and part.name not in private_tags)
         ],
         findings=list(_findings(run, unlisted, assignment.open)),
-        notes=run.notes if assignment.open else _notes(len(hidden), closed),
+        notes=run.notes if assignment.open else _notes(len(task_hidden), closed, bool(sealed)),
         missing={
             view: why if why == NOT_MEASURED[view] else f"This could not be measured; {_ASK}."
             for view, why in run.missing.items()
         },
         provenance=_provenance(run.provenance),
     )
+
+
+def _probed(run: Run) -> set[str]:
+    """The probes' questions that have a right answer, but for those that came with the student's own file."""
+    measured = {score.example for score in run.scores if not run.metric[score.metric].self_reported}
+    return {e.id for e in run.examples if e.set != TASK and e.id in measured and (e.references or e.choices)}
+
+
+def _sealed(run: Run, sealed: set[str]) -> Iterator[Score]:
+    """A pass gives a right answer away. What is left says only which measures belong to which probe."""
+    for score in (score for score in run.scores if score.example in sealed):
+        empty = Score(value=None, reason="shown after the deadline", against=score.against)
+        yield empty.at(score.example, score.system, score.metric)
 
 
 def _example(example: Example, hidden: bool) -> Example:
@@ -140,12 +156,17 @@ def _findings(run: Run, unlisted: set[str], own: bool) -> Iterator[Finding]:
         )
 
 
-def _notes(hidden: int, closed: bool) -> list[str]:
+def _notes(hidden: int, closed: bool, sealed: bool) -> list[str]:
     when = "are shown without reasons" if closed else "appear after the deadline"
     note = (
         f"Questions with a hidden reference: {hidden:,}. They count in every total; their own results {when}."
     )
-    return [note] if hidden else []
+    notes = [note] if hidden else []
+    if sealed:
+        notes.append(
+            "The probes' right answers, and their questions' own results, appear after the deadline."
+        )
+    return notes
 
 
 def _provenance(made: dict[str, Any]) -> dict[str, Any]:

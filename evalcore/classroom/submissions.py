@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+import regex
+
 from evalcore.classroom import adapters, intake, ledger, scoring
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.roles import Actor
@@ -231,7 +233,7 @@ def _check(assignment: Assignment, file: Path, mapping: list[str], strict: bool)
 @contextmanager
 def _staged(file_name: str, content: bytes) -> Iterator[Path]:
     """The file in a folder of its own, on the disk where it will stay."""
-    plain = re.sub(r"[^\w.() -]", "_", re.split(r"[/\\]", file_name)[-1]).strip(". ")
+    plain = regex.sub(r"[^\w.() -]", "_", re.split(r"[/\\]", file_name)[-1]).strip(". ")
     plain = plain.encode()[-200:].decode(errors="ignore") or "upload"
     try:
         ledger.folder().mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from evalcore.analysis import wording
 from evalcore.classroom import assignments, intake, marking, submissions
 from evalcore.classroom.records import Submission
 from evalcore.classroom.roles import Actor
+from evalcore.classroom.unanswered import as_graded
 from evalcore.errors import InputError
 from evalcore.inputs.answer_sets import Preview
 from evalcore.inputs.formats import read_plain
@@ -74,13 +75,13 @@ def _glances(run_ids: list[str]) -> list[Glance | None]:
 
     def glance(run_id: str) -> list[Glance]:
         with suppress(InputError):
-            return [Glance.of(runs.load(run_id))]
+            return [Glance.of(as_graded(runs.load(run_id)))]
         return []
 
     def compute(missing: list[str]) -> Iterator[dict[int, list[Glance]]]:
         yield dict(enumerate(map(glance, missing)))
 
-    found = cached(("glance", VERSION), run_ids, list[Glance], compute, keep=bool)
+    found = cached(("graded glance", VERSION), run_ids, list[Glance], compute, keep=bool)
     return [next(iter(one), None) for one in found]
 
 

@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 from altair.utils.schemapi import disable_debug_mode
 
-from evalcore.analysis import wording
+from evalcore.analysis import paired, wording
 from evalcore.analysis.changes import pairs, scale
 from evalcore.loss.tokens import TokenChange
 from evalcore.records import Metric, Run, Summary
@@ -84,6 +84,9 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     """Bars for the metrics that run from 0 to 1."""
     systems = list(dict.fromkeys([run.baseline, *challengers(run, system)]))
     shown = {m.name: m for m in metrics if m.kind in ("pass_fail", "preference") or tuple(m.bounds) == (0, 1)}
+    # One bar cannot be the baseline of systems that were scored on different examples.
+    if system != run.baseline and not all(paired.share_a_baseline(run, m, systems) for m in shown.values()):
+        systems = [run.baseline, system]
     names = distinct_labels({name: name for name in systems}, 18)
     rows = [
         {
@@ -95,8 +98,9 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
             "high": row.mean if row.mean_high is None else row.mean_high,
             "label": f"{wording.figure(shown[row.metric], row.mean)}  {names[row.system]}",
         }
-        for row in run.summary
-        if row.metric in shown and row.system in systems and row.mean is not None
+        for metric in shown.values()
+        for row in paired.figures(run, metric, systems).values()
+        if row.mean is not None
     ]
     if not rows:
         return None

@@ -5,7 +5,7 @@ from typing import Any
 
 import altair as alt
 
-from evalcore.analysis import wording
+from evalcore.analysis import paired, wording
 from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT, Card
 from evalcore.records import VIEWS, Metric, Run, Verdict, View
 from evalcore.report import charts, probes
@@ -131,9 +131,12 @@ def _verdict(card: Card, whole: bool = False) -> Cell:
 
 
 def _result(run: Run, system: str, metric: Metric) -> Cell:
-    row = next(row for row in run.rows(system) if row.metric == metric.name)
+    row = paired.figures(run, metric, [system] if system != run.baseline else None)[system]
     left_out = f"; {row.unscored:,} unscored" if row.unscored else ""
     if row.verdict is None or row.delta is None:
         return Cell(wording.figure(metric, row.mean), f"{wording.examples(row.n)}{left_out}" if row.n else "")
     change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}{left_out}"
-    return Cell(f"{wording.figure(metric, row.after)}  {VERDICT_LABEL[row.verdict]}", change, row.verdict)
+    # Where the baseline's row is not what it was set against, it says what was.
+    plain = paired.share_a_baseline(run, metric, run.systems)
+    figure = wording.figure(metric, row.after) if plain else wording.movement(metric, row)
+    return Cell(f"{figure}  {VERDICT_LABEL[row.verdict]}", change, row.verdict)

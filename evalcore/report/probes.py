@@ -100,6 +100,16 @@ def broken(run: Run, system: str, probe: str) -> dict[str, Metric]:
     return {key: metric for key, metric in found.items() if run.example[key].set == probe}
 
 
+def compared(run: Run, system: str, probe: str) -> bool:
+    """Whether any of its questions could be seen to break. A student's copy may hold only the totals."""
+    return system != run.baseline and any(
+        score.value is not None
+        for metric in by_probe(run)[probe]
+        if metric.direction != "neither"
+        for score in run.column(metric.name, system).values()
+    )
+
+
 def pairs(run: Run, system: str, items: dict[str, Metric], keys: list[str]) -> list[Block]:
     return [comparison(run, system, key, f"Newly broken: {items[key].title}", items[key]) for key in keys]
 

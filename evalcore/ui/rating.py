@@ -22,6 +22,7 @@ _SPEAKERS = {
     "user": "Earlier, the user",
     "assistant": "Earlier, the reply",
 }
+# A ballot takes no tap while it fades in: the second half of a double tap would land on it unread.
 _STYLE = Markup("""<style>
 h1 { margin: .3rem 0; font-size: 1.2rem; } .card p { margin: 0; }
 fieldset { margin: .5rem 0 0; padding: 0; border: 0; min-width: 0; } legend { padding: 0; }
@@ -29,6 +30,8 @@ fieldset label { flex: 1; margin: .2rem 0; padding: .55rem 0; text-align: center
   border-radius: 8px; cursor: pointer; }
 fieldset label:has(:checked) { background: #1f5fbf; color: #fff; font-weight: 600; }
 .question { background: #8882; border-color: transparent; } .card .small { margin-top: .3rem; }
+.ballot { animation: arriving .7s; }
+@keyframes arriving { from, to { pointer-events: none; } from { opacity: .4; } }
 </style>""")
 _RELOAD_BY_GET = "history.replaceState(null, '', location.pathname)"
 _TEXT = Markup('<p class="text" dir="auto">{}</p>')
@@ -134,9 +137,8 @@ def _ballot(round: Round, ballot: Ballot, comment: str) -> Markup:
     for label, text in before:
         body += Markup('<p class="small"><b>{}</b></p>{}').format(label, _TEXT.format(text))
     body += Markup("<h2>Question</h2>{}</div>").format(_TEXT.format(question.prompt))
-    body += Markup('<form method="post" action="{}"><input type="hidden" name="ballot" value="{}">').format(
-        round.path, ballot.token
-    )
+    body += Markup('<form class="ballot" method="post" action="{}">').format(round.path)
+    body += Markup('<input type="hidden" name="ballot" value="{}">').format(ballot.token)
     for letter, answer in zip("AB", ballot.answers, strict=False):
         text = _TEXT.format(answer) if answer else Markup("<p><i>An empty answer</i></p>")
         body += Markup('<div class="card"><h2>Answer {}</h2>{}').format(letter, text)

@@ -54,3 +54,21 @@ def test_the_link_is_one_that_a_phone_can_open():
     assert phone_link("http://localhost:8501/rounds", "localhost", "/rate/x") is None
     assert phone_link("https://lab.example/rounds", "localhost", "/rate/x") == "https://lab.example/rate/x"
     assert phone_link("http://localhost:85/rounds", "192.0.2.7", "/rate/x") == "http://192.0.2.7:85/rate/x"
+
+
+@pytest.mark.parametrize("gap", [120, 300])
+def test_a_double_tap_is_one_vote(course, gap):
+    runs.save(run := sample_run())
+    round = open_round(run.id)
+    phone = course.guest(PHONE).page
+    phone.goto(course.url + round.path)
+    phone.get_by_role("button", name="Start").click()
+    tie = phone.get_by_role("button", name="Tie")
+    box = tie.bounding_box()
+    tie.click(no_wait_after=True)
+    phone.wait_for_timeout(gap)
+    phone.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    # It waits until the next ballot takes a tap.
+    tie.click(trial=True)
+    expect(phone.get_by_role("status")).to_contain_text("Saved. You have rated 1.", timeout=5000)
+    assert stored_votes(round) == 1

@@ -152,3 +152,23 @@ def test_a_mapping_serves_every_file_with_those_headers_now_and_later(monkeypatc
     assert seen == [(8, "better"), (8, "worse"), None, (8, "better")]
     monkeypatch.delattr(runs, "load")
     assert triage.table(INSTRUCTOR, assignment) == rows
+
+
+WORKSHEET = "Identifier,Full name\nParticipant 7,Ada Lovelace\nParticipant 8,김민수\nParticipant 9,김민수\n"
+
+
+def test_a_groups_number_is_not_a_participants():
+    folders = ["Team B_7", "3조_8", "김민수_9", "Participant_8", "Team B-Ada Lovelace_7"]
+    files = {f"{name}_assignsubmission_file/answers.csv": answers(name) for name in folders}
+    found = drop(lab(WORKSHEET), files)
+    assert [found[name][1] for name in files] == ["", "", "Participant 9", "Participant 8", "Participant 7"]
+
+
+def test_names_with_vowel_signs_are_read_whole():
+    people = (
+        'Student,ID,SIS Login ID,Section\n"शर्मा, राम",101,a,A\n"शर्मा, रमा",102,b,A\n"ใจดี, สมศักดิ์",103,c,A\n'
+    )
+    files = ["शर्माराम_101_88213_answers.csv", "ใจดีสมศักดิ์_LATE_103_88214_answers.csv", "रमा शर्मा.csv"]
+    found = drop(lab(people), {name: answers(name) for name in files})
+    assert [found[name] for name in files] == [("taken", "101"), ("taken", "103"), ("taken", "102")]
+    assert {one.file_name for one in submissions.listing(INSTRUCTOR)} == set(files)

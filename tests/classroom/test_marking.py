@@ -5,6 +5,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from evalcore.classroom import (
+    assignments,
     backup,
     bulk,
     erasure,
@@ -120,3 +121,52 @@ def test_all_of_this_is_the_instructors(actor, tmp_path):
     ]:
         with pytest.raises(Forbidden):
             function(actor, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("people", "expected"),
+    [
+        ("Identifier,Full name,Email address\nParticipant 7,Ada,a@example.edu\n", ""),
+        ("Identifier,Full name,ID number\nParticipant 7,Ada,007\n", "007"),
+        ("First name,Last name,ID number,Email address\nAda,L,,a@example.edu\n", ""),
+        ("Identifier,Name\nS007,Ada\n", "S007"),
+    ],
+)
+def test_only_a_real_id_is_exported_as_one(people, expected):
+    lab(people)
+    assert table(gradebook.csv(INSTRUCTOR))[0]["ID number"] == expected
+    assert table(gradebook.canvas_csv(INSTRUCTOR))[1]["SIS User ID"] == expected
+
+
+def edit_criteria(assignment, criteria):
+    old = assignments.get(INSTRUCTOR, assignment)
+    assignments.update(INSTRUCTOR, old.model_copy(update={"marking": criteria}))
+    return marking.marks(INSTRUCTOR, assignment)["20231"]
+
+
+@pytest.mark.parametrize(
+    ("criteria", "points"),
+    [
+        ({"방법": 6, "Honesty": 4}, {"방법": 5, "Honesty": 3}),
+        ({"방법": 6, "정직": 4}, {"방법": 5, "정직": 3}),
+        ({"Honest account": 4, "Methods": 6}, {"Methods": 5, "Honest account": 3}),
+        ({"Methods used": 8, "Honesty": 4}, {"Methods used": 5, "Honesty": 3}),
+        ({"Style": 2, "방법": 6, "Honesty": 4}, {"방법": 5, "Honesty": 3}),
+        ({"Honesty": 4, "Speed": 6}, {"Honesty": 3}),
+    ],
+)
+def test_points_follow_a_renamed_criterion_and_never_a_new_one(criteria, points):
+    assignment = lab(marking=CRITERIA)
+    marking.save(INSTRUCTOR, assignment, "20231", {"Method": 5, "Honesty": 3})
+    assert edit_criteria(assignment, criteria).points == points
+    assert table(gradebook.csv(INSTRUCTOR))[0]["Lab"] == ("8" if points.keys() == criteria.keys() else "")
+    assert edit_criteria(assignment, CRITERIA).total == 8
+
+
+def test_the_default_criterion_can_be_named_and_none_lowered_under_a_mark():
+    assignment = lab()
+    marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80})
+    assert edit_criteria(assignment, {"총점": 100}).total == 80
+    with pytest.raises(InputError, match="80 points for 총점, so it cannot be out of 10"):
+        edit_criteria(assignment, {"총점": 10})
+    assert marking.marks(INSTRUCTOR, assignment)["20231"].summary == "80 of 100"

@@ -93,3 +93,36 @@ def test_only_the_instructor_reads_or_changes_the_roster(actor):
     ]:
         with pytest.raises(Forbidden):
             call(actor, *arguments)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        "id\n007\n",
+        "id,name,email\n007,,\n",
+        "email\nmina@example.edu\n",
+        "name\nMina Kim\n",
+        "id,first\n007,Mina\n",
+    ],
+)
+def test_a_list_with_fewer_columns_erases_nothing_and_doubles_nobody(again):
+    enrol(MOODLE.format("007"))
+    assert enrol(again) == {}
+    [mina] = roster.students(INSTRUCTOR)
+    assert (mina.id, mina.name, mina.email) == ("007", "Mina Kim", "mina@example.edu")
+    assert mina.columns["ID number"] == "007"
+
+
+def test_a_changed_name_is_taken_and_a_namesake_is_another_student():
+    enrol(CANVAS)
+    assert list(enrol("학번,이름\nS1,김미나\nS2,김미나\n")) == ["S2"]
+    assert [(s.id, s.name) for s in roster.students(INSTRUCTOR)] == [("007", "김미나"), ("S2", "김미나")]
+
+
+def test_canvas_with_split_names_enrols_only_students():
+    head = "LastName,FirstName,ID,SIS User ID,SIS Login ID,Section,Lab 1 (88)\n"
+    enrol(
+        head
+        + ",,,,,,Manual Posting\n    Points Possible,,,,,,10\nKim,Mina,7,S1,mk,A,\nStudent,Test,9,,ab,A,\n"
+    )
+    assert [(s.id, s.name) for s in roster.students(INSTRUCTOR)] == [("7", "Mina Kim")]

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from evalcore import demo
-from evalcore.classroom import results
+from evalcore.classroom import results, submissions, worker
+from evalcore.classroom.questions import download
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import GUEST, INSTRUCTOR
 from evalcore.errors import Forbidden
@@ -113,3 +114,21 @@ def test_errors_and_unknown_findings_stay_behind():
     assignment = Assignment(title="Lab", questions=examples, hidden=[first.id])
     assert leaks(planted.model_dump_json()) == SECRETS
     assert leaks(results.student_copy(planted, assignment).model_dump_json()) == []
+
+
+def test_the_probes_right_answers_wait_for_the_deadline():
+    assignment = assign(["a", "b"], {}, {"rules": ["exact_match"], "probes": ["general"], "probe_limit": 6})
+    asked = map(json.loads, download(student("ann"), assignment.id, "jsonl").splitlines())
+    content = "\n".join(json.dumps({"id": row["id"], "answer": "A"}) for row in asked)
+    receipt = submissions.submit(student("ann"), assignment.id, "a.jsonl", content.encode()).id
+    worker.drain()
+    whole, before = (results.run_for(who, receipt) for who in (INSTRUCTOR, student("ann")))
+    keys = {example.id: example.references for example in whole.examples if example.set != TASK}
+    assert len(keys) == 6 and all(keys.values())
+    assert [before.example[key].references for key in keys] == [[]] * 6
+    told = [(s.value, s.reason, s.evidence) for s in before.scores if s.example in keys]
+    assert told and all(one == (None, "shown after the deadline", None) for one in told)
+    assert before.summary == whole.summary and "Probe: general" in render(before, ".html").decode()
+    close(assignment)
+    after = results.run_for(student("ann"), receipt)
+    assert {key: after.example[key].references for key in keys} == keys
