@@ -6,6 +6,7 @@ from evalcore.classroom import assignments, submissions, worker
 from evalcore.classroom.records import Assignment
 from evalcore.models import keys
 from evalcore.report.blocks import Text
+from evalcore.store import deletion
 from evalcore.ui import access
 from evalcore.ui.assignment_form import assignment_from_form
 from evalcore.ui.draw import draw, showing_errors
@@ -18,9 +19,11 @@ actor = access.instructor()
 def confirm(assignment: Assignment, count: int) -> None:
     draw(Text(f"{assignment.title} goes for good, with its submissions ({count:,}), results and marks."))
     if st.button("Delete it", type="primary"):
-        assignments.delete(actor, assignment.id)
-        st.session_state["assignment_saved"] = (0, "Deleted.")
-        st.rerun()
+        with showing_errors():
+            assignments.delete(actor, assignment.id)
+            deletion.scrub()
+            st.session_state["assignment_saved"] = (0, "Deleted.")
+            st.rerun()
 
 
 st.title("Assignments", anchor=False)

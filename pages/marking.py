@@ -20,7 +20,9 @@ state["marking_of"] = address["assignment"] if address.get("assignment") in know
 assignment = known[state["marking_of"]]
 rows = triage.table(actor, assignment.id)
 part = address.get("part", "")
-part = state["marking_part"] = address["part"] = part if part in PARTS else "triage" if rows else "drop"
+if part not in PARTS:
+    part = "triage" if any(row.submission for row in rows) else "drop"
+state["marking_part"] = address["part"] = part
 state["marking_released"] = marking.released(actor, assignment.id)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.selectbox(
@@ -50,7 +52,7 @@ if news := state.pop("marking_news", ""):
 
 
 def go(place: int) -> None:
-    address.update(part="mark", receipt=rows[place].submission.id)
+    address.update(part="mark", receipt=rows[place].key)
 
 
 if part == "drop":
@@ -62,10 +64,14 @@ elif part == "triage":
         go(clicked)
         st.rerun()
 else:
-    places = {one.id: place for place, row in enumerate(rows) for one in [row.submission, *row.earlier]}
+    places = {
+        key: place
+        for place, row in enumerate(rows)
+        for key in [row.key, row.student_key, *(one.id for one in row.earlier)]
+    }
     here, last = places.get(address.get("receipt", ""), 0), len(rows) - 1
-    names = {row.submission.id: f"{place} of {len(rows)}: {row.name}" for place, row in enumerate(rows, 1)}
-    state["marking_whom"] = rows[here].submission.id
+    names = {row.key: f"{place} of {len(rows)}: {row.name}" for place, row in enumerate(rows, 1)}
+    state["marking_whom"] = rows[here].key
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Previous", on_click=go, args=(here - 1,), disabled=here == 0)
         st.selectbox(

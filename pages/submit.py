@@ -17,7 +17,7 @@ if len(known) > 1:
     chosen = st.selectbox("Assignment", names, format_func=names.__getitem__, width=420, key="submit_to")
 assignment = known[chosen]
 mine = submitting.own(actor, assignment)
-used = sum(each.state != "failed" for each in mine)
+used = sum(each.uses_attempt for each in mine)
 
 draw(Heading(assignment.title))
 if receipt := st.session_state.pop("submit_receipt", ""):
@@ -30,7 +30,7 @@ if actor.teaches:
 if assignment.closed and not actor.teaches:
     draw(Text("The deadline has passed.", "notice"))
 elif assignment.attempts and used >= assignment.attempts and not actor.teaches:
-    draw(Text("You have used all your attempts. The last one that was scored counts.", "notice"))
+    draw(Text("You have used all your attempts.", "notice"))
 else:
     submitting.upload(actor, assignment, len(mine))
 submitting.receipts(actor, assignment, mine)

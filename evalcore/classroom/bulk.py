@@ -22,11 +22,14 @@ from evalcore.inputs.grid import MAX_BYTES
 from evalcore.inputs.tables import SUFFIXES, _decode
 from evalcore.records import Progress, no_progress
 
-Kind = Literal["unreadable", "unmatched", "needs_mapping", "left_out", "taken", "commentary", "already"]
+Kind = Literal[
+    "unreadable", "unmatched", "needs_mapping", "aside", "left_out", "taken", "commentary", "already"
+]
 KINDS: dict[Kind, str] = {
     "unreadable": "Cannot be read",
     "unmatched": "Student unknown",
     "needs_mapping": "Needs mapping",
+    "aside": "Kept, not counted",
     "left_out": "Left out",
     "taken": "Taken",
     "commentary": "Commentary",
@@ -117,9 +120,7 @@ class _Bundle:
                     yield Outcome(file.path, "unreadable", self.student, note)
             except InputError as error:
                 yield Outcome(file.path, "unreadable", self.student, str(error))
-        commentary = "\n\n".join(filter(None, texts))
-        if len(commentary) > submissions.MOST_COMMENTARY:
-            commentary = commentary[: submissions.MOST_COMMENTARY - len(_CUT)] + _CUT
+        commentary = _joined(texts)
         for file in chosen:
             try:
                 yield self._submit(file, commentary, len(chosen))
@@ -151,15 +152,21 @@ class _Bundle:
         for same in (one for one in reversed(earlier) if one.sha256 == sha256):
             if (self.student and same.student == self.student) or _letters(same.file_name) == _letters(name):
                 latest = [one for one in earlier if one.student == same.student][-1]
+                # What a student typed on the Submit page stays.
+                if not same.added:
+                    known = commentary in same.commentary
+                    commentary = same.commentary if known else _joined([same.commentary, commentary])
                 if commentary and commentary != same.commentary and (same == latest or not same.student):
                     again = (self.actor, self.assignment, same.file_name, content, commentary)
                     submissions.submit(*again, student=same.student)
                 return Outcome(file.path, "already", same.student, receipt=same.id)
         new = submissions.submit(self.actor, self.assignment, name, content, commentary, student=self.student)
-        return _outcome(file, triage.with_known_mapping(self.actor, new), of)
+        own = submissions.by_student(self.actor, self.assignment).get(self.student, [new])
+        ahead = [one for one in own[[one.id for one in own].index(new.id) + 1 :] if one.state != "failed"]
+        return _outcome(file, triage.with_known_mapping(self.actor, new), of, bool(ahead))
 
 
-def _outcome(file: File, submission: Submission, of: int) -> Outcome:
+def _outcome(file: File, submission: Submission, of: int, aside: bool) -> Outcome:
     kind: Kind = "taken"
     note = f"One of {of} files of answers; the last that is scored counts." if of > 1 else ""
     if submission.state == "failed":
@@ -168,7 +175,18 @@ def _outcome(file: File, submission: Submission, of: int) -> Outcome:
         kind, note = "unmatched", "Kept; say whose it is under Mark."
     elif submission.state == "needs_mapping":
         kind, note = "needs_mapping", "Kept; say what its columns hold under Mark."
+    elif aside:
+        kind, note = (
+            "aside",
+            "They already have work here, which still counts. To count this, choose it under Mark.",
+        )
     return Outcome(file.path, kind, submission.student, note, submission.id)
+
+
+def _joined(texts: list[str]) -> str:
+    whole = "\n\n".join(filter(None, texts))
+    most = submissions.MOST_COMMENTARY
+    return whole if len(whole) <= most else whole[: most - len(_CUT)] + _CUT
 
 
 def _letters(name: str) -> str:

@@ -66,7 +66,7 @@ def _titled(actor: Actor) -> list[tuple[str, Assignment]]:
 
 def _columns(actor: Actor, assignment: Assignment, title: str) -> list[_Column]:
     marks = marking.marks(actor, assignment.id)
-    latest = {one.student: one for one in submissions.listing(actor, assignment.id)}
+    latest = {key: own[-1] for key, own in submissions.by_student(actor, assignment.id).items()}
     latest |= submissions.counted(actor, assignment.id)
     scores = leaderboard.scores(actor, assignment.id)
     columns: list[_Column] = [

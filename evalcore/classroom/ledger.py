@@ -14,17 +14,20 @@ from evalcore.errors import InputError
 from evalcore.store import runs
 from evalcore.store.db import transaction
 
-# A failed submission costs no attempt, whoever's fault it was.
+# A failed submission costs no attempt, whoever's fault it was, and nor does one that the instructor added.
 _NUMBERED = """
     SELECT *, 1 + (
         SELECT count(*) FROM submissions AS earlier
         WHERE earlier.assignment = submissions.assignment AND earlier.student = submissions.student
         AND earlier.student != '' AND earlier.number < submissions.number AND earlier.state != 'failed'
+        AND NOT earlier.added
     ) AS attempt FROM submissions
 """
 INCOMING = ".incoming-"
 FAIR = "attempt, number"
 """The order of the queue: everybody's first attempt comes before anybody's second."""
+COUNTING = "NOT added OR chosen_after > 0, max(number, chosen_after + 0.5)"
+"""The last that is scored counts. Added files come first, and a chosen one stands as if just sent."""
 
 
 @contextmanager
@@ -64,8 +67,10 @@ def enqueue(db: sqlite3.Connection, receipt: str, lane: str) -> None:
 
 def erase(receipt: str) -> None:
     with writing() as db:
-        _delete_run(db, receipt)
-        db.execute("DELETE FROM submissions WHERE id = ?", (receipt,))
+        gone = db.execute("DELETE FROM submissions WHERE id = ? RETURNING next_run", (receipt,)).fetchall()
+        db.execute("DELETE FROM marks WHERE receipt = ?", (receipt,))
+    for row in gone:
+        runs.delete(row["next_run"])
     shutil.rmtree(folder() / receipt, ignore_errors=True)
 
 
@@ -78,6 +83,7 @@ def file(submission: Submission) -> Path:
 
 
 def _delete_run(db: sqlite3.Connection, receipt: str) -> None:
+    """Its cached results stay, for the run that takes its place."""
     own = "(SELECT next_run FROM submissions WHERE id = ?)"
     db.execute(f"DELETE FROM runs WHERE id = {own}", (receipt,))
     db.execute(f"DELETE FROM ratings WHERE run = {own}", (receipt,))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evalcore.classroom import assignments, roster
+from evalcore.classroom import assignments, roster, submissions
 from evalcore.classroom.records import Assignment, Student
 from evalcore.classroom.roles import INSTRUCTOR, Actor
 from evalcore.errors import InputError
@@ -22,7 +22,7 @@ class Mark:
     """For the criteria that have been marked."""
     comment: str
     receipt: str
-    """The submission that was on screen, so that a later one can be pointed out."""
+    """The submission that it was given to, and with which it moves or goes. Empty where there was none."""
 
     @property
     def total(self) -> float | None:
@@ -57,7 +57,10 @@ def save(
     comment: str = "",
     receipt: str = "",
 ) -> None:
-    """Replace a student's mark. With no points and no comment, take it away."""
+    """Replace a student's mark. With no points and no comment, take it away.
+
+    It is for `receipt`, or else for whatever they have handed in, which may be nothing.
+    """
     actor.must_teach()
     most = criteria(assignments.get(actor, assignment_id))
     if student not in {one.id for one in people(actor)}:
@@ -70,6 +73,10 @@ def save(
             raise InputError(f"{name} cannot get {value:g} points; give from 0 to {most[name]:g}.")
     if len(comment) > MOST_COMMENT:
         raise InputError(f"The comment is longer than {MOST_COMMENT:,} characters; shorten it.")
+    own = [one.id for one in submissions.by_student(actor, assignment_id).get(student, [])]
+    if receipt and receipt not in own:
+        raise InputError("This submission was removed or is now somebody else's, so nothing was saved.")
+    receipt = receipt or (own[-1] if own else "")
     with transaction() as db:
         db.execute("DELETE FROM marks WHERE assignment = ? AND student = ?", (assignment_id, student))
         if given or comment.strip():
@@ -78,11 +85,12 @@ def save(
 
 
 def marks(actor: Actor, assignment_id: int) -> dict[str, Mark]:
-    """By student."""
+    """By student. A mark that came with a reassigned file waits behind one for work that they had."""
     actor.must_teach()
     most = criteria(assignments.get(actor, assignment_id))
     with transaction() as db:
-        rows = db.execute("SELECT * FROM marks WHERE assignment = ?", (assignment_id,)).fetchall()
+        sql = "SELECT * FROM marks WHERE assignment = ? AND student != '' ORDER BY receipt != '', rowid DESC"
+        rows = db.execute(sql, (assignment_id,)).fetchall()
     return {
         row["student"]: Mark(
             most,

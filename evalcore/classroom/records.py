@@ -87,6 +87,12 @@ class Submission(_Record):
     """For the instructor alone: it may quote a hidden reference or a path."""
     run: str | None = None
     """The stored run, in which the student's system comes last."""
+    added: bool = False
+    """The instructor put it under this name. It uses no attempt, and displaces none unless it is chosen."""
+
+    @property
+    def uses_attempt(self) -> bool:
+        return not self.added and self.state != "failed"
 
     @property
     def self_reported(self) -> bool:

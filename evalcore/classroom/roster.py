@@ -54,7 +54,7 @@ def enrol(actor: Actor, content: bytes, file_name: str) -> dict[str, str]:
 
 
 def _recognised(listed: list[Student], known: list[Student]) -> dict[str, Student]:
-    """By a row's id, who it is on the roster. An export may lack the column that gave an earlier one's ids."""
+    """By a row's id, who it is on the roster. An export may lack an earlier one's column of ids."""
     free = {student.id.casefold(): student for student in known}
     found = {new.id: free.pop(new.id.casefold()) for new in listed if new.id.casefold() in free}
     holders: dict[str, set[str]] = defaultdict(set)

@@ -7,7 +7,7 @@ import re
 import secrets
 import sqlite3
 import tempfile
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -88,7 +88,7 @@ def submit(
         with ledger.writing() as db:
             assignment = ledger.assignment(db, assignment_id)
             earlier = ledger.select(db, "assignment = ? AND student = ?", assignment_id, student)
-            used = earlier if actor.teaches else [each for each in earlier if each.state != "failed"]
+            used = earlier if actor.teaches else [each for each in earlier if each.uses_attempt]
             late = not actor.teaches and assignment.deadline is not None and now > assignment.deadline
             for same in used[-1:] if student else [each for each in used if each.file_name == file.name]:
                 if same.sha256 == sha256 and (same.map == list(map) or (actor.teaches and not map)):
@@ -102,10 +102,11 @@ def submit(
             if not actor.teaches and assignment.attempts and len(used) >= assignment.attempts:
                 raise InputError(f"You have no attempt left of {assignment.attempts}; ask your instructor.")
             receipt = secrets.token_hex(6)
-            row = {"id": receipt, "assignment": assignment_id, "student": student, "kind": checked.kind}
-            row |= {"file_name": file.name, "sha256": sha256, "created": now.isoformat(), "lane": lane}
+            row: dict[str, object] = {"id": receipt, "assignment": assignment_id, "student": student}
+            row |= {"kind": checked.kind, "file_name": file.name, "sha256": sha256}
+            row |= {"created": now.isoformat(), "lane": lane}
             row |= {"commentary": commentary, "map": json.dumps(list(map)), "next_run": runs.new_id()}
-            row |= {"state": _state(checked), "error": checked.problem}
+            row |= {"state": _state(checked), "error": checked.problem, "added": actor.teaches}
             db.execute(f"INSERT INTO submissions ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
             file.parent.rename(ledger.folder() / receipt)
             _flush(ledger.folder() / receipt, ledger.folder())
@@ -114,12 +115,16 @@ def submit(
 
 def listing(actor: Actor, assignment_id: int | None = None) -> list[Submission]:
     """Oldest first. A student gets their own."""
-    actor.must_be_signed_in()
-    where = "assignment = coalesce(?, assignment) AND (? OR (student = ? AND student != ''))"
-    with transaction() as db:
-        return [
-            _shown(actor, s) for s in ledger.select(db, where, assignment_id, actor.teaches, actor.student)
-        ]
+    return _listed(actor, assignment_id, "number")
+
+
+def by_student(actor: Actor, assignment_id: int) -> dict[str, list[Submission]]:
+    """Of each student's submissions, the last is the one that counts if it can be scored."""
+    found = defaultdict(list)
+    for each in _listed(actor, assignment_id, ledger.COUNTING):
+        if each.student:
+            found[each.student].append(each)
+    return dict(found)
 
 
 def get(actor: Actor, receipt: str) -> Submission:
@@ -133,8 +138,21 @@ def path(actor: Actor, receipt: str) -> Path:
 
 
 def counted(actor: Actor, assignment_id: int) -> dict[str, Submission]:
-    """Each student's latest scored attempt."""
-    return {s.student: s for s in listing(actor, assignment_id) if s.student and s.state == "done"}
+    """Each student's latest scored attempt or else the latest added file, unless another was chosen."""
+    every = by_student(actor, assignment_id)
+    return {student: each for student, own in every.items() for each in own if each.state == "done"}
+
+
+def choose(actor: Actor, receipt: str) -> None:
+    """Make it the one that counts, until its student sends another."""
+    actor.must_teach()
+    with ledger.writing() as db:
+        chosen = _one(db, actor, receipt)
+        db.execute(
+            "UPDATE submissions SET chosen_after = iif(id = ?, (SELECT max(number) FROM submissions), 0) "
+            "WHERE assignment = ? AND student = ?",
+            (receipt, chosen.assignment, chosen.student),
+        )
 
 
 def place(actor: Actor, receipt: str) -> int | None:
@@ -165,16 +183,33 @@ def remap(actor: Actor, receipt: str, map: Sequence[str]) -> Submission:
 
 
 def reassign(actor: Actor, receipt: str, student: str) -> Submission:
+    """With the mark that it was given. Its new student's own attempts, score and mark stay as they are."""
     actor.must_teach()
     with ledger.writing() as db:
-        db.execute("UPDATE submissions SET student = ? WHERE id = ?", (student, receipt))
+        if _one(db, actor, receipt).student != student:
+            sql = "UPDATE submissions SET student = ?, added = 1, chosen_after = 0 WHERE id = ?"
+            db.execute(sql, (student, receipt))
+            # As the newest row, so that it yields to a mark that they have.
+            db.execute(
+                "UPDATE OR REPLACE marks SET student = ?, rowid = (SELECT max(rowid) + 1 FROM marks) "
+                "WHERE receipt = ?",
+                (student, receipt),
+            )
         return _one(db, actor, receipt)
 
 
 def remove(actor: Actor, receipt: str) -> None:
-    """With its file and its run. The attempt is given back."""
+    """With its file, its run and the mark that it was given. The attempt is given back."""
     actor.must_teach()
     ledger.erase(get(actor, receipt).id)
+
+
+def _listed(actor: Actor, assignment_id: int | None, order: str) -> list[Submission]:
+    actor.must_be_signed_in()
+    where = "assignment = coalesce(?, assignment) AND (? OR (student = ? AND student != ''))"
+    with transaction() as db:
+        found = ledger.select(db, where, assignment_id, actor.teaches, actor.student, order=order)
+    return [_shown(actor, each) for each in found]
 
 
 def _assignment(number: int) -> Assignment:

@@ -1,6 +1,7 @@
 """A class's submissions at a glance, and column mappings that serve every file with the same headers."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,27 +48,39 @@ class Row:
     """A student, or a file that is nobody's yet."""
 
     name: str
-    submission: Submission
-    """The latest."""
+    student: str
+    submission: Submission | None
+    """The one that counts if it can be scored. None where they handed in nothing."""
     earlier: list[Submission]
     glance: Glance | None
     mark: marking.Mark | None
 
+    @property
+    def key(self) -> str:
+        return self.submission.id if self.submission else self.student_key
+
+    @property
+    def student_key(self) -> str:
+        """Finds the row whatever is handed in or removed."""
+        return f"student:{self.student}"
+
 
 def table(actor: Actor, assignment_id: int) -> list[Row]:
-    """The unmatched files, then the students in the roster's order."""
+    """The unmatched files, then the students in the roster's order, those who handed in nothing last."""
     actor.must_teach()
     handed_in, marks = submissions.listing(actor, assignment_id), marking.marks(actor, assignment_id)
+    people, work = marking.people(actor), submissions.by_student(actor, assignment_id)
     groups = [(one.file_name, [one]) for one in handed_in if not one.student]
-    for student in marking.people(actor):
-        if own := [one for one in handed_in if one.student == student.id]:
-            groups.append((student.name or student.id, own))
+    alike = Counter(student.name for student in people)
+    names = {s.id: f"{s.name} ({s.id})" if s.name and alike[s.name] > 1 else s.name or s.id for s in people}
+    groups += [(name, work[key]) for key, name in names.items() if key in work]
     scored = [own[-1].run for _, own in groups if own[-1].run]
     glances = dict(zip(scored, _glances(scored), strict=True))
-    return [
-        Row(name, own[-1], own[:-1], glances.get(own[-1].run or ""), marks.get(own[-1].student))
-        for name, own in groups
+    rows = [
+        Row(name, last.student, last, earlier, glances.get(last.run or ""), marks.get(last.student))
+        for name, (*earlier, last) in groups
     ]
+    return rows + [Row(names[key], key, None, [], None, marks.get(key)) for key in names if key not in work]
 
 
 def _glances(run_ids: list[str]) -> list[Glance | None]:
@@ -90,10 +103,6 @@ def assign(actor: Actor, receipt: str, student: str) -> None:
     actor.must_teach()
     if not student.strip():
         raise InputError("Choose a student, or type a name.")
-    old = submissions.get(actor, receipt)
-    with transaction() as db:
-        sql = "UPDATE OR IGNORE marks SET student = ? WHERE assignment = ? AND student = ? AND receipt = ?"
-        db.execute(sql, (student.strip(), old.assignment, old.student, receipt))
     submissions.reassign(actor, receipt, student.strip())
 
 

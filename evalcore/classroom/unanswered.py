@@ -1,6 +1,7 @@
 """In graded work an unanswered question gets the worst score, or leaving out hard ones would pay."""
 
 from dataclasses import replace
+from typing import Any
 
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.records import TASK, Finding, Metric, Run, Score, Slice, Summary
@@ -73,7 +74,7 @@ def as_graded(run: Run) -> Run:
     counted = [replace(s, value=None) if s.metric in void and s.system == system else s for s in scores]
     views = {run.metric[name].view for name in gaps}
     metrics = [metric for metric in run.metrics if metric.view in views]
-    changes = {
+    changes: dict[str, Any] = {
         "scores": scores,
         "summary": _replaced(run.summary, summarise(metrics, run.systems, counted), system),
         "slices": _slices(run, metrics, counted),

@@ -73,6 +73,17 @@ MIGRATIONS = [
     CREATE TABLE holdings (run TEXT NOT NULL, items TEXT);
     INSERT INTO holdings SELECT id, NULL FROM runs
     """,
+    """
+    ALTER TABLE submissions ADD COLUMN added INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE submissions ADD COLUMN chosen_after INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE marks RENAME TO marks_by_student;
+    CREATE TABLE marks (
+        assignment INTEGER NOT NULL, student TEXT NOT NULL, receipt TEXT NOT NULL,
+        points TEXT NOT NULL, comment TEXT NOT NULL, PRIMARY KEY (assignment, student, receipt)
+    );
+    INSERT INTO marks SELECT * FROM marks_by_student;
+    DROP TABLE marks_by_student
+    """,
 ]
 
 

@@ -45,14 +45,25 @@ def _account(outcomes: list[bulk.Outcome], names: dict[str, str]) -> None:
     counts = Counter(bulk.KINDS[one.kind].lower() for one in outcomes)
     told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     draw(Text(f"{len(outcomes):,} file{'s' * (len(outcomes) != 1)}: {told}.", "notice"))
-    urgent = [one for one in outcomes if one.kind in ("unreadable", "unmatched", "needs_mapping")]
+    urgent = [one for one in outcomes if one.kind in ("unreadable", "unmatched", "needs_mapping", "aside")]
     draw(*[table(urgent)] * bool(urgent), Folded("Every file", [table(outcomes)]))
+
+
+def _state(row: triage.Row) -> str:
+    return triage.STATES[row.submission.state] if row.submission else "Nothing handed in"
+
+
+def _mark(row: triage.Row) -> str:
+    if row.mark is None:
+        return ""
+    current = row.submission.id if row.submission else ""
+    return row.mark.summary if row.mark.receipt == current else f"{row.mark.summary} (not for this work)"
 
 
 def overview(rows: list[triage.Row]) -> int | None:
     """The triage table. Returns the place of the row that was clicked, if any."""
-    states = Counter(triage.STATES[row.submission.state].lower() for row in rows)
-    states["with no student"] = sum(not row.submission.student for row in rows)
+    states = Counter(_state(row).lower() for row in rows)
+    states["with no student"] = sum(not row.student for row in rows)
     states["marked"] = sum(row.mark is not None and row.mark.total is not None for row in rows)
     told = ", ".join(f"{count} {state}" for state, count in states.items() if count)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -61,17 +72,17 @@ def overview(rows: list[triage.Row]) -> int | None:
     views = [view for view in VIEWS if any(row.glance and row.glance.verdicts[view] for row in rows)]
     table = []
     for row in rows:
-        glance = row.glance
+        glance, reported = row.glance, row.submission and row.submission.self_reported
         verdicts = {VIEW_TEXT[view].title: glance.verdicts[view] if glance else None for view in views}
         table.append(
             {
-                "Student": row.name if row.submission.student else f"Unknown: {row.name}",
-                "State": triage.STATES[row.submission.state]
-                + " (self-reported)" * row.submission.self_reported,
+                "Student": row.name if row.student else f"Unknown: {row.name}",
+                "State": f"{_state(row)} (self-reported)" if reported else _state(row),
+                "Files": len(row.earlier) + 1 if row.submission else None,
                 "Rows": glance.rows if glance else None,
                 **{title: VERDICT_LABEL[verdict] if verdict else "" for title, verdict in verdicts.items()},
                 "Findings": ", ".join(glance.findings).replace("_", " ") if glance else "",
-                "Mark": row.mark.summary if row.mark else "",
+                "Mark": _mark(row),
             }
         )
     chosen = st.dataframe(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.analysis.wording import VIEW_TEXT, figure
 from evalcore.classroom import bulk_names, marking, results, roster, submissions, triage
 from evalcore.classroom.intake import NOT_MEASURED
 from evalcore.classroom.records import Assignment, Submission
@@ -14,12 +14,22 @@ from evalcore.inputs.answer_sets import ROLES
 from evalcore.records import VIEWS, Run
 from evalcore.report import sections
 from evalcore.report.blocks import Block, Cards, Cell, Heading, Table, Text
+from evalcore.store import deletion
 from evalcore.ui.assignment_form import when
 from evalcore.ui.draw import draw, literal, showing_errors
 from evalcore.ui.selection import SUBMISSION, page
 
 
 def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callable[[], None]) -> None:
+    if row.submission is None:
+        read, form = st.columns([3, 2], gap="large")
+        with read:
+            draw(
+                Text("They have handed in nothing. Their total stays blank until you give points, such as 0.")
+            )
+        with form:
+            _give(actor, assignment, row, "", onward)
+        return
     every = {one.id: one for one in [row.submission, *reversed(row.earlier)]}
     submission = every.get(st.query_params.get("receipt", ""), row.submission)
     # The address holds the receipt, so that work arriving meanwhile cannot take its place under the form.
@@ -28,25 +38,31 @@ def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callab
     read, give = st.columns([3, 2], gap="large") if submission.student else (st.container(), None)
     with read:
         if row.earlier:
-            _attempts(every)
+            _attempts(actor, every, submission)
         _work(actor, submission)
-        _more(actor, submission)
+        _more(actor, row, submission)
     if give:
         with give:
-            if row.mark and row.mark.receipt not in ("", submission.id):
-                draw(Text("This mark was given to another of their attempts.", "notice"))
-            _give(actor, assignment, submission, row.mark, onward)
+            _give(actor, assignment, row, submission.id, onward)
 
 
-def _attempts(every: dict[str, Submission]) -> None:
-    labels = {key: f"{when(one.created)}, {one.file_name} ({key})" for key, one in every.items()}
+def _attempts(actor: Actor, every: dict[str, Submission], shown: Submission) -> None:
+    counted = next((key for key, one in every.items() if one.state == "done"), "")
+    labels = {}
+    for key, one in every.items():
+        by = "added by you" if one.added else f"attempt {one.attempt}"
+        label = f"{by}, {when(one.created)}, {one.file_name} ({key})"
+        labels[key] = f"Counts: {label}" if key == counted else f"Does not count: {label}"
     st.selectbox(
-        "Attempt, latest first",
+        "Their submissions",
         every,
         format_func=labels.__getitem__,
         key="marking_attempt",
         on_change=lambda: st.query_params.update(receipt=st.session_state["marking_attempt"]),
     )
+    if shown.state == "done" and shown.id != counted and st.button("Count this one instead"):
+        submissions.choose(actor, shown.id)
+        st.rerun()
 
 
 def _work(actor: Actor, submission: Submission) -> None:
@@ -82,17 +98,26 @@ def _verdicts(run: Run) -> list[Block]:
     # A card that stands alone is drawn without its title.
     title = [Heading(VIEW_TEXT[cards[0].view].title)] if len(cards) == 1 else []
     rest = f" · not measured: {', '.join(VIEW_TEXT[view].title for view in unasked)}" * bool(unasked)
-    return [*title, Cards(cards), Text(sections.subtitle(run, system) + rest, "small")]
+    whole = [
+        Text(f"{metric.title} in the gradebook, which needs no baseline: {figure(metric, row.mean)}.")
+        for row in run.rows(system)
+        if (metric := run.metric[row.metric]).primary and row.n_paired and row.n > row.n_paired
+    ]
+    return [*title, Cards(cards), *whole, Text(sections.subtitle(run, system) + rest, "small")]
 
 
 def _give(
     actor: Actor,
     assignment: Assignment,
-    submission: Submission,
-    mark: marking.Mark | None,
+    row: triage.Row,
+    receipt: str,
     onward: Callable[[], None],
 ) -> None:
-    with st.form(f"mark {submission.id}", enter_to_submit=False):
+    mark, key = row.mark, f"{assignment.id} {row.student} {receipt}"
+    if mark and mark.receipt != receipt:
+        given = "to another submission" if mark.receipt else "before this was handed in"
+        draw(Text(f"This mark was given {given}.", "notice"))
+    with st.form(f"mark {key}", enter_to_submit=False):
         boxes = st.container(horizontal=True)
         # No limit on the widget, which would send its last valid value in silence.
         points = {
@@ -101,21 +126,21 @@ def _give(
                 value=float(mark.points[name]) if mark and name in mark.points else None,
                 step=1.0,
                 format="%g",
-                key=f"points {submission.id} {name}",
+                key=f"points {key} {name}",
                 width=150,
             )
             for name, most in marking.criteria(assignment).items()
         }
-        comment = st.text_area("Comment", mark.comment if mark else "", key=f"comment {submission.id}")
+        comment = st.text_area("Comment", mark.comment if mark else "", key=f"comment {key}")
         if st.form_submit_button("Save and go on", type="primary"):
             with showing_errors():
-                marking.save(actor, assignment.id, submission.student, points, comment, submission.id)
+                marking.save(actor, assignment.id, row.student, points, comment, receipt)
                 onward()
                 st.rerun()
     draw(Text("The verdicts never set a mark: an honest “worse” can earn every point.", "small"))
 
 
-def _more(actor: Actor, submission: Submission) -> None:
+def _more(actor: Actor, row: triage.Row, submission: Submission) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if submission.state == "done":
             address = {"run": f"{SUBMISSION}{submission.id}"}
@@ -131,9 +156,12 @@ def _more(actor: Actor, submission: Submission) -> None:
         if submission.student:
             _assign(actor, submission)
         with st.popover("Remove it"):
-            if st.button("Remove the file and its results for good", key=f"remove {submission.id}"):
-                submissions.remove(actor, submission.id)
-                st.rerun()
+            if st.button("Remove the file, its results and its mark for good", key=f"remove {submission.id}"):
+                with showing_errors():
+                    submissions.remove(actor, submission.id)
+                    deletion.scrub()
+                    st.query_params["receipt"] = row.student_key
+                    st.rerun()
 
 
 def _assign(actor: Actor, submission: Submission) -> None:

@@ -96,20 +96,25 @@ def receipts(actor: Actor, assignment: Assignment, before: list[Submission]) -> 
         now = own(actor, assignment)
         if waiting != {each.id for each in now if each.state in _WAITING}:
             st.rerun()
+        counted = submissions.counted(actor, assignment.id).get(actor.student) if len(now) > 1 else None
         for each in reversed(now):
             with st.container(border=True):
-                _receipt(actor, each)
+                _receipt(actor, each, each == counted)
 
     if before:
         st.subheader("Your submissions", anchor=False)
         panel()
 
 
-def _receipt(actor: Actor, each: Submission) -> None:
+def _receipt(actor: Actor, each: Submission, counts: bool) -> None:
     state = {"done": "Scored", "running": "Being scored", "failed": "Not scored"}.get(each.state, "Waiting")
     if each.state == "queued" and (place := submissions.place(actor, each.id)):
         state = f"Number {place} in the queue. You can close this tab"
-    attempt = "" if each.state == "failed" else f"Attempt {each.attempt}: "
+    if counts:
+        state = "Scored, and this is the one that counts"
+    attempt = f"Attempt {each.attempt}: " if each.uses_attempt else ""
+    if each.added:
+        attempt = "Added by your instructor, using no attempt: "
     kind = " (self-reported)" * each.self_reported
     draw(
         Text(f"{attempt}{each.file_name}{kind}. {state}."),

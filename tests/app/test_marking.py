@@ -1,5 +1,7 @@
-from evalcore.classroom import marking, roster
-from evalcore.classroom.roles import INSTRUCTOR
+import pytest
+
+from evalcore.classroom import bulk, marking, roster, submissions
+from evalcore.classroom.roles import INSTRUCTOR, Actor
 from evalcore.classroom.triage import table
 from tests.app.conftest import patiently
 from tests.classroom.handed_in import answers, lab, unzipped, zipped
@@ -41,7 +43,7 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     visit.click("Use for every file").shows("Mapped.")
     visit.click("Previous").shows("It got **worse**, at $5 a run.")
     for _ in range(600):
-        if all(row.glance for row in table(INSTRUCTOR, assignment)):
+        if all(row.glance for row in table(INSTRUCTOR, assignment) if row.submission):
             break
         visit.page.wait_for_timeout(200)
     visit.click("Next").click("Previous")
@@ -64,3 +66,25 @@ def test_a_zip_is_dropped_mapped_marked_exported_deleted_and_restored(course, tm
     visit.page.get_by_text("Restore a backup", exact=True).click()
     visit.upload("It replaces this course", saved).click("Replace the course").shows("Restored 4 students")
     assert marking.marks(INSTRUCTOR, assignment)["20231"].total == 10
+
+
+@pytest.mark.slow
+def test_a_zero_a_renamed_criterion_and_a_file_that_is_made_to_count(course):
+    assignment = lab(title="Lab 2", marking={"Method": 6}, attempts=2)
+    submissions.submit(Actor("student", "20231"), assignment, "own.csv", answers())
+    [added] = bulk.drop(INSTRUCTOR, assignment, [("20231.csv", answers(worse=True))])
+    visit = course.instructor().open(f"marking?assignment={assignment}&part=mark")
+    visit.click("Next").shows("They have handed in nothing")
+    visit.type("Method, out of 6", "0").click("Save and go on").shows("Saved for 김민수 (20232).")
+    visit.menu("Assignments").choose("Assignment", "Lab 2")
+    visit.type("Your own marking criteria, one to a line", "방법: 6").click("Save")
+    assert marking.marks(INSTRUCTOR, assignment)["20232"].points == {"방법": 0}
+
+    ada = course.student("20231").open("submit").shows("1 of 2 used").shows("Added by your instructor")
+    ada.shows("own.csv. Scored, and this is the one that counts").shows("20231.csv. Scored.")
+    visit.open(f"marking?assignment={assignment}&part=mark&receipt={added.receipt}")
+    visit.click("Count this one instead")
+    ada.open("submit").shows("20231.csv. Scored, and this is the one that counts")
+    visit.page.get_by_text("It is somebody else's").click()
+    visit.click("Remove it").click("for good").shows("Ada Lovelace")
+    assert [one.file_name for one in submissions.listing(INSTRUCTOR, assignment)] == ["own.csv"]

@@ -170,3 +170,73 @@ def test_the_default_criterion_can_be_named_and_none_lowered_under_a_mark():
     with pytest.raises(InputError, match="80 points for 총점, so it cannot be out of 10"):
         edit_criteria(assignment, {"총점": 10})
     assert marking.marks(INSTRUCTOR, assignment)["20231"].summary == "80 of 100"
+
+
+def totals():
+    return {row["ID number"]: row["Lab"] for row in table(gradebook.csv(INSTRUCTOR)) if row["Lab"]}
+
+
+def marked(assignment, student, points):
+    receipt = submissions.submit(Actor("student", student), assignment, "a.csv", answers(student)).id
+    marking.save(INSTRUCTOR, assignment, student, {"Points": points})
+    return receipt
+
+
+def test_a_mark_goes_with_its_removed_submission_and_cannot_be_given_to_it_again():
+    assignment = lab()
+    receipt = marked(assignment, "20231", 80)
+    submissions.remove(INSTRUCTOR, submissions.submit(ADA, assignment, "b.csv", answers("b")).id)
+    assert totals() == {"20231": "80"}
+    submissions.remove(INSTRUCTOR, receipt)
+    with pytest.raises(InputError, match="was removed"):
+        marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80}, receipt=receipt)
+    assert totals() == {}
+
+
+def test_two_marked_files_can_change_places_and_neither_mark_is_lost():
+    assignment = lab()
+    first, second = marked(assignment, "20231", 80), marked(assignment, "20232", 60)
+    triage.assign(INSTRUCTOR, first, "20232")
+    assert totals() == {"20232": "60"}
+    triage.assign(INSTRUCTOR, second, "20231")
+    assert totals() == {"20231": "60", "20232": "80"}
+
+
+def test_a_student_with_no_work_has_a_row_and_a_zero_that_yields_to_marked_work():
+    assignment = lab()
+    receipt = marked(assignment, "20232", 60)
+    marking.save(INSTRUCTOR, assignment, "20231", {"Points": 0})
+    rows = triage.table(INSTRUCTOR, assignment)
+    assert [row.student for row in rows] == ["20232", "20231", "20233", "20234"]
+    assert (rows[1].submission, rows[1].mark.total) == (None, 0)
+    assert totals() == {"20231": "0", "20232": "60"}
+    triage.assign(INSTRUCTOR, receipt, "20231")
+    assert totals() == {"20231": "60"}
+
+
+@pytest.mark.parametrize("name", ["20231.csv", "unknown.csv"])
+def test_a_dropped_file_uses_no_attempt_and_replaces_no_score_until_it_is_chosen(name):
+    def score():
+        worker.drain()
+        return table(gradebook.csv(INSTRUCTOR))[0]["Lab: score exact_match"]
+
+    assignment = lab(attempts=2)
+    own = submissions.submit(ADA, assignment, "a.csv", answers())
+    [outcome] = bulk.drop(INSTRUCTOR, assignment, [(name, answers(worse=True))])
+    assert outcome.kind == ("aside" if outcome.student else "unmatched")
+    triage.assign(INSTRUCTOR, outcome.receipt, "20231")
+    assert score() == "1" and triage.table(INSTRUCTOR, assignment)[0].submission.id == own.id
+    with pytest.raises(Forbidden):
+        submissions.choose(ADA, own.id)
+    submissions.choose(INSTRUCTOR, outcome.receipt)
+    assert score() == "0"
+    assert submissions.submit(ADA, assignment, "a.csv", answers("again")).attempt == 2
+    assert score() == "1"
+
+
+def test_a_dropped_essay_is_added_to_the_students_own_commentary_once():
+    assignment = lab()
+    own = submissions.submit(ADA, assignment, "a.csv", answers(), "Typed.")
+    for _ in range(2):
+        bulk.drop(INSTRUCTOR, assignment, [("20231.csv", answers()), ("20231.md", b"Dropped.")])
+    assert submissions.get(ADA, own.id).commentary == "Typed.\n\nDropped."
