@@ -1,7 +1,7 @@
 """The background worker: a process of its own for each job, one at a time.
 
 A worker holds a file lock while it works, and the system frees that lock however the process ends. So a
-running job whose lock is free has lost its worker.
+running job whose lock is free has lost its worker, and is resumed once from the cached results.
 """
 
 import json
@@ -19,7 +19,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from evalcore import settings
-from evalcore.errors import EvalcoreError, first_line
+from evalcore.errors import EvalcoreError, first_line, shortage
 from evalcore.models.keys import using
 from evalcore.spec import Spec
 from evalcore.store import queue
@@ -31,7 +31,7 @@ DIED = (
 _starting = threading.Lock()
 _child: subprocess.Popen[bytes] | None = None
 _keys: dict[int, dict[str, str]] = {}
-"""Those of each waiting job. They reach its worker through a pipe, and are lost if the app stops first."""
+"""Those of each active job. They reach its worker through a pipe, and are lost if the app stops first."""
 
 
 def submit(spec: Spec, keys: Mapping[str, str] | None = None) -> int:
@@ -43,32 +43,33 @@ def submit(spec: Spec, keys: Mapping[str, str] | None = None) -> int:
 
 
 def tend() -> None:
-    """Fail a job whose worker has died, and start a worker if a job is waiting for one."""
+    """Resume a job whose worker has died, and start a worker if a job is waiting for one."""
     global _child
     with _starting:
-        active = [job for job in queue.unfinished() if job.active]
-        waiting = [job.id for job in active if job.state == "queued"]
-        for job_id in _keys.keys() - waiting:
+        active = {job.id for job in queue.unfinished() if job.active}
+        for job_id in _keys.keys() - active:
             del _keys[job_id]
         if not active or (_child and _child.poll() is None):
             return
         try:
             with model_lock().acquire(blocking=False):
-                queue.fail_running(DIED)
+                queue.interrupt_running(DIED)
         except Timeout:
             return
-        if waiting:
+        if waiting := next((job for job in queue.unfinished() if job.state == "queued"), None):
             _child = spawn("evalcore.jobs")
             assert _child.stdin
             with suppress(OSError), _child.stdin as pipe:
-                pipe.write(json.dumps([waiting[0], _keys.get(waiting[0], {})]).encode())
-            threading.Thread(target=_tend_after, args=(_child,), daemon=True).start()
+                pipe.write(json.dumps([waiting.id, _keys.get(waiting.id, {})]).encode())
+            threading.Thread(target=_tend_after, args=(_child, waiting), daemon=True).start()
 
 
-def _tend_after(child: subprocess.Popen[bytes]) -> None:
+def _tend_after(child: subprocess.Popen[bytes], job: queue.Job) -> None:
     # A worker that cannot even start would otherwise be started again for ever.
-    if child.wait() > 0 and not any(job.state == "running" for job in queue.unfinished()) and queue.claim():
-        queue.fail_running("The worker could not start; worker.log in the evalcore folder says why.")
+    if child.wait() > 0:
+        with _starting:
+            if queue.get(job.id) == job and queue.claim(job.id):
+                queue.fail_running("The worker could not start; worker.log in the evalcore folder says why.")
     tend()
 
 
@@ -112,7 +113,7 @@ def _work(job_id: int, keys: dict[str, str]) -> None:
     from evalcore.runner import evaluate
 
     with model_lock():
-        queue.fail_running(DIED)
+        queue.interrupt_running(DIED)
         job = queue.claim(job_id)
         if job is None:
             return
@@ -123,8 +124,9 @@ def _work(job_id: int, keys: dict[str, str]) -> None:
         except EvalcoreError as error:
             queue.fail_running(str(error))
         except Exception as error:
+            failed = f"The evaluation failed ({first_line(error)}); worker.log has the details."
+            queue.fail_running(shortage(error) or failed)
             traceback.print_exc()
-            queue.fail_running(f"The evaluation failed ({first_line(error)}); worker.log has the details.")
 
 
 def _exit_when_cancelled(job_id: int) -> None:

@@ -7,6 +7,7 @@ import pytest
 from evalcore import jobs
 from evalcore.spec import Spec
 from evalcore.store import queue, runs
+from tests.judge.endpoint_server import completion, running
 
 
 def until(condition):
@@ -74,8 +75,32 @@ def test_jobs_wait_their_turn_and_cancelling_ends_the_worker(stuck):
     assert not worker.is_running()
 
 
-def test_a_dead_worker_fails_its_job_and_the_queue_goes_on(stuck):
+def test_a_job_whose_worker_dies_is_resumed_with_its_key_and_asks_only_for_the_rest(tmp_path, evalcore_home):
+    (data := tmp_path / "q.csv").write_text("prompt,reference\nQ1,A\nQ2,A\nQ3,A", "utf-8")
+    asked = []
+
+    def reply(request):
+        asked.append(request["model"])
+        if request["model"] == "tuned" and asked.count("tuned") == 1:
+            workers()[0].kill()
+        return completion("A")
+
+    with running() as endpoint:
+        endpoint.reply = reply
+        settings = f"endpoints: {{lab: {{url: '{endpoint.url}', key_variable: LAB_KEY}}}}"
+        (evalcore_home / "settings.yaml").write_text(settings, "utf-8")
+        spec = Spec(data=str(data), base="lab:base", tuned=["lab:tuned"], views=["rules"])
+        job = ended(jobs.submit(spec, {"LAB_KEY": "typed-in-the-app"}))
+    assert (job.state, job.error, asked.count("base")) == ("done", "", 3)
+    assert [answer.text for answer in runs.load(job.run).answers] == ["A"] * 6
+    assert endpoint.keys == {"Bearer typed-in-the-app"}
+
+
+def test_a_second_death_fails_the_job_and_the_queue_goes_on(stuck):
     following = jobs.submit(Spec(data="missing.csv"))
+    workers()[0].kill()
+    until(lambda: (job := queue.get(stuck)).error and job.state != "queued")
+    assert [job.state for job in queue.unfinished()] == ["running", "queued"]
     workers()[0].kill()
     assert (ended(stuck).state, ended(stuck).error) == ("failed", jobs.DIED)
     assert "missing.csv" in ended(following).error
@@ -88,15 +113,24 @@ def test_a_restarted_app_leaves_a_live_worker_alone(stuck, monkeypatch):
     assert (queue.get(stuck).state, len(workers())) == ("running", 1)
 
 
-def test_a_job_left_running_by_a_power_cut_is_failed(monkeypatch):
+def test_a_job_left_running_by_a_power_cut_is_resumed(monkeypatch, tmp_path):
     # An earlier test's worker may still be on its way out.
     monkeypatch.setattr(jobs, "_child", None)
-    job = queue.add(Spec())
+    (file := tmp_path / "a.csv").write_text("prompt,base,tuned\nQ,no,yes", "utf-8")
+    job = queue.add(Spec(answers=[str(file)]))
     queue.claim()
     jobs.tend()
-    assert queue.get(job).error == jobs.DIED
+    assert runs.load(ended(job).run).systems == ["base", "tuned"]
     queue.dismiss(job)
     assert queue.get(job) is None
+
+
+def test_a_budget_is_not_spent_a_second_time_unasked(monkeypatch):
+    monkeypatch.setattr(jobs, "_child", None)
+    job = queue.add(Spec(judge_budget=2))
+    queue.claim()
+    jobs.tend()
+    assert (queue.get(job).state, queue.get(job).error) == ("failed", jobs.DIED)
 
 
 def test_a_worker_that_cannot_start_is_not_started_for_ever(tmp_path, monkeypatch, evalcore_home):

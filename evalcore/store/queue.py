@@ -20,6 +20,7 @@ class Job:
     seconds_left: float | None
     run: str | None
     error: str
+    """Why it failed or, while it is active, why it was interrupted."""
     owner: str = ""
     """Whose the run will be, as `runs.save` has it."""
 
@@ -63,7 +64,7 @@ def report(job_id: int, status: Status) -> None:
 def finish(job_id: int, run: str) -> None:
     """The run goes to the job's owner, and is not kept if the job has been deleted meanwhile."""
     with transaction() as db:
-        sql = "UPDATE jobs SET state = 'done', fraction = 1, run = ? WHERE id = ? RETURNING owner"
+        sql = "UPDATE jobs SET state = 'done', fraction = 1, error = '', run = ? WHERE id = ? RETURNING owner"
         if job := db.execute(sql, (run, job_id)).fetchone():
             db.execute("UPDATE runs SET owner = ? WHERE id = ? AND owner = ''", (job["owner"], run))
         else:
@@ -74,8 +75,19 @@ def fail_running(error: str) -> None:
     _change("UPDATE jobs SET state = 'failed', error = ? WHERE state = 'running'", error)
 
 
+def interrupt_running(error: str) -> None:
+    """Put a job that has lost its worker back in its place in the queue, or fail it the second time.
+
+    One with a budget fails at once: what it had spent is lost with its worker, and would be spent again.
+    """
+    again = "error = '' AND coalesce(json_extract(spec, '$.judge_budget'), 0) = 0"
+    state = f"CASE WHEN {again} THEN 'queued' ELSE 'failed' END"
+    _change(f"UPDATE jobs SET state = {state}, error = ?, seconds_left = NULL WHERE state = 'running'", error)
+
+
 def cancel(job_id: int) -> None:
-    _change("UPDATE jobs SET state = 'cancelled' WHERE id = ? AND state IN ('queued', 'running')", job_id)
+    sql = "UPDATE jobs SET state = 'cancelled', error = '' WHERE id = ? AND state IN ('queued', 'running')"
+    _change(sql, job_id)
 
 
 def dismiss(job_id: int) -> None:

@@ -120,6 +120,8 @@ def _job(job: Job) -> None:
         st.progress(_fraction(job))
         doing = f"{job.step or 'Starting'} · {time_left(job.seconds_left)}"
         state = doing if job.state == "running" else "Waiting for the worker"
+        if job.error:
+            state = f"The worker stopped, so a new one goes on from the finished results. {state}"
         draw(Text(f"{state}. You can leave this page or close the tab.", "small"))
         st.button("Cancel", key=f"cancel_{job.id}", on_click=ungraded.cancel, args=(actor(), job.id))
         return
