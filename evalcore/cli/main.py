@@ -4,7 +4,9 @@ import atexit
 import gc
 import os
 import sys
-from contextlib import nullcontext
+import traceback
+from contextlib import nullcontext, suppress
+from typing import NoReturn
 
 import typer
 
@@ -23,10 +25,12 @@ from evalcore.cli import (
     task,
     terminal,
 )
-from evalcore.errors import EvalcoreError
+from evalcore.errors import EvalcoreError, first_line, shortage
 from evalcore.models import ranks
 
 BAD_INPUT = 2
+CLOSED_PIPE = 141
+"""What a shell reports for any command whose reader has left, as `head` does."""
 
 cli = typer.Typer(
     help="See what a fine-tune changed: loss, rules, a judge and side effects, before and after.",
@@ -69,9 +73,36 @@ def main(arguments: list[str] | None = None) -> None:
         terminal.note(f"Process {ranks.rank()} computed {follow():,} requests.")
         return
     try:
+        _run(arguments)
+    except EvalcoreError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        terminal.drop_unwritable()
+        raise SystemExit(CLOSED_PIPE) from None
+    except Exception as error:
+        # Left to Python, this would end with the gate's exit code.
+        if not (short := shortage(error)):
+            with suppress(OSError):
+                traceback.print_exc()
+        _fail(short or f"The command failed ({first_line(error)}); the lines above say where.")
+
+
+def _run(arguments: list[str] | None) -> None:
+    try:
         with ranks.leading() if ranks.count() > 1 else nullcontext():
             # On Windows the parser would expand * and ~ as a shell does, even inside a rule's pattern.
             cli(arguments, prog_name="evalcore", windows_expand_args=False)
-    except EvalcoreError as error:
-        terminal.note(str(error))
-        raise SystemExit(BAD_INPUT) from None
+    except SystemExit as ending:
+        # Typer and Rich answer a closed pipe with the gate's exit code.
+        if isinstance(ending.__context__, BrokenPipeError):
+            raise BrokenPipeError from None
+        if sys.stdout:
+            sys.stdout.flush()
+        raise
+
+
+def _fail(message: str) -> NoReturn:
+    with suppress(OSError):
+        terminal.note(message)
+    terminal.drop_unwritable()
+    raise SystemExit(BAD_INPUT) from None

@@ -9,11 +9,12 @@ import typer
 from evalcore.cli.display import show, watching
 from evalcore.cli.gate import failures
 from evalcore.cli.terminal import note, was_warned
-from evalcore.errors import InputError, ModelError
+from evalcore.errors import InputError, ModelError, shortage
 from evalcore.records import Run
 from evalcore.report.judge import cost
 from evalcore.report.options import DEFAULT, Options
 from evalcore.spec import Spec
+from evalcore.store import files
 
 GATE_FAILED = 1
 
@@ -44,11 +45,7 @@ def compute(spec: Spec, parent: Run | None = None, estimate_only: bool = False) 
 def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = False) -> None:
     for text in run.notes:
         note(text)
-    if as_json:
-        # ASCII alone survives every locale, and PowerShell's decoding and re-encoding of a pipe.
-        print(run.model_dump_json(ensure_ascii=True))
-    else:
-        show(run)
+    _print(run, as_json)
     if spent := cost(run):
         note(spent)
     note(f"Stored as run {run.id}; 'evalcore app' shows it in full.")
@@ -60,6 +57,20 @@ def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = F
         for reason in reasons:
             note(f"Gate failed: {reason}")
         raise typer.Exit(GATE_FAILED)
+
+
+def _print(run: Run, as_json: bool) -> None:
+    try:
+        if as_json:
+            # ASCII alone survives every locale, and PowerShell's decoding and re-encoding of a pipe.
+            print(run.model_dump_json(ensure_ascii=True))
+        else:
+            show(run)
+        print(end="", flush=True)
+    except OSError as error:
+        if short := shortage(error):
+            raise InputError(f"Run {run.id} is stored, but the output is incomplete. {short}") from None
+        raise
 
 
 def check_report(path: Path) -> None:
@@ -74,11 +85,5 @@ def check_report(path: Path) -> None:
 def write_report(run: Run, path: Path, options: Options = DEFAULT) -> None:
     from evalcore.report.formats import render
 
-    content = render(run, path.suffix, options, note)
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror}); close it or choose another."
-        ) from None
+    files.write(path, render(run, path.suffix, options, note))
     note(f"Wrote {path}.")

@@ -23,6 +23,7 @@ def probes(
     from evalcore.probes.catalogue import FACTORIES
     from evalcore.probes.sheet import write_questions
     from evalcore.spec import Spec
+    from evalcore.store import files
 
     typed = {"probes": names, "probe_limit": probe_limit, "mmlu_data": mmlu_data, "mmlu_shots": mmlu_shots}
     given = {key: value for key, value in typed.items() if value is not None}
@@ -33,10 +34,7 @@ def probes(
         return
     notes: list[str] = []
     content = write_questions(Spec.of(given, "The command"), output.suffix.lower(), notes)
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written ({error.strerror}); choose another.") from None
+    files.write(output, content, "choose another")
     for text in (
         *notes,
         f"Wrote {output}. Add the columns base and tuned, then 'evalcore compare' the file.",

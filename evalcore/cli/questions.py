@@ -33,6 +33,7 @@ def questions(
     from evalcore.progress import Steps
     from evalcore.report.question_sets import check_suffix, held_out, set_aside
     from evalcore.spec import Spec
+    from evalcore.store import files
 
     spec = Spec.of({"base": model, "quant": quant, "max_new_tokens": max_new_tokens}, "The command")
     check_count(count)
@@ -55,8 +56,5 @@ def questions(
         print(as_text([set_aside(pairs)]))
     print(tally(pairs, count))
     content = held_out([(pair, pair) for pair in pairs if not pair.fault], model, output.suffix)
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written ({error.strerror}); choose another.") from None
+    files.write(output, content, "choose another")
     note(f"Wrote {output}. The checks compare words and not meaning, so read the pairs before you use them.")

@@ -21,6 +21,7 @@ def task(
     """Score a HarpIA Lab task by the metrics that it enables."""
     from evalcore import harpia
     from evalcore.cli.outcome import compute, deliver
+    from evalcore.store import files
 
     read = harpia.read_task(file, encoding)
     targets = {key: output / f"{key}.json" for key in ("instances", "aggregate")}
@@ -33,10 +34,6 @@ def task(
     run = compute(read.spec)
     deliver(run, as_json=False)
     for key, result in harpia.results(run).items():
-        try:
-            targets[key].write_text(json.dumps(result, ensure_ascii=False, indent=1) + "\n", "utf-8")
-        except OSError as error:
-            raise InputError(
-                f"{targets[key]} cannot be written ({error.strerror}); close it or choose another folder."
-            ) from None
+        text = json.dumps(result, ensure_ascii=False, indent=1) + "\n"
+        files.write(targets[key], text.encode(), "close it or choose another folder")
         note(f"Wrote {targets[key]}.")

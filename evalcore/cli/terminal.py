@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 import sys
 
@@ -25,6 +26,15 @@ def _stand_in(error: UnicodeError) -> tuple[str, int]:
         raise error
     characters = error.object[error.start : error.end]
     return "".join(_STAND_INS.get(c) or c.encode("unicode_escape").decode() for c in characters), error.end
+
+
+def drop_unwritable() -> None:
+    """Python would try what is left once more as it ends, and complain with an exit code of its own."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def printable(text: str) -> str:

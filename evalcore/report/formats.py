@@ -48,8 +48,10 @@ def render(
     if suffix == ".json":
         return run.model_dump_json().encode()
     # Altair takes a second to import, which a command that writes no report should not pay.
-    from evalcore.report import html, markdown, pdf, workbook
+    from evalcore.report import html, images, markdown, pdf, workbook
 
+    if suffix in (".pdf", ".html") and images.lack():
+        warn(images.lack())
     if suffix == ".pdf":
         return pdf.document(run, options, warn)
     writers = {".html": html.document, ".md": markdown.document, ".xlsx": workbook.xlsx, ".csv": workbook.csv}

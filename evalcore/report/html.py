@@ -1,6 +1,7 @@
 """Blocks as HTML: fragments for the pages, and a whole report that works offline and runs no script."""
 
 import base64
+from dataclasses import replace
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -39,7 +40,7 @@ def document(run: Run, options: Options = DEFAULT) -> bytes:
         title=options.title_of(run),
         author=options.author.strip(),
         subtitle=sections.subtitle(run),
-        sections=sections.report(run, options),
+        sections=[replace(s, blocks=images.drawable(s.blocks)) for s in sections.report(run, options)],
         folded=sections.all_answers(run) if "answers" in options.sections else [],
         style=STYLE,
     )

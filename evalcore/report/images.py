@@ -3,10 +3,16 @@
 import html
 import json
 import re
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
+import psutil
+
 from evalcore.report import fonts
-from evalcore.report.blocks import Figure, printable
+from evalcore.report.blocks import Block, Figure, Folded, Text, printable
 
 WIDTH = 900
 _LABEL = re.compile(r"<text\b([^>]*)>([^<]+)</text>")
@@ -18,6 +24,48 @@ _TYPESET = b"""#let (said, font, size, bold, fill) = json(bytes(sys.inputs.label
 #set page(width: auto, height: auto, margin: 0pt, fill: none)
 #set text(size * 1pt, font: font, fill: rgb(fill), top-edge: "baseline", bottom-edge: "baseline")
 #text(weight: if bold { "bold" } else { "regular" }, said)"""
+_TRIAL = """
+import mmap, resource, sys, vl_convert
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+taken = mmap.mmap(-1, int(sys.argv[1]), mmap.MAP_PRIVATE, prot=0)
+vl_convert.vegalite_to_svg({"mark": "point"})
+"""
+_NO_ROOM = (
+    "Charts cannot be drawn under this limit on memory (ulimit -v): their library reserves 64 GB of "
+    "addresses, though it uses little. The app's pages still show them. For files with charts, lift the "
+    "limit, or export the run as JSON and make its report on another machine."
+)
+
+
+@cache
+def lack() -> str:
+    """Why no chart can be drawn here, if none can.
+
+    Refused its addresses, the library ends the whole process. So under a limit it is tried in another first.
+    """
+    if sys.platform == "win32":
+        return ""
+    import resource
+
+    limits = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+    if all(resource.getrlimit(limit)[0] == resource.RLIM_INFINITY for limit in limits):
+        return ""
+    taken = psutil.Process().memory_info().vms + 2**30
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, str(taken)], capture_output=True, check=False)
+    return _NO_ROOM if trial.returncode else ""
+
+
+def drawable(blocks: list[Block]) -> list[Block]:
+    """With a line in place of each chart, where none can be drawn."""
+
+    def stand_in(block: Block) -> Block:
+        if isinstance(block, Folded):
+            return replace(block, blocks=drawable(block.blocks))
+        if isinstance(block, Figure):
+            return Text(f"Chart left out, because of a limit on memory (ulimit -v): {block.title}.", "notice")
+        return block
+
+    return list(map(stand_in, blocks)) if lack() else blocks
 
 
 def svg(figure: Figure, titled: bool = False, outlined: bool = False) -> str:

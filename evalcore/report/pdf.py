@@ -48,7 +48,7 @@ def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes
 
 def _blocks(blocks: list[Block], pinned: bool) -> list[dict[str, Any]]:
     """Paper cannot fold, so folded detail is only named."""
-    shown = [block for block in blocks if not isinstance(block, Folded)]
+    shown = [block for block in images.drawable(blocks) if not isinstance(block, Folded)]
     folded = list(
         dict.fromkeys(block.title.partition(":")[0] for block in blocks if isinstance(block, Folded))
     )

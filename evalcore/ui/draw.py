@@ -9,7 +9,7 @@ from itertools import count, groupby
 
 import streamlit as st
 
-from evalcore.errors import EvalcoreError
+from evalcore.errors import EvalcoreError, shortage
 from evalcore.report import fonts, images
 from evalcore.report.blocks import Block, Figure, Heading, Text
 from evalcore.report.formats import file_name
@@ -45,6 +45,7 @@ def draw(*blocks: Block) -> None:
 
 def _chart(figure: Figure) -> None:
     """The image files are made when they are asked for."""
+    lack = images.lack()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         draw(Heading(figure.title))
         for kind, mime, make in (
@@ -59,6 +60,8 @@ def _chart(figure: Figure) -> None:
                 # The buttons keep no state, and a page may draw one chart twice.
                 key=f"chart_{next(_serial)}",
                 on_click="ignore",
+                disabled=bool(lack),
+                help=lack or None,
                 type="tertiary",
                 icon=":material/download:",
             )
@@ -81,3 +84,7 @@ def showing_errors() -> Iterator[None]:
         yield
     except EvalcoreError as error:
         draw(Text(str(error), "error"))
+    except (OSError, MemoryError) as error:
+        if not (short := shortage(error)):
+            raise
+        draw(Text(short, "error"))

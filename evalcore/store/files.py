@@ -1,0 +1,40 @@
+"""Writing a file whole or not at all, so that a full disk does not cost what the file held before."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+from evalcore.errors import InputError, shortage
+
+
+def write(path: Path, content: bytes, fix: str = "close it or choose another") -> None:
+    try:
+        _replace(path, content)
+    except OSError as error:
+        if short := shortage(error):
+            raise InputError(f"{path} cannot be written. {short}") from None
+        raise InputError(f"{path} cannot be written ({error.strerror}); {fix}.") from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():
+        # A pipe or a device.
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    draft = path.with_name(f".evalcore-{secrets.token_hex(4)}")
+    try:
+        draft.touch()
+    except PermissionError:
+        # The file may be writable though its folder is not.
+        path.write_bytes(content)
+        return
+    try:
+        if path.exists():
+            # Renaming would get past a file that is read-only.
+            path.open("ab").close()
+            shutil.copymode(path, draft)
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
