@@ -14,7 +14,9 @@ from evalcore.analysis.requirements import outcomes
 from evalcore.analysis.summary import summarise, tag_slices
 from evalcore.errors import InputError
 from evalcore.planning import Plan
-from evalcore.records import VIEWS, Example, Run, Slice, digest
+from evalcore.records import VIEWS, Example, Rating, Run, Slice, digest
+from evalcore.rules.catalogue import is_rule
+from evalcore.rules.schemas import carrying_schema, names_a_file
 from evalcore.sources import Source
 from evalcore.spec import Spec
 from evalcore.store import runs
@@ -63,16 +65,18 @@ def assemble(planned: Plan) -> Run:
     )
     required = Spec.of({"requirements": run.spec.get("requirements", [])}, "The stored run").requirements
     run = run.model_copy(update={"requirements": outcomes(run, required)})
-    if parent is None:
-        return run
-    still_true = [
-        rating
-        for rating in parent.ratings
-        if rating.metric in run.metric
-        and rating.example in run.example
-        and spec.clean == parent.spec.get("clean", [])
-    ]
-    return run.model_copy(update={"ratings": still_true})
+    return run if parent is None else run.model_copy(update={"ratings": still_true(parent, run)})
+
+
+def still_true(parent: Run, child: Run) -> list[Rating]:
+    """The parent's ratings of answers that the child words and scores just as it did."""
+
+    def rated(run: Run, rating: Rating) -> tuple[str | None, float | None] | None:
+        score = run.column(rating.metric, rating.system).get(rating.example)
+        answer = run.answer.get((rating.example, rating.system))
+        return None if score is None else (answer.text if answer else None, score.value)
+
+    return [r for r in parent.ratings if (now := rated(child, r)) and now == rated(parent, r)]
 
 
 def _name(source: Source, paired: bool) -> str:
@@ -87,6 +91,7 @@ def _name(source: Source, paired: bool) -> str:
 def _recorded_spec(planned: Plan) -> dict[str, Any]:
     """The spec that would make this run from the start."""
     own, parent = planned.spec.portable().model_dump(), planned.source.parent
+    own["rules"] = list(map(carrying_schema, _named_rules(planned)))
     if parent is None or not parent.spec:
         return own
     changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
@@ -95,6 +100,14 @@ def _recorded_spec(planned: Plan) -> dict[str, Any]:
     changed += ["probe_answers", "probes", "probe_limit", "judge_refusals"] * bool(own["probe_answers"])
     views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
     return parent.spec | {key: own[key] for key in changed} | {"views": views}
+
+
+def _named_rules(planned: Plan) -> list[str]:
+    """Proposed rules are named only where a requirement has added a schema's file to them."""
+    if planned.rules is not None or not any(map(names_a_file, planned.required)):
+        return planned.spec.rules
+    scored = [m for m in planned.source.scored.metrics if m.view == "rules" and not m.self_reported]
+    return [metric.name for metric in scored if metric.primary and is_rule(metric.name)]
 
 
 def versions(*libraries: str) -> dict[str, str]:

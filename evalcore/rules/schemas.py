@@ -17,6 +17,9 @@ MAX_SCHEMA_BYTES = 2**20
 EXTRA_SECONDS_PER_ANSWER = 0.002
 
 _DECODER = json.JSONDecoder()
+_CARRIED = re.compile(r"(?>(json_schema:\s*[^\s{].*?(?i:\.json)\s*)=)(\{.*\})\s*", re.DOTALL)
+"""A file's name, which names the metric, with the schema that it held."""
+_UNWRITABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _GAP = re.compile(r"[\s,:]*")
 
 
@@ -26,16 +29,33 @@ def names_a_file(rule: str) -> bool:
     return name == "json_schema" and _is_file(argument)
 
 
+def carrying_schema(rule: str) -> str:
+    """The same rule on one line that needs no file, so that a run can be scored again anywhere."""
+    if not names_a_file(rule):
+        return rule
+    try:
+        schema = json.loads(_validated(_read(rule.partition(":")[2].strip())))
+    except BadArgument:
+        # The file went while the run was computed, which is no reason to lose the run.
+        return rule
+    text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    return f"{rule}={_UNWRITABLE.sub(lambda found: json.dumps(found[0])[1:-1], text)}"
+
+
 def _is_file(argument: str) -> bool:
     return argument.strip().lower().endswith(".json")
 
 
 def fits_schema(name: str, argument: str | None) -> Rule:
+    source = None
+    if carried := _CARRIED.fullmatch(name):
+        name, argument, source = carried[1], carried[1].partition(":")[2], carried[2]
     typed = (argument or "").strip()
     is_file = _is_file(typed)
     if not is_file and not typed.startswith("{"):
         raise BadArgument("it needs a schema in braces, or the name of a .json file, after a colon")
-    schema = _validated(_read(typed) if is_file else typed.encode(errors="surrogatepass"))
+    written = source if is_file else typed
+    schema = _validated(_read(typed) if written is None else written.encode(errors="surrogatepass"))
 
     def check(cases: list[Case]) -> list[Score]:
         scores = [check_json(case) for case in cases]

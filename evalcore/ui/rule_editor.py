@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from evalcore.assembly import still_true
 from evalcore.classroom import ungraded
 from evalcore.records import Run
 from evalcore.report.blocks import Cell, Table, Text
@@ -11,7 +12,7 @@ from evalcore.rules import CATALOGUE
 from evalcore.rules.cleanup import STEPS
 from evalcore.runner import compute, plan
 from evalcore.spec import Spec
-from evalcore.store import runs
+from evalcore.store import ratings, runs
 from evalcore.ui import selection
 from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, showing_errors
@@ -45,7 +46,9 @@ def edited(run: Run) -> Run:
         with st.container(horizontal=True, vertical_alignment="center"):
             draw(Text("These results are for the edited rules, and are not stored yet.", "notice"))
             if st.button("Keep as a new run", type="primary"):
-                kept = child.model_copy(update={"id": runs.new_id()})
+                # Both runs are cached, and the checks may have been made since.
+                checks = still_true(ratings.attached(run), child)
+                kept = child.model_copy(update={"id": runs.new_id(), "ratings": checks})
                 ungraded.save(actor(), kept)
                 selection.open_run(kept.id, "rules")
             st.button("Undo my edits", on_click=_put, args=(keys, saved))

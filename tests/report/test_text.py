@@ -156,6 +156,6 @@ def test_no_format_holds_a_key_or_a_folder(tmp_path, evalcore_home, monkeypatch)
     exported = render(run, ".json")
     copy = runs.import_run(exported, "run.json")
     assert (copy.examples[0].prompt, copy.spec["train"]) == (question, "train.csv")
-    assert copy.spec["rules"] == ["json_schema:shape.json", "regex:/a/b/"]
+    assert copy.spec["rules"] == ['json_schema:shape.json={"type":"object"}', "regex:/a/b/"]
     assert [row.mean for row in copy.summary] == [row.mean for row in run.summary]
     assert json.loads(render(copy, ".json")) | {"id": run.id, "imported": False} == json.loads(exported)
