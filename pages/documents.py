@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 
 from evalcore import demo
+from evalcore.documents import drafts
 from evalcore.documents.questions import MOST_PAIRS
 from evalcore.documents.reading import SUFFIXES
 from evalcore.errors import InputError
@@ -17,7 +18,8 @@ from evalcore.ui.upload import TABLE_MB
 
 instructor()
 st.title("Questions from documents", anchor=False)
-draft: question_editor.Draft | None = st.session_state.get("draft")
+desk = question_editor.open_desk()
+draft = next(iter(desk.drafts), None)
 with st.expander("Documents and model", draft is None), st.form("writing", border=False):
     files = st.file_uploader(
         "A catalogue (CSV, XLSX), text, Markdown or PDF",
@@ -35,10 +37,15 @@ if writing:
     with showing_errors():
         if not (files and model):
             raise InputError("Upload a document and name a model first.")
-        kept = [str(uploads.keep(file.name, file.getvalue())) for file in files]
-        st.session_state["draft"] = question_editor.write(kept, model, quant, count)
-        st.rerun()
-if draft is None:
+        new = question_editor.write([(file.name, file.getvalue()) for file in files], model, quant, count)
+        if new.rows or not (draft and draft.rows):
+            desk.take([new, *[old for old in desk.drafts if old.rows][:1]])
+            desk.store()
+            st.rerun()
+        unchanged = f"No new pair could be used, so the earlier ones stay. {new.tally}"
+        draw(Text(unchanged, "error"), Folded("Why the new pairs were set aside", [set_aside(new.pairs)]))
+        drafts.save(desk.drafts)
+if not desk.drafts:
     draw(
         Text(
             "A model writes questions and answers from your documents, for you to correct and save.", "small"
@@ -46,6 +53,7 @@ if draft is None:
     )
     st.stop()
 
+draft = desk.drafts[0]
 draw(Text(draft.tally), *(Text(note, "notice") for note in draft.notes))
 if any(pair.fault for pair in draft.pairs):
     draw(Folded("The pairs that were set aside", [set_aside(draft.pairs)]))
@@ -54,7 +62,9 @@ how = (
     "last row to add your own, and tick a row's left edge to delete it."
 )
 draw(Heading("The held-out set"), Text(how, "small"))
-rows = question_editor.edit(draft)
+rows = question_editor.edit(desk)
+with showing_errors():
+    desk.store()
 with showing_errors():
     content = held_out(rows, draft.model, ".jsonl")
     with st.container(horizontal=True):
@@ -62,7 +72,7 @@ with showing_errors():
             data = str(uploads.keep("questions.jsonl", content))
             st.session_state["edit"] = Spec(
                 data=data,
-                documents=draft.documents,
+                documents=drafts.as_uploads(draft),
                 base=demo.demo_spec(full=True).base,
                 views=["rules", "judge"],
                 rules=["exact_match:loose"],
@@ -75,3 +85,12 @@ with showing_errors():
             st.download_button(
                 f"Save as {suffix[1:].upper()}", saved, f"questions{suffix}", on_click="ignore"
             )
+with showing_errors(), st.container(horizontal=True):
+    if len(desk.drafts) > 1 and st.button("Switch to the other set", help="“Start again” keeps one."):
+        desk.take(desk.drafts[::-1])
+        st.rerun()
+    with st.popover("Delete this set"):
+        if st.button("Delete the pairs and their documents", key=f"delete {desk.key}"):
+            desk.take(desk.drafts[1:])
+            desk.store()
+            st.rerun()

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from evalcore import settings
 from evalcore.errors import InputError
 from evalcore.spec import local_path
+from evalcore.store import files
 
 FOLDER = settings.DATA / "criteria"
 MAX_SIZE = 100_000
@@ -29,6 +30,10 @@ _EXPECTED = {
     "pass_mark": "a number from 0 to 1",
     "strict": "true or false",
 }
+
+
+class NameTaken(InputError):
+    """Saving would replace another text."""
 
 
 class Criterion(BaseModel):
@@ -104,7 +109,7 @@ def criterion_text(name: str) -> str:
     return _read(_path(name))
 
 
-def save_criterion(name: str, text: str) -> None:
+def save_criterion(name: str, text: str, replace: bool = False) -> None:
     """Keep a valid criterion under a name that `load_criterion` will find."""
     if not _SAFE_NAME.fullmatch(name):
         raise InputError(f"{name[:70]!r} cannot name a criterion; use up to 60 letters, digits, - and _.")
@@ -112,9 +117,12 @@ def save_criterion(name: str, text: str) -> None:
         raise InputError(f"{name!r} is a built-in criterion; save your version under another name.")
     if (inside := parse_criterion(text, name).name) != name:
         raise InputError(f"The text names the criterion {inside!r}, not {name!r}; remove its 'name:' line.")
+    path = _saved() / f"{name}.yaml"
     try:
+        if not replace and path.exists() and path.read_bytes() != text.encode():
+            raise NameTaken(f"Another criterion is saved as {name!r}; choose a new name, or replace it.")
         _saved().mkdir(parents=True, exist_ok=True)
-        (_saved() / f"{name}.yaml").write_bytes(text.encode())
+        files.write(path, text.encode(), "check EVALCORE_HOME")
     except OSError as error:
         raise InputError(f"{name!r} cannot be saved ({error.strerror}); check EVALCORE_HOME.") from None
 

@@ -8,6 +8,7 @@ import yaml
 from evalcore.errors import InputError
 from evalcore.judge.criteria import (
     Criterion,
+    NameTaken,
     criterion_names,
     criterion_text,
     is_built_in,
@@ -41,9 +42,10 @@ def edit_criteria(run: Run, judge: str) -> None:
         saved = st.button("Save the criterion")
         st.download_button("Download", text, f"{source}.yaml", on_click="ignore")
     with showing_errors(), keys.using(visit_keys()):
-        if saved:
-            save_criterion(name, text)
-            draw(Text(f"Saved. Choose {name} under Criteria, or pass --criterion {name}.", "notice"))
+        # The answer holds for this name alone, and the name may have been changed along with the click.
+        replacing = st.session_state.pop("replace_criterion", None)
+        if saved or replacing:
+            _save(name, text, source, replace=replacing == name)
         if tried:
             with st.spinner("Asking the judge"):
                 draw(*_trial(run, judge, parse_criterion(text, source if text == original else name)))
@@ -55,6 +57,18 @@ def edit_criteria(run: Run, judge: str) -> None:
             draw(Text("The judge suggests these steps. Nothing changes until you take them.", "small"))
             draw(*(Text(f"{number}. {step}") for number, step in enumerate(steps, 1)))
             st.button("Use these steps", type="primary", on_click=_take, args=(key, criterion, steps))
+
+
+def _save(name: str, text: str, source: str, replace: bool) -> None:
+    try:
+        save_criterion(name, text, replace)
+    except NameTaken as error:
+        draw(Text(str(error), "notice"))
+        st.button("Replace it", on_click=st.session_state.update, args=({"replace_criterion": name},))
+        return
+    if name != source:
+        st.session_state[f"criterion_text {name}"] = text
+    draw(Text(f"Saved. Choose {name} under Criteria, or pass --criterion {name}.", "notice"))
 
 
 def _take(key: str, criterion: Criterion, steps: list[str]) -> None:

@@ -1,18 +1,23 @@
-"""Having a model write pairs from uploaded documents, and editing them. The work lasts for the visit."""
+"""Having a model write pairs from uploaded documents, and editing them."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
 
+from evalcore.documents import drafts
+from evalcore.documents.drafts import Draft, Row
 from evalcore.documents.questions import MAX_NEW_TOKENS, Pair, tally, write_pairs
 from evalcore.documents.reading import read_documents
 from evalcore.models import resident
 from evalcore.models.system import Chat, Reply
 from evalcore.records import Passage, Progress
 from evalcore.spec import Spec
+from evalcore.store import uploads
 from evalcore.ui.keys import visit_keys
 
 _AT_ONCE = 16
@@ -20,21 +25,38 @@ _COLUMNS = ["Question", "Answer", "Source passage", "From", "pair"]
 
 
 @dataclass
-class Draft:
-    documents: list[str]
-    model: str
-    pairs: list[Pair]
-    notes: list[str]
-    tally: str
-    opened: pd.DataFrame
+class Desk:
+    """A tab's copy of the stored drafts: the one in hand, and the one that it replaced."""
+
+    stored: list[Draft]
+    """As this tab last read or wrote them."""
+    drafts: list[Draft]
+    opened: list[Row] = field(default_factory=list)
     """What the table started from. Streamlit keeps the edits apart, and forgets them on another page."""
-    edited: pd.DataFrame
-    key: str
+    key: str = field(default_factory=lambda: uuid4().hex)
+
+    def take(self, others: list[Draft]) -> None:
+        self.drafts, self.key = others, uuid4().hex
+
+    def store(self) -> None:
+        """What cannot be stored stays in the tab, and is tried again."""
+        if self.drafts != self.stored:
+            drafts.save(self.drafts)
+            self.stored = self.drafts
 
 
-def write(documents: list[str], model: str, quant: str, count: int) -> Draft:
+def open_desk() -> Desk:
+    stored, desk = drafts.load(), st.session_state.get("desk")
+    if not isinstance(desk, Desk) or desk.stored != stored:
+        desk = st.session_state["desk"] = Desk(stored, stored)
+    return desk
+
+
+def write(documents: list[tuple[str, bytes]], model: str, quant: str, count: int) -> Draft:
     spec = Spec.of({"base": model, "quant": quant, "max_new_tokens": MAX_NEW_TOKENS})
-    read, bar, reached = read_documents(documents), st.empty(), 0.0
+    with TemporaryDirectory() as folder:
+        read = read_documents([str(uploads.keep(*document, Path(folder))) for document in documents])
+    bar, reached = st.empty(), 0.0
 
     def tell(state: str) -> None:
         bar.progress(reached, state)
@@ -56,22 +78,23 @@ def write(documents: list[str], model: str, quant: str, count: int) -> Draft:
     finally:
         bar.empty()
     rows = [
-        [pair.question, pair.answer, pair.passage.text, pair.passage.source, str(place)]
+        Row(pair.question, pair.answer, pair.passage.text, pair.passage.source, str(place))
         for place, pair in enumerate(pairs)
         if not pair.fault
     ]
-    table = pd.DataFrame(rows, columns=_COLUMNS, dtype="string")
-    return Draft(documents, model, pairs, read.notes, tally(pairs, count), table, table, uuid4().hex)
+    kept = [drafts.keep(*document) for document in documents]
+    return Draft(kept, model, pairs, read.notes, tally(pairs, count), rows)
 
 
-def edit(draft: Draft) -> list[tuple[Pair, Pair | None]]:
+def edit(desk: Desk) -> list[tuple[Pair, Pair | None]]:
     """Draw the table. Returns each row that holds anything, with the model's form of it."""
-    if draft.key not in st.session_state:
-        draft.opened = draft.edited.reset_index(drop=True)
+    draft, *earlier = desk.drafts
+    if desk.key not in st.session_state:
+        desk.opened = draft.rows
     text = st.column_config.TextColumn
-    draft.edited = st.data_editor(
-        draft.opened,
-        key=draft.key,
+    edited = st.data_editor(
+        pd.DataFrame(list(map(astuple, desk.opened)), columns=_COLUMNS, dtype="string"),
+        key=desk.key,
         num_rows="dynamic",
         hide_index=True,
         row_height=64,
@@ -84,13 +107,16 @@ def edit(draft: Draft) -> list[tuple[Pair, Pair | None]]:
             "pair": None,
         },
     )
-    rows = []
-    for question, answer, passage, place, number in draft.edited.map(_text).itertuples(index=False):
-        original = draft.pairs[int(number)] if number else None
-        if question or answer or passage:
-            pair = Pair(question, answer, Passage(passage, place))
-            rows.append((pair, original))
-    return rows
+    rows = [Row(*map(_text, cells)) for cells in edited.itertuples(index=False)]
+    rows = [row for row in rows if row.question or row.answer or row.passage]
+    desk.drafts = [replace(draft, rows=rows), *earlier]
+    return [
+        (
+            Pair(row.question, row.answer, Passage(row.passage, row.place)),
+            draft.pairs[int(row.pair)] if row.pair else None,
+        )
+        for row in rows
+    ]
 
 
 def _text(cell: Any) -> str:

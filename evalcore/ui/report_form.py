@@ -1,9 +1,10 @@
-"""The choices on the Report page. They are kept for each run while the visit lasts, across pages."""
+"""The choices on the Report page. Each person's are kept for each run while the app runs."""
 
 from typing import Any
 
 import streamlit as st
 
+from evalcore.classroom import ungraded
 from evalcore.models import keys
 from evalcore.records import Run
 from evalcore.report import sections
@@ -12,32 +13,39 @@ from evalcore.report.examples import across_systems
 from evalcore.report.formats import FORMATS, file_name, render
 from evalcore.report.options import LONGEST_COMMENTARY, LONGEST_LINE, MOST_PINNED, SECTIONS, Options
 from evalcore.store import ratings
+from evalcore.ui.access import actor
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.keys import visit_keys
 from evalcore.ui.selection import is_copy
 
 
 def ask(run: Run) -> Options:
-    def kept(name: str) -> dict[str, Any]:
-        return {"key": f"report_{name}_{run.id}", "persist_state": "session"}
+    chosen_before = _choices(ungraded.owner(actor()), run.id)
+
+    def remember(key: str) -> None:
+        chosen_before[key] = st.session_state[key]
+
+    def kept(name: str, default: object) -> dict[str, Any]:
+        key = "report_author" if name == "author" else f"report_{name}_{run.id}"
+        st.session_state.setdefault(key, chosen_before.get(key, default))
+        return {"key": key, "persist_state": "session", "on_change": remember, "args": (key,)}
 
     draw(Text(sections.subtitle(run), "small"))
     left, right = st.columns([3, 2])
-    title = left.text_input("Title", run.name[:LONGEST_LINE], max_chars=LONGEST_LINE, **kept("title"))
-    author = right.text_input("Author", max_chars=LONGEST_LINE, key="report_author", persist_state="session")
+    title = left.text_input("Title", max_chars=LONGEST_LINE, **kept("title", run.name[:LONGEST_LINE]))
+    author = right.text_input("Author", max_chars=LONGEST_LINE, **kept("author", ""))
     commentary = st.text_area(
         "Your commentary",
         max_chars=LONGEST_COMMENTARY,
         placeholder="What do the results show, and what would you try next? It follows the overview.",
-        **kept("commentary"),
+        **kept("commentary", ""),
     )
     chosen = st.pills(
         "Sections",
         list(SECTIONS),
         selection_mode="multi",
-        default=list(SECTIONS),
         format_func=SECTIONS.__getitem__,
-        **kept("sections"),
+        **kept("sections", list(SECTIONS)),
     )
     pinned = st.multiselect(
         "Pinned examples",
@@ -45,9 +53,15 @@ def ask(run: Run) -> Options:
         format_func=lambda key: f"{key}: {' '.join(run.example[key].prompt.split())[:90]}",
         max_selections=MOST_PINNED,
         placeholder="Type an example's id, or words from its question",
-        **kept("pinned"),
+        **kept("pinned", []),
     )
     return Options(title, author, commentary, tuple(chosen), tuple(pinned))
+
+
+@st.cache_resource(max_entries=2000, show_spinner=False)
+def _choices(owner: str, run_id: str) -> dict[str, object]:
+    """They outlast a reload, and are not written to disk, where they would outlast a deleted run."""
+    return {}
 
 
 def offer(run: Run, options: Options) -> None:

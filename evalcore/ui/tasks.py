@@ -13,7 +13,7 @@ from evalcore.classroom import ungraded
 from evalcore.classroom.roles import Actor
 from evalcore.errors import InputError, TooLarge
 from evalcore.report.blocks import Facts
-from evalcore.ui import work
+from evalcore.ui import upload, work
 from evalcore.ui.access import actor_of_request
 from evalcore.ui.draw import draw, showing_errors
 
@@ -25,13 +25,16 @@ _turns = asyncio.Semaphore(2)
 
 def offer(files: dict[str, Any]) -> None:
     """Where the upload is a task, the rest of the page is shown only to those who ask for it."""
-    if len(files["answers"]) > 1 or files.get("data"):
+    # A task is whole by itself, so files from before do not stand in its way.
+    latest = upload.latest_answers()
+    if len(latest) > 1 or files.get("data"):
         return
-    file, encoding = files["answers"][0], files["encoding"]
+    file, encoding = latest[0], files["encoding"]
     if not _is_task(file, encoding):
         return
     place = st.container()
-    if st.toggle("Choose the rules myself, in place of the task's metrics"):
+    instead = "Compare all the files" if len(files["answers"]) > 1 else "Choose the rules myself"
+    if st.toggle(f"{instead}, in place of the task's metrics"):
         return
     with place, showing_errors():
         task = _read(file, encoding)

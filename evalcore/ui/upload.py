@@ -1,5 +1,7 @@
 """From uploaded files to the part of a spec that says how to read them."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -12,7 +14,7 @@ from evalcore.records import digest
 from evalcore.report.blocks import Cell, Table, Text
 from evalcore.spec import Spec, shown_name
 from evalcore.ui.access import actor
-from evalcore.ui.draw import draw, literal
+from evalcore.ui.draw import draw, literal, showing_errors
 
 _ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
@@ -28,41 +30,73 @@ _CELL = 70
 TABLE_MB = MAX_BYTES >> 20
 
 
+@dataclass
+class _Kept:
+    earlier: list[str] = field(default_factory=list)
+    shown: list[str] = field(default_factory=list)
+    """Those that the uploader holds now."""
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(path for path in self.earlier if path not in self.shown), *self.shown]
+
+    def remove(self, path: str) -> None:
+        self.earlier = [other for other in self.earlier if other != path]
+
+
 def chosen_files() -> dict[str, Any]:
     """The uploads as spec values. They are remembered for the visit, which Streamlit's own widget is not."""
-    st.file_uploader(
-        "Your answers: one file with every system's, or a file for each",
-        accept_multiple_files=True,
-        max_upload_size=TABLE_MB,
-        key="upload_answers",
-        on_change=_keep,
-        args=("answers",),
-    )
-    kept = st.session_state.setdefault("uploaded", {})
-    if not kept.get("answers"):
+    answers = _files("answers", "Your answers: one file with every system's, or a file for each")
+    if not answers:
+        # The other files belonged to the answers that are gone.
+        st.session_state.pop("uploaded", None)
         return {}
-    if not st.session_state["upload_answers"]:
-        draw(Text(f"Still here from before: {', '.join(map(shown_name, kept['answers']))}", "small"))
-    with st.expander("Questions in another file, training data, or garbled text"):
+    kept = st.session_state["uploaded"]
+    companions = any(kept[role].paths for role in ("data", "train") if role in kept)
+    with st.expander("Questions in another file, training data, or garbled text", companions):
         questions, training, text = st.columns(3)
-        questions.file_uploader(
-            "Questions and references",
-            key="upload_data",
-            on_change=_keep,
-            args=("data",),
-            max_upload_size=TABLE_MB,
-        )
-        training.file_uploader(
-            "Training data, to check for leaks",
-            key="upload_train",
-            on_change=_keep,
-            args=("train",),
-            max_upload_size=TABLE_MB,
-        )
+        with questions:
+            data = _files("data", "Questions and references")
+        with training:
+            train = _files("train", "Training data, to check for leaks")
         encoding = text.selectbox(
-            "The file's encoding", list(_ENCODINGS), None, _ENCODINGS.__getitem__, placeholder="Detected"
+            "The file's encoding",
+            list(_ENCODINGS),
+            None,
+            _ENCODINGS.__getitem__,
+            placeholder="Detected",
+            key="upload_encoding",
+            persist_state="session",
         )
-    return {**kept, "encoding": encoding}
+    return {"answers": answers, "data": "".join(data), "train": "".join(train), "encoding": encoding}
+
+
+def _files(role: str, label: str) -> list[str]:
+    """An uploader, and under it the files that it held before the page was left."""
+    given = st.file_uploader(
+        label,
+        accept_multiple_files=role == "answers",
+        max_upload_size=TABLE_MB,
+        key=f"upload_{role}",
+        on_change=_keep,
+        args=(role,),
+    )
+    kept = st.session_state.setdefault("uploaded", {}).setdefault(role, _Kept())
+    if not given:
+        kept.earlier, kept.shown = kept.paths, []
+    # Deleting a run deletes its uploads.
+    kept.earlier = [path for path in kept.earlier if Path(path).exists()]
+    for path in (path for path in kept.earlier if path not in kept.shown):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw(Text(f"Still here from before: {shown_name(path)}", "small"))
+            st.button("Remove", key=f"remove {role} {path}", on_click=kept.remove, args=(path,))
+    return list(kept.paths)
+
+
+def latest_answers() -> list[str]:
+    """Those that were added since the page was opened, or else all."""
+    kept: _Kept = st.session_state["uploaded"]["answers"]
+    return kept.shown or kept.earlier
 
 
 def corrected_roles(files: dict[str, Any]) -> list[str]:
@@ -115,11 +149,9 @@ def _first_rows(table: Preview) -> None:
 def _keep(role: str) -> None:
     given = st.session_state[f"upload_{role}"]
     files = given if isinstance(given, list) else [given] if given else []
-    paths = [str(ungraded.keep(actor(), file.name, file.getvalue())) for file in files]
-    kept = st.session_state.setdefault("uploaded", {})
-    if role != "answers":
-        kept[role] = "".join(paths)
-        return
-    # A companion file that is no longer on screen belonged to the earlier answers.
-    shown = {key: kept[key] for key in ("data", "train") if st.session_state.get(f"upload_{key}")}
-    st.session_state["uploaded"] = shown | {"answers": paths}
+    kept = st.session_state.setdefault("uploaded", {}).setdefault(role, _Kept())
+    kept.shown = []
+    with showing_errors():
+        kept.shown = [str(ungraded.keep(actor(), file.name, file.getvalue())) for file in files]
+    if kept.shown and role != "answers":
+        kept.earlier = []

@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 
 import pytest
 
@@ -52,6 +53,37 @@ def test_pairs_are_written_corrected_saved_and_evaluated_with_their_trace(visit,
     visit.settled().click("Start").shows("Retrieval or the model?", 120)
     visit.menu("Answers").page.get_by_text("Trace: 3 passages that hold the answer").first.click()
     visit.shows("name: <b>Teapot</b>").shows("30 tokens in, 4 out")
+
+
+def test_corrected_pairs_outlast_a_reload_and_starting_again(visit, tmp_path, server):
+    def saved():
+        rows = csv.DictReader(io.StringIO(visit.download("Save as CSV").decode("utf-8-sig")))
+        return [row["reference"] for row in rows]
+
+    def write_from(rows, button):
+        (tmp_path / "shop.csv").write_text(f"name,price\n{rows}", "utf-8")
+        visit.open("documents")
+        if button == "Start again":
+            visit.page.get_by_text("Documents and model").click()
+        return (
+            visit.upload("A catalogue", tmp_path / "shop.csv")
+            .type("Model that writes", "openai:m")
+            .click(button)
+        )
+
+    shutil.rmtree(server[1] / "drafts", ignore_errors=True)
+    write_from("Teapot,28 dollars\nBackpack,74 dollars", "Write the pairs").shows("2 passed the checks")
+    type_in_cell(visit, 370, 1, "74")
+    visit.open("documents").shows("2 passed the checks", 10)
+    assert saved() == ["28 dollars", "74"]
+    write_from("Lamp,39 dollars", "Start again").shows("No new pair could be used")
+    assert saved() == ["28 dollars", "74"]
+    write_from("Teapot,28 dollars", "Start again").shows("1 passed the checks")
+    visit.click("Switch to the other set").shows("2 passed the checks").open("documents")
+    assert saved() == ["28 dollars", "74"]
+    for left in ("1 passed the checks", "for you to correct and save"):
+        visit.open("documents").click("Delete this set").click("Delete the pairs").shows(left)
+    assert [file.read_text() for file in (server[1] / "drafts").rglob("*.*")] == ["[]"]
 
 
 def test_an_agents_steps_are_shown(visit):

@@ -1,3 +1,4 @@
+from evalcore.judge.criteria import criterion_text, save_criterion
 from evalcore.runner import evaluate
 from evalcore.spec import Spec
 from tests.judge.endpoint_server import running
@@ -21,3 +22,15 @@ def test_a_criterion_is_drafted_tried_saved_and_paid_for(visit, server, tmp_path
         assert len(endpoint.requests) == asked
         visit.click("Go ahead").shows("Examples to read")
         visit.menu("Judge").shows("planted cases").shows("Tokens and cost")
+
+
+def test_a_saved_criterion_is_not_replaced_unasked(visit, tmp_path):
+    run = evaluate(Spec(answers=[str(write_answers(tmp_path / "answers.csv"))]))
+    first, second = (f"criterion: Is it {word}?\nlevels: {{0: No, 1: Yes}}" for word in ("kind", "short"))
+    save_criterion("mine", first)
+    visit.open(f"judge?run={run.id}").page.get_by_text("Read, edit or try a criterion").click()
+    visit.settled().type("Save as", "mine").type("The criterion's file", second).click("Save the criterion")
+    assert criterion_text("mine") == first
+    visit.shows("Another criterion is saved as 'mine'")
+    visit.click("Replace it").shows("Saved.")
+    assert criterion_text("mine") == second

@@ -1,5 +1,7 @@
 from xml.etree import ElementTree
 
+from playwright.sync_api import expect
+
 from evalcore import demo
 from tests.report import reading
 
@@ -16,3 +18,10 @@ def test_a_report_holds_what_was_typed_and_a_chart_downloads(visit):
     visit.page.get_by_label("Your commentary").fill("And *yet*.")
     said = reading.markdown(visit.click("Make the report").download("Download Markdown")).text
     assert all(part in said for part in ("Ana Souza", "And *yet*.", example.prompt))
+
+
+def test_commentary_outlasts_a_reload_and_is_its_writers_alone(course):
+    ana, ben = course.student("ana"), course.student("ben")
+    ana.open("report").type("Your commentary", "손실은 줄었다.").open("report")
+    expect(ana.page.get_by_label("Your commentary")).to_have_value("손실은 줄었다.", timeout=10_000)
+    expect(ben.open("report").page.get_by_label("Your commentary")).to_have_value("")

@@ -2,6 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from evalcore.runner import evaluate
+from evalcore.spec import Spec
 from evalcore.store import runs
 
 ROWS = "".join(f"What is {n} + 1?,{n + 1},${n + 1}$,{n + 1}\n" for n in range(12))
@@ -44,3 +46,30 @@ def test_a_column_that_cannot_be_guessed_is_given_its_role_by_the_user(visit, tm
 def test_the_korean_demo_says_that_it_is_an_illustration(visit):
     visit.open("upload_answers").click("Try the Korean demo").shows("for illustration").shows("Better")
     visit.menu("Rules").shows("반말").menu("Loss").shows("needs the model")
+
+
+def test_checks_made_in_this_visit_go_with_an_unchanged_rule_to_the_new_run(visit, tmp_path):
+    (file := tmp_path / "homework.csv").write_text(f"Question,Gold,Before,After\n{ROWS}")
+    run = evaluate(Spec(answers=[str(file)], rules=["number"]))
+    visit.open(f"rules?run={run.id}").page.get_by_text("Check five random passes").click()
+    visit.settled().click("Disagree").shows("checked 1 of its passes")
+    visit.page.get_by_text("Add or edit rules").click()
+    visit.type("Rules, one to a line", "number\nmax_words:3").click("Keep as a new run")
+    child = runs.load(runs.listings()[0].id)
+    assert (child.parent, [(r.metric, r.value) for r in child.ratings]) == (run.id, [("number", 0)])
+    visit.shows("checked 1 of its passes")
+
+
+def test_an_upload_after_coming_back_joins_the_earlier_ones(visit, tmp_path):
+    for name in ("base", "other", "tuned"):
+        (tmp_path / f"{name}.csv").write_text(f"prompt,answer\nQ1,{name}\nQ2,{name}\n")
+    (tmp_path / "train.csv").write_text("prompt,reference\nQ1,A\n")
+    visit.open("upload_answers").upload("Your answers", tmp_path / "base.csv")
+    visit.page.get_by_text("Questions in another file").click()
+    visit.upload("Training data", tmp_path / "train.csv").menu("Runs").menu("Upload answers")
+    visit.upload("Your answers", tmp_path / "other.csv").shows("answered by base, other.")
+    visit.upload("Your answers", tmp_path / "tuned.csv").shows("answered by base, other, tuned.")
+    visit.shows("Still here from before: train.csv")
+    visit.page.get_by_role("button", name="Remove", exact=True).first.click()
+    visit.settled().shows("answered by other, tuned.").click("Compare").shows("tuned against other")
+    assert runs.load(runs.listings()[0].id).spec["train"] == "train.csv"

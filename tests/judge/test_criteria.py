@@ -76,6 +76,17 @@ def test_a_saved_criterion_is_found_by_name_and_survives_a_bad_edit():
     assert (criterion_names()[-1], criterion_text("친절")) == ("친절", KINDNESS)
 
 
+def test_a_saved_criterion_is_replaced_only_when_that_is_asked_for():
+    changed = f"{KINDNESS}\n# Second thoughts\n"
+    save_criterion("mine", KINDNESS)
+    save_criterion("mine", KINDNESS)
+    with pytest.raises(InputError, match="Another criterion is saved as 'mine'"):
+        save_criterion("mine", changed)
+    assert criterion_text("mine") == KINDNESS
+    save_criterion("mine", changed, replace=True)
+    assert criterion_text("mine") == changed
+
+
 @pytest.mark.parametrize("name", ["", "../up", "a b", "NUL", "Correctness", "x" * 61])
 def test_a_name_that_is_unsafe_or_taken_is_refused(name, evalcore_home):
     with pytest.raises(InputError):
