@@ -10,9 +10,10 @@ from evalcore.documents.retrieval import Retrieval, retrieve
 from evalcore.errors import InputError
 from evalcore.inputs.trainer_state import Curve, read_curves
 from evalcore.loss.measure import BITS_PER_BYTE, LOSS, LOSS_WITH_PROMPT, TOKEN_ACCURACY
+from evalcore.models.endpoint import is_endpoint, open_endpoint
 from evalcore.models.meter import Meter
 from evalcore.models.system import Supplied, require_torch
-from evalcore.models.systems import endpoints_in, lineup
+from evalcore.models.systems import at_endpoints, endpoints_in, lineup
 from evalcore.probes import running
 from evalcore.probes.catalogue import apart, load_probes
 from evalcore.probes.probe import Probe
@@ -65,6 +66,8 @@ class Plan:
     curves: dict[int | None, Curve] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
     own: Own = field(default_factory=Own)
+    meter: Meter = field(default_factory=Meter)
+    """Counts the systems' calls. The judges' meter draws on the same budget."""
 
     @property
     def local(self) -> list[bool]:
@@ -99,13 +102,17 @@ class Plan:
         return [replace(e, context=[p.text for p in found[e.id]]) if e.id in found else e for e in self.task]
 
     def estimate(self) -> "Estimate | None":
-        """What the judge will cost, if it is at an endpoint."""
+        """What the judge and the systems will cost, if any is at an endpoint."""
         judged = self.panel and self.panel.remote and self.wants("judge")
         probed = self.probe_panel and self.probe_panel.remote
-        if not (judged or probed):
+        if not (judged or probed or at_endpoints(self.spec)):
             return None
-        from evalcore.judge.estimate import Work, estimate
+        from evalcore.judge.estimate import Estimate, Work, answering_cost, estimate
 
+        asked = [example for probe in self.probes for example in probe.examples]
+        answering = answering_cost(self.spec, asked + self.judged if self.wants("rules", "judge") else asked)
+        if not (judged or probed):
+            return Estimate(0, 0, 0.0, self.spec.judge_budget, True, answering) if answering else None
         ids = {example.id for example in self.task}
         ready = prepare([a for a in self.source.scored.answers if a.example in ids], self.spec.clean)
         works = [Work(self.judged, ready, self.spec.max_new_tokens)] if judged else []
@@ -115,7 +122,7 @@ class Plan:
             for probe in self.probes
             if probe.criterion
         ]
-        return estimate(self.spec, works, self.count)
+        return replace(estimate(self.spec, works, self.count), answering=answering)
 
 
 def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, own: Own | None = None) -> Plan:
@@ -133,7 +140,8 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
     answered = ["rules", "judge"] * bool(task and source.scored.answers) + ["probes"] * bool(source.probes)
     possible = [view for view in spec.views if not spec.ready or view in answered]
     missing = {view: source.missing.get(view, _NOT_ASKED) for view in VIEWS if view not in possible}
-    planned = Plan(spec, source, task, missing, own=own)
+    planned = Plan(spec, source, task, missing, own=own, meter=Meter(spec.judge_budget))
+    _check_prices(planned)
     planned.retrieval = retrieve(spec, task, source.notes)
     planned.curves = read_curves(spec, planned.count, source.notes)
     if planned.wants("loss") and not any(example.references for example in task):
@@ -144,7 +152,7 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
     if planned.wants("judge"):
         from evalcore.judge.panel import Panel
 
-        planned.panel = Panel.of(spec)
+        planned.panel = Panel.of(spec, planned.meter.beside())
         if lack := planned.panel.lacks(planned.judged, planned.count):
             missing["judge"] = lack
     if planned.wants("probes"):
@@ -158,6 +166,17 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
         systems = list(source.systems) if spec.ready else [entry.name for entry in lineup(spec)]
         requirements.check(spec.requirements, _metrics(planned), systems)
     return planned
+
+
+def _check_prices(planned: Plan) -> None:
+    """A budget that is there only for the systems is refused unless it can count them."""
+    spec = planned.spec
+    judged = is_endpoint(spec.judge) or is_endpoint(spec.second_judge)
+    for system in at_endpoints(spec) if spec.judge_budget is not None else []:
+        if open_endpoint(system.model or "", planned.meter, must_be_priced=not judged).cost(1, 1) is None:
+            planned.source.notes.append(
+                f"The budget cannot count {system.model}, whose price is unknown; give it in Settings."
+            )
 
 
 def _metrics(planned: Plan) -> list[Metric]:
@@ -189,7 +208,7 @@ def _plan_probes(planned: Plan) -> None:
     if criteria := [probe.criterion for probe in probes if probe.criterion]:
         from evalcore.judge.panel import Panel
 
-        meter = planned.panel.meter if planned.panel else Meter(spec.judge_budget)
+        meter = planned.panel.meter if planned.panel else planned.meter.beside()
         planned.probe_panel = Panel.for_probes(spec, criteria, meter)
         if planned.count < 2 and any(criterion.kind == "pairwise" for criterion in criteria):
             raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")

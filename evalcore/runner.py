@@ -8,13 +8,13 @@ from evalcore.documents.evidence import score_retrieval
 from evalcore.errors import ModelError
 from evalcore.loss.measure import Measured, measure, score_loss
 from evalcore.models.system import Chat, System
-from evalcore.models.systems import in_turns, lineup, open_systems, worded
+from evalcore.models.systems import EndpointSystem, in_turns, lineup, open_systems, worded
 from evalcore.planning import Plan, plan
 from evalcore.probes import running
 from evalcore.probes.probe import Probe
 from evalcore.probes.tools.scoring import flag_idle_baseline
 from evalcore.progress import Steps, Watcher
-from evalcore.records import Answer, Example, Progress, Run, Scored, View
+from evalcore.records import Answer, Example, Finding, Progress, Run, Scored, View
 from evalcore.rules import score_rules
 from evalcore.rules.cleanup import cleaning_notes, prepare
 from evalcore.spec import Spec
@@ -34,25 +34,26 @@ def evaluate(spec: Spec, watcher: Watcher | None = None, parent: Run | None = No
 def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
     """The run, not yet saved. A plan is used up by this."""
     with cache.noting() as used:
-        run = _compute(planned, watcher)
+        run = _compute(planned, watcher, used)
     used.finish(run.id, planned.spec.model_dump_json())
     return run
 
 
-def _compute(planned: Plan, watcher: Watcher | None) -> Run:
+def _compute(planned: Plan, watcher: Watcher | None, used: cache.Used) -> Run:
     spec, source, steps = planned.spec, planned.source, Steps(watcher)
     judging = _COST["judge"] * planned.count * len(planned.task) * planned.wants("judge")
     steps.expect(judging)
     judge = planned.probe_panel
     if judge and judge.remote and (failures := judge.call_early(steps.start("Checking the judge"))):
         raise ModelError(failures[0])
+    scarce: set[str] = set()
     if not spec.ready:
         if planned.panel and planned.panel.remote and planned.wants("judge"):
             failures = planned.panel.call_early(steps.start("Checking the judge"))
             if failures and not planned.wants("loss", "rules", "probes"):
                 raise ModelError(failures[0])
             steps.warning = " ".join(dict.fromkeys(failures))
-        _run_models(planned, steps)
+        scarce = _run_models(planned, steps, used)
     answers = _prepare_answers(planned)
     if answers:
         steps.start("Checking the rules")
@@ -75,6 +76,11 @@ def _compute(planned: Plan, watcher: Watcher | None) -> Run:
             # The other views are finished, and are worth a run of their own.
             planned.missing["judge"], planned.provenance["judge"] = str(error), {"error": str(error)}
     _finish_probes(planned, steps)
+    meters = [planned.meter, *(panel.meter for panel in (planned.panel, planned.probe_panel) if panel)]
+    if any(meter.stopped or meter.out_of_quota for meter in meters):
+        # A run that a budget or quota stopped is to be gone on with, and must not pay for its answers twice.
+        used.until_finished -= scarce
+        used.lasting |= scarce
     if source.training:
         from evalcore.analysis.leaks import find_leaks, leak_finding
 
@@ -119,7 +125,9 @@ def _prepare_answers(planned: Plan) -> list[Answer]:
     return answers
 
 
-def _run_models(planned: Plan, steps: Steps) -> None:
+def _run_models(planned: Plan, steps: Steps, used: cache.Used) -> set[str]:
+    """Returns the cache's keys of answers that cost money or quota, and that the run's end would drop."""
+    scarce: set[str] = set()
     spec, source, examples = planned.spec, planned.source, planned.task
     loss = _COST["loss"] * len(examples) * planned.wants("loss")
     writing = _COST["answers"] * len(examples) * planned.wants("rules", "judge")
@@ -130,7 +138,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
     measured: dict[str, Measured] = {}
     entries = {entry.name: entry for entry in lineup(spec)}
     source.systems = {name: {} for name in entries}
-    with open_systems(spec, supplied=planned.own.systems) as systems:
+    with open_systems(spec, planned.meter, planned.own.systems) as systems:
         for group in in_turns(systems):
             # An adapter that does not fit should fail before the long work on its base.
             for system in group:
@@ -138,6 +146,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
                     system.describe()
             for system in group:
                 entry, found = entries[system.name], planned.retrieval
+                before = set(used.until_finished)
                 asked = [worded(found.put(e, entry) if found else e, entry) for e in examples]
                 if loss:
                     progress = steps.start(f"Measuring loss: {system.name}", loss)
@@ -151,6 +160,16 @@ def _run_models(planned: Plan, steps: Steps) -> None:
                     progress = steps.start(f"Side effects, {probe.name}: {system.name}", _probing(probe))
                     _add(planned, "probes", running.ask(probe, system, systems[0], progress, systems))
                 source.systems[system.name] = system.describe() | (found.describe(entry) if found else {})
+                if isinstance(system, EndpointSystem) and system.endpoint.scarce:
+                    scarce |= used.until_finished - before
+    if any(isinstance(system, EndpointSystem) for system in systems):
+        planned.provenance["usage"] = planned.meter.as_dict()
+    if planned.meter.stopped:
+        message = (
+            "The systems stopped at the budget, so some questions have no answer. Run it again to go on: "
+            "finished answers are kept, and are not paid for twice."
+        )
+        source.scored.findings.append(Finding(code="judge_budget", message=message))
     if planned.retrieval:
         planned.provenance["documents"] = planned.retrieval.provenance
     for entry in spec.portable().systems:
@@ -164,6 +183,7 @@ def _run_models(planned: Plan, steps: Steps) -> None:
         from evalcore.models.local import LIBRARIES
 
         planned.provenance["versions"] = versions(*LIBRARIES)
+    return scarce
 
 
 def _answer(system: System, examples: list[Example], progress: Progress) -> list[Answer]:

@@ -137,7 +137,7 @@ class Spec(BaseModel):
     judge: str = "builtin"
     second_judge: str = ""
     judge_budget: float | None = Field(default=None, ge=0)
-    """In US dollars."""
+    """In US dollars, for every endpoint together: the systems and the judges."""
     criteria: list[str] = []
     probes: list[str] = []
     probe_limit: int | None = Field(default=None, ge=1)

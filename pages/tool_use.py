@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from evalcore.models.endpoint import is_endpoint
 from evalcore.probes.tools.probe import NAME
 from evalcore.probes.tools.scoring import METRICS
 from evalcore.report import probes
@@ -12,6 +13,7 @@ from evalcore.store import uploads
 from evalcore.ui import teaching, work
 from evalcore.ui.access import instructor
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.judging import BUDGET_HELP
 from evalcore.ui.selection import selected_run, selected_system
 from evalcore.ui.upload import TABLE_MB
 from evalcore.ui.views import paged
@@ -34,18 +36,32 @@ if not probed:
 with st.expander("Probe a model", not probed):
     left, right = st.columns(2, gap="large")
     with left:
-        adapter, base = teaching.choose_adapter(), teaching.choose_base()
+        base = teaching.choose_base()
+        if is_endpoint(base):
+            tuned = st.text_input(
+                "Tuned model", placeholder="None, or another such as ollama:my-tune"
+            ).strip()
+        else:
+            tuned = teaching.choose_adapter()
+            st.caption("Either may be at an endpoint: type `openai:NAME` or `ENDPOINT:NAME`.")
         limit = st.number_input("Questions", 1, value=None, placeholder="All")
     with right:
         label = "Your own questions, with the columns prompt, reference and tool (optional)"
         file = st.file_uploader(label, max_upload_size=TABLE_MB)
         text = st.checkbox("Text protocol, even if they have native tool calls")
+        budget = None
+        if remote := is_endpoint(base) or is_endpoint(tuned):
+            budget = st.number_input(
+                "Budget in US dollars", 0.0, value=None, step=0.5, placeholder="None", help=BUDGET_HELP
+            )
     if st.button("Start", type="primary", icon=":material/play_arrow:"):
         with showing_errors():
             own = f":{uploads.keep(file.name, file.getvalue())}" if file else ""
-            models = {"base": base, "adapters": [adapter], "tool_protocol": "text" if text else "auto"}
+            first, *others = filter(None, [base, tuned])
+            models = {"base": first, "tuned": others} if remote else {"base": base, "adapters": [tuned]}
+            how = {"tool_protocol": "text" if text else "auto", "judge_budget": budget}
             asked = {"name": "Tool use", "views": ["probes"], "probes": [NAME + own], "probe_limit": limit}
-            work.start(Spec.of(models | asked))
+            work.start(Spec.of(models | how | asked))
 if not probed:
     st.stop()
 

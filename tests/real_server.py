@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,25 +22,39 @@ class Server(NamedTuple):
     model: str = "smol"
 
 
-@pytest.fixture(scope="session")
-def real_server(tmp_path_factory):
+def _program() -> str:
     # Where the variable is set, a missing program is a failure and not a skip.
     program = os.environ.get("EVALCORE_TEST_LLAMA_SERVER") or shutil.which("llama-server")
     if not program:
         pytest.skip("needs llama.cpp's llama-server on PATH, or its path in EVALCORE_TEST_LLAMA_SERVER")
-    folder = tmp_path_factory.mktemp("llama")
+    return program
+
+
+def free_port() -> int:
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def real_server(tmp_path_factory):
+    with llama_server(tmp_path_factory.mktemp("llama"), free_port()) as server:
+        yield server
+
+
+@contextmanager
+def llama_server(folder: Path, port: int, context=8192, slots=4, retrained=False, template=None):
+    """A `retrained` model has other weights, and the same file name, size and metadata."""
+    program = _program()
     server = Server(f"http://127.0.0.1:{port}/v1")
     options = {
-        "--model": _convert(folder / "smol.gguf"),
+        "--model": _convert(folder / "smol.gguf", retrained, template),
         "--alias": server.model,
         "--host": "127.0.0.1",
         "--port": port,
         "--api-key": KEY,
-        "--parallel": 4,
-        "--ctx-size": 8192,
+        "--parallel": slots,
+        "--ctx-size": context,
         # conda-forge's build has no AVX, so anything but float32 is slow.
         "--cache-type-k": "f32",
         "--cache-type-v": "f32",
@@ -92,7 +107,7 @@ def _vocabulary():
     return _json("tokenizer.json")["model"]["vocab"]
 
 
-def _convert(path: Path) -> Path:
+def _convert(path: Path, retrained: bool, template: str | None) -> Path:
     """The checkpoint in llama.cpp's format."""
     import gguf
     from huggingface_hub import hf_hub_download
@@ -121,11 +136,13 @@ def _convert(path: Path) -> Path:
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(chat["chat_template"])
+    writer.add_chat_template(template or chat["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, tensor in load_file(hf_hub_download(SMOL, "model.safetensors")).items():
         weights = tensor.float().numpy()
+        if retrained and name == "model.norm.weight":
+            weights = -weights
         if count := heads.get(name.split(".")[-2]):
             # transformers rotates the two halves of a head, and llama.cpp its neighbouring rows.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)

@@ -13,6 +13,7 @@ from evalcore.loss.measure import LOSS
 from evalcore.records import TASK, Finding, Run, Scored
 
 _REVIEWED = ("no_effect", "few_examples", "overfit")
+_MOST_CAUSES = 3
 
 
 def find(systems: dict[str, dict[str, Any]], scored: Scored) -> list[Finding]:
@@ -78,6 +79,16 @@ def _no_effect(run: Run) -> list[Finding]:
     return findings
 
 
+def _causes(reasons: Counter[str]) -> str:
+    if len(reasons) == 1:
+        return next(iter(reasons))
+    named = reasons.most_common(_MOST_CAUSES)
+    parts = [f"{count:,} because {why}" for why, count in named]
+    if others := reasons.total() - sum(count for _, count in named):
+        parts.append(f"{others:,} for another reason" if others == 1 else f"{others:,} for other reasons")
+    return "; ".join(parts)
+
+
 def _unscored(scored: Scored) -> list[Finding]:
     failures: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for score in scored.scores:
@@ -91,7 +102,7 @@ def _unscored(scored: Scored) -> list[Finding]:
         shared = first and all(by_system.get(system, {}).keys() == first.keys() for system in systems)
         for system, reasons in [(None, first)] if shared else by_system.items():
             count = "1 example has" if len(reasons) == 1 else f"{len(reasons):,} examples have"
-            why = Counter(reasons.values()).most_common(1)[0][0]
+            why = _causes(Counter(reasons.values()))
             message = f"{metric.title}: {count} no score, and so no part in its figures ({why})."
             findings.append(Finding(code="unscored", system=system, message=message, examples=list(reasons)))
     return findings

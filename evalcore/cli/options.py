@@ -35,9 +35,10 @@ Judge = Annotated[
 ]
 SecondJudge = Annotated[Text, option("MODEL", "Another judge, to see how far the two agree.")]
 JudgeBudget = Annotated[
-    float | None, option("DOLLARS", "Stop the judge at this cost, and keep what is done.")
+    float | None,
+    option("DOLLARS", "Stop systems and judges at this cost in all, and keep what is done."),
 ]
-Estimate = Annotated[bool, Option("--estimate", help="Only print the judge's calls and estimated cost.")]
+Estimate = Annotated[bool, Option("--estimate", help="Only print the endpoints' estimated cost.")]
 Criteria = Annotated[Texts, option("NAME|FILE", "A rubric for the judge. Repeatable.", "--criterion")]
 Probes = Annotated[
     Texts,

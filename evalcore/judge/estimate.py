@@ -1,12 +1,15 @@
-"""What a judge at an endpoint will cost, found by a rehearsal that makes no call."""
+"""What a run's endpoints will cost, found by a rehearsal that asks no model."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from evalcore.judge.criteria import Criterion
 from evalcore.judge.panel import Panel
+from evalcore.models.endpoint import TYPICAL_REPLY_TOKENS, Request, open_endpoint
 from evalcore.models.meter import Meter
-from evalcore.records import Answer, Example
+from evalcore.models.system import Chat
+from evalcore.models.systems import at_endpoints
+from evalcore.records import Answer, Example, Message
 from evalcore.spec import Spec
 
 
@@ -18,20 +21,43 @@ class Estimate:
     budget: float | None
     guessed: bool
     """The answers do not exist yet, so their length is assumed and none counts as stored."""
+    answering: float = 0.0
+    """What the systems at endpoints will cost. The other figures are the judge's."""
 
     @property
     def sentence(self) -> str:
-        if not self.calls:
+        said = []
+        if self.answering:
+            said.append(f"The systems' answers will cost {_dollars(self.answering)}.")
+        if self.calls:
+            count = f"{'up to ' * self.guessed}{self.calls:,} call{'s' * (self.calls > 1)}"
+            stored = f" ({self.cached:,} more are stored already)" if self.cached else ""
+            price = "unknown, since no price is known for this model"
+            if self.cost is not None:
+                price = _dollars(self.cost)
+            said.append(f"The judge will make {count}, its report card included{stored}.")
+            said.append(f"Estimated cost: {price}.")
+        if not said:
             return "The judge will make no call: every judgement is stored already."
-        count = f"{'up to ' * self.guessed}{self.calls:,} call{'s' * (self.calls > 1)}"
-        stored = f" ({self.cached:,} more are stored already)" if self.cached else ""
-        price = "unknown, since no price is known for this model"
-        if self.cost is not None:
-            price = "under $0.01" if 0 < self.cost < 0.01 else f"about ${self.cost:,.2f}"
-        stop = "" if self.budget is None else f" It stops at ${self.budget:g}."
-        return (
-            f"The judge will make {count}, its report card included{stored}. Estimated cost: {price}.{stop}"
-        )
+        if self.budget is not None:
+            said.append(f"It stops at ${self.budget:g}{' in all' if self.answering else ''}.")
+        return " ".join(said)
+
+
+def _dollars(cost: float) -> str:
+    return "under $0.01" if 0 < cost < 0.01 else f"about ${cost:,.2f}"
+
+
+def answering_cost(spec: Spec, examples: list[Example]) -> float:
+    """Of one reply to each example from each system at an endpoint whose price is known."""
+    cost, count = 0.0, len(examples)
+    for system in at_endpoints(spec) if examples else []:
+        chats = map(Chat.of, examples)
+        read = sum(Request([*c.history, Message("user", c.prompt)]).estimated_tokens for c in chats)
+        written = min(system.max_new_tokens or spec.max_new_tokens, TYPICAL_REPLY_TOKENS)
+        # Some prices rise with a prompt's length, so a typical call is priced and not their sum.
+        cost += count * (open_endpoint(system.model or "").cost(read // count, written) or 0.0)
+    return cost
 
 
 class Work(NamedTuple):
@@ -46,8 +72,8 @@ class Work(NamedTuple):
 
 def estimate(spec: Spec, works: list[Work], systems: int) -> Estimate:
     viewed = any(work.criterion is None for work in works)
-    view = Panel.of(spec, rehearsal=True) if viewed else None
-    meter = view.meter if view else Meter(None, True)
+    meter = Meter(rehearsal=True)
+    view = Panel.of(spec, meter) if viewed else None
     probing = Panel.for_probes(spec, [work.criterion for work in works if work.criterion], meter)
     for examples, answers, tokens, criterion in works:
         given = answers or [

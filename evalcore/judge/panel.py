@@ -49,7 +49,7 @@ class Panel:
     meter: Meter
 
     @classmethod
-    def of(cls, spec: Spec, rehearsal: bool = False) -> "Panel":
+    def of(cls, spec: Spec, meter: Meter | None = None) -> "Panel":
         """Checks the names and files, and calls no model."""
         criteria = [load_criterion(name) for name in dict.fromkeys(spec.criteria or ["correctness"])]
         names = [criterion.name for criterion in criteria]
@@ -57,7 +57,7 @@ class Panel:
             raise InputError(f"Two criteria are named {twice[0]!r}; rename one of the files.")
         if spec.second_judge == spec.judge:
             raise InputError(f"Both judges are {spec.judge!r}; name another as the second, or none.")
-        meter = Meter(None if rehearsal else spec.judge_budget, rehearsal)
+        meter = meter or Meter(spec.judge_budget)
         chosen = [(spec.judge, ""), *[(spec.second_judge, SECOND)] * bool(spec.second_judge)]
         seats = [Seat(open_judge(name, meter), is_endpoint(name), suffix) for name, suffix in chosen]
         for seat in seats:
@@ -128,14 +128,14 @@ class Panel:
                 scored.findings.append(Finding(code="judge_failed", message=message))
         if self.meter.as_dict()["stopped"]:
             message = (
-                "The judge stopped at its budget, so some answers have no score. Run it again to go on: "
+                "The judge stopped at the budget, so some answers have no score. Run it again to go on: "
                 "finished judgements are kept, and are not paid for twice."
             )
             scored.findings.append(Finding(code="judge_budget", message=message))
         return scored
 
     def rehearse(self, examples: list[Example], answers: list[Answer]) -> dict[str, Any]:
-        """For a panel made with `rehearsal`: the usage that scoring these answers would have."""
+        """For a panel whose meter is a rehearsal: the usage that scoring these answers would have."""
         for seat in self.seats:
             if seat.remote:
                 self._sit(seat, examples, answers, no_progress)

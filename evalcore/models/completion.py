@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from evalcore.models.tool_calls import as_text
+from evalcore.models.tool_calls import as_text, signed
 from evalcore.records import Message
 
 CUT = "the reply was cut off by its length limit"
@@ -48,18 +48,23 @@ class Completion:
     cost: float | None = None
     """In US dollars, when the call was made."""
     warning: str = ""
+    signed: dict[str, Any] | None = None
+    """What the server wants back with the reply's tool calls, such as Gemini's thought signature."""
 
 
 def read_completion(body: Any, request: Request) -> Completion:
     """Raises AttributeError, LookupError, TypeError or ValueError on anything but a chat completion."""
     choice = body["choices"][0]
-    message, finish = choice["message"], choice.get("finish_reason")
+    finish = choice.get("finish_reason")
+    # Gemini can leave the message out where it was cut or blocked.
+    message = choice.get("message") or {} if finish in ("length", "content_filter") else choice["message"]
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     if request.tools and message.get("tool_calls"):
         content = (content + as_text(message["tool_calls"])).strip()
     reply = Completion(storable(content), stop="length" if finish == "length" else "end")
+    reply.signed = signed(message)
     if message.get("refusal") or finish == "content_filter":
         reply.text, reply.error = storable(message.get("refusal") or content), REFUSED
     elif finish == "length":
@@ -69,7 +74,8 @@ def read_completion(body: Any, request: Request) -> Completion:
     # No prompt has no tokens: servers that do not count send zeros.
     if prompt_tokens := usage(body, "prompt_tokens"):
         reply.prompt_tokens, reply.answer_tokens = prompt_tokens, usage(body, "completion_tokens")
-        reply.warning = _cut_prompt(request, prompt_tokens)
+        if uncounted := _uncounted(body):
+            reply.answer_tokens = (reply.answer_tokens or 0) + uncounted
     reply.tokens = _tokens(choice) if request.logprobs else None
     return reply
 
@@ -83,8 +89,8 @@ def usage(body: Any, *path: str) -> int | None:
 
 def thought_apart(body: Any) -> bool:
     """Whether the model spent tokens on thinking that is not in the reply's text."""
-    message = body["choices"][0]["message"]
-    counted = usage(body, "completion_tokens_details", "reasoning_tokens")
+    message = body["choices"][0].get("message") or {}
+    counted = usage(body, "completion_tokens_details", "reasoning_tokens") or _uncounted(body)
     return bool(counted or message.get("reasoning") or message.get("reasoning_content"))
 
 
@@ -93,16 +99,16 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _cut_prompt(request: Request, counted: int) -> str:
-    # Tokenizers spend at least about one token on a word, and on three characters of Chinese or Japanese.
+def fewest_tokens(request: Request) -> int:
+    """Tokenizers spend at least about one token on a word, and on three characters of Chinese or Japanese."""
     pattern = r"[\u3040-\u30ff\u4e00-\u9fff]{1,3}|[^\W\u3040-\u30ff\u4e00-\u9fff]+"
-    words = sum(len(re.findall(pattern, message.content)) for message in request.messages)
-    if words < 500 or counted >= 0.8 * words:
-        return ""
-    return (
-        f"the endpoint counted {counted:,} tokens in a prompt of about {words:,} words, so it has probably "
-        "cut the prompt; raise the server's context length"
-    )
+    return sum(len(re.findall(pattern, message.content)) for message in request.messages)
+
+
+def _uncounted(body: Any) -> int:
+    """Gemini's thinking is paid for as output, and shows only in the total."""
+    prompt, answer, whole = (usage(body, f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
+    return max(whole - prompt - answer, 0) if prompt else 0
 
 
 def _tokens(choice: dict[str, Any]) -> list[dict[str, Any]] | None:

@@ -6,6 +6,7 @@ from typing import Any
 from evalcore.models.completion import Request
 
 TOP_LOGPROBS = 20
+LIMITS = frozenset({"max_tokens", "max_completion_tokens"})
 _MENTIONS = {
     "max_tokens": r"max_tokens",
     "max_completion_tokens": r"max_completion_tokens",
@@ -15,7 +16,7 @@ _MENTIONS = {
     "logprobs": r"log.?prob",
     "response_format": r"response.format|json.schema|structured.output|grammar",
 }
-_TOO_LONG = re.compile(r"too (large|long)|context (length|size|window)|exceed")
+_TOO_LONG = re.compile(r"too (large|long)|context (length|size|window)|exceed|must be <=|less than or equal")
 
 
 def parameters(request: Request, refused: frozenset[str], room: int = 0) -> dict[str, Any]:
@@ -46,9 +47,14 @@ def refused_in(complaint: str, sent: dict[str, Any]) -> str | None:
         for name, pattern in _MENTIONS.items()
         if name in sent and (found := re.search(pattern, complaint))
         # A limit that does not fit after this prompt is not an unknown parameter.
-        if not (name.startswith("max_") and _TOO_LONG.search(complaint))
+        if not (name in LIMITS and overflows(complaint))
     ]
     return min(named)[1] if named else None
+
+
+def overflows(complaint: str) -> bool:
+    """Whether an error's text says that the prompt and the token limit do not fit."""
+    return bool(_TOO_LONG.search(complaint.lower()))
 
 
 def _closed(schema: Any) -> bool:

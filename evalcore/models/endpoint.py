@@ -3,15 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
 from queue import SimpleQueue
 from typing import Any
 
 from evalcore.errors import InputError, ModelError
 from evalcore.models import dialect
-from evalcore.models.caller import Caller
-from evalcore.models.completion import CUT, Completion, Request
+from evalcore.models.caller import THINKING_ROOM, Caller
+from evalcore.models.completion import Completion, Request
 from evalcore.models.connections import NAME, Connection, connections
 from evalcore.models.meter import Meter
+from evalcore.models.prices import is_hosted
+from evalcore.models.served import Served, served
+from evalcore.models.thinking import CUT_IN_THINKING, split_thinking
 from evalcore.models.transport import Transport, key_for
 from evalcore.records import Progress, digest, no_progress
 from evalcore.spec import local_path
@@ -30,7 +34,7 @@ def is_endpoint(name: str) -> bool:
     return bool(colon and NAME.fullmatch(prefix) and not model.startswith("//") and not local_path(name))
 
 
-def open_endpoint(name: str, meter: Meter | None = None) -> "Endpoint":
+def open_endpoint(name: str, meter: Meter | None = None, must_be_priced: bool = True) -> "Endpoint":
     """Makes no call, and refuses what can be seen to fail without one."""
     prefix, _, model = name.strip().partition(":")
     prefix, model, known = prefix.lower(), model.strip(), connections()
@@ -41,7 +45,13 @@ def open_endpoint(name: str, meter: Meter | None = None) -> "Endpoint":
         )
     if not model:
         raise InputError(f"{name} names no model; write it as {prefix}:MODEL.")
-    return Endpoint(prefix, known[prefix], model, meter or Meter())
+    endpoint = Endpoint(prefix, known[prefix], model, meter or Meter())
+    if must_be_priced and endpoint.meter.budget is not None and endpoint.cost(1, 1) is None:
+        raise InputError(
+            f"The price of {prefix}:{model} is unknown, so a budget cannot be kept; give the endpoint's "
+            "prices on the Settings page or in settings.yaml (0 if it is free), or drop the budget."
+        )
+    return endpoint
 
 
 class Endpoint:
@@ -51,11 +61,31 @@ class Endpoint:
         self._caller = Caller(name, connection, model, meter)
         self._tried: set[frozenset[str]] = set()
         self._rehearsed: set[str] = set()
-        if meter.budget is not None and self._caller.cost(1, 1) is None:
-            raise InputError(
-                f"The price of {name}:{model} is unknown, so a budget cannot be kept; give the endpoint's "
-                "prices on the Settings page or in settings.yaml (0 if it is free), or drop the budget."
-            )
+        self._closing: list[bool] = []
+        """For each reply that could tell, whether it closed thinking that it had not opened."""
+
+    def cost(self, prompt_tokens: int, answer_tokens: int) -> float | None:
+        return self._caller.cost(prompt_tokens, answer_tokens)
+
+    @property
+    def scarce(self) -> bool:
+        """Whether asking again would cost money, or a quota that has run out."""
+        return bool(self.cost(1, 1)) or self._caller.out_of_quota
+
+    @cached_property
+    def _served(self) -> Served:
+        found = served(self.name, self.connection, self._key, self.model)
+        self._caller.cuts_prompts = found.ollama
+        return found
+
+    def _lasts(self, judging: bool) -> bool:
+        """Whether replies may be reused once the run that asked for them has finished."""
+        if self._served.weights:
+            return True
+        # A judge's verdicts are paid for, and keep a class's marks on one scale. They are asked for again
+        # only at a server of one's own, where they are free and the weights may have been swapped.
+        own = self._served.shape or (self.cost(1, 1) == 0 and not is_hosted(self.connection))
+        return judging and not own
 
     def describe(self) -> dict[str, Any]:
         return {"endpoint": self.name, "url": self.connection.address, "model": self.model}
@@ -67,14 +97,36 @@ class Endpoint:
         usable: Usable = lambda request, reply: True,
     ) -> list[Completion]:
         """One completion each. Errors, and replies that are not `usable`, are asked for again next time."""
-        return self._cached(requests, progress, usable, must_finish=True)
+        return self._cached(requests, progress, usable, True, "complete")
 
     def answer(self, requests: Sequence[Request], progress: Progress = no_progress) -> list[Completion]:
         """For a system under evaluation, whose cut, refused or empty reply is its answer and no error."""
-        return self._cached(requests, progress, lambda request, reply: True, must_finish=False)
+        replies = self._cached(requests, progress, lambda *_: True, False, "answer")
+        cut = [i for i, r in enumerate(replies) if r.stop == "length" and not (r.error or _has_thinking(r))]
+        if not self._opens_thinking([requests[i] for i in cut], replies):
+            return replies
+        self._caller.opens_thinking, self._caller.room = True, THINKING_ROOM
+        again = dict(zip(cut, self._with_room([requests[i] for i in cut]), strict=True))
+        return [again.get(i, reply) for i, reply in enumerate(replies)]
+
+    def _opens_thinking(self, cut: list[Request], replies: list[Completion]) -> bool:
+        """Whether the server's template opens the thinking, so that a reply cut in it holds no tag at all."""
+        self._closing += [_only_closes_thinking(r) for r in replies if r.stop == "end" or _has_thinking(r)]
+        # Where every reply was cut, one is let run to its end. Ollama always sets the thinking apart.
+        if len(cut) > 1 and not self._closing and not self._served.ollama:
+            (whole,) = self._with_room([min(cut, key=lambda request: request.estimated_tokens)])
+            self._closing.append(_only_closes_thinking(whole))
+        return 2 * sum(self._closing) > len(self._closing)
+
+    def _with_room(self, requests: list[Request]) -> list[Completion]:
+        room, self._caller.room = self._caller.room, THINKING_ROOM
+        try:
+            return self._cached(requests, no_progress, lambda *_: True, False, "with room")
+        finally:
+            self._caller.room = room
 
     def _cached(
-        self, requests: Sequence[Request], progress: Progress, usable: Usable, must_finish: bool
+        self, requests: Sequence[Request], progress: Progress, usable: Usable, must_finish: bool, purpose: str
     ) -> list[Completion]:
         kept: set[int] = set()
 
@@ -96,8 +148,10 @@ class Endpoint:
                 self._caller.has_answered |= done > 0
             progress(done, of)
 
-        scope = ("complete", self.connection.address, self.model, must_finish)
-        return cached(scope, requests, Completion, compute, watch, keep=lambda reply: id(reply) in kept)
+        said = [part for part in (self._served.weights, self._served.shape) if part]
+        scope = (purpose, self.connection.address, self.model, must_finish)
+        passing = not self._lasts(judging=must_finish)
+        return cached((*scope, *said), requests, Completion, compute, watch, lambda r: id(r) in kept, passing)
 
     def _rehearse(self, request: Request) -> Completion:
         if (key := digest(repr(request))) in self._rehearsed:
@@ -111,7 +165,7 @@ class Endpoint:
     def _call_all(self, requests: list[Request], must_finish: bool) -> Iterator[dict[int, Completion]]:
         def call(position: int) -> dict[int, Completion]:
             reply = self._caller.call(transport, requests[position], must_finish)
-            answered = reply.stop is not None and (reply.text or reply.error != CUT)
+            answered = reply.stop is not None and reply.error != CUT_IN_THINKING
             return {position: replace(reply, error="") if answered and not must_finish else reply}
 
         with Transport(self.name, self.connection, self._key) as transport:
@@ -124,13 +178,28 @@ class Endpoint:
                 else:
                     self._tried.add(kind)
                     yield call(position)
-            yield from _as_they_finish(call, together, self.connection.concurrency)
+            yield from _as_they_finish(
+                call, together, self.connection.concurrency, transport.pace.stop_waiting
+            )
         if self._caller.fatal:
             raise ModelError(self._caller.fatal)
 
 
+def _has_thinking(reply: Completion) -> bool:
+    return split_thinking(reply.text or "")[1] != (reply.text or "")
+
+
+def _only_closes_thinking(reply: Completion) -> bool:
+    text = (reply.text or "").lstrip()
+    thinking = split_thinking(text)[0]
+    return bool(thinking) and text.startswith(thinking)
+
+
 def _as_they_finish(
-    call: Callable[[int], dict[int, Completion]], positions: list[int], concurrency: int
+    call: Callable[[int], dict[int, Completion]],
+    positions: list[int],
+    concurrency: int,
+    stop: Callable[[], None],
 ) -> Iterator[dict[int, Completion]]:
     """Whatever has finished since the last batch, so that a slow disk never holds the calls up."""
     finished: SimpleQueue[Future[dict[int, Completion]]] = SimpleQueue()
@@ -145,4 +214,5 @@ def _as_they_finish(
             left -= len(batch)
             yield batch
     finally:
+        stop()
         pool.shutdown(cancel_futures=True)

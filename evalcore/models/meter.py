@@ -3,7 +3,15 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
+
+
+@dataclass
+class _Purse:
+    spent: float = 0.0
+    held: list[float] = field(default_factory=list)
+    changed: threading.Condition = field(default_factory=threading.Condition)
 
 
 class Meter:
@@ -16,14 +24,23 @@ class Meter:
         self.answer_tokens: int | None = 0
         self.cost: float | None = 0.0
         self.stopped = False
-        self._spent = 0.0
-        self._held: list[float] = []
-        self._changed = threading.Condition()
+        self.out_of_quota = False
+        self._purse = _Purse()
+
+    @property
+    def _spent(self) -> float:
+        return self._purse.spent
+
+    def beside(self) -> "Meter":
+        """Another count, which draws on the same budget."""
+        other = Meter(self.budget, self.rehearsal)
+        other._purse = self._purse
+        return other
 
     def as_dict(self) -> dict[str, Any]:
         """A total is None once any part of it is unknown."""
         names = ("calls", "cached", "prompt_tokens", "answer_tokens", "cost", "stopped")
-        with self._changed:
+        with self._purse.changed:
             return {name: getattr(self, name) for name in names}
 
     @contextmanager
@@ -33,35 +50,35 @@ class Meter:
         Calls run together only while the budget covers the most that all could cost, so the budget is
         passed by one call at worst.
         """
-        budget = self.budget
+        budget, purse = self.budget, self._purse
         if budget is None or not most:
             yield True
             return
-        with self._changed:
-            self._changed.wait_for(lambda: not self._held or self._spent + sum(self._held) + most <= budget)
-            admitted = self._spent < budget
+        with purse.changed:
+            purse.changed.wait_for(lambda: not purse.held or purse.spent + sum(purse.held) + most <= budget)
+            admitted = purse.spent < budget
             self.stopped |= not admitted
-            self._held.append(most)
+            purse.held.append(most)
         try:
             yield admitted
         finally:
-            with self._changed:
-                self._held.remove(most)
-                self._changed.notify_all()
+            with purse.changed:
+                purse.held.remove(most)
+                purse.changed.notify_all()
 
     def count(
         self, prompt_tokens: int | None, answer_tokens: int | None, cost: float | None, guess: float = 0.0
     ) -> None:
         """One call. Where its cost is unknown, `guess` counts against the budget."""
-        with self._changed:
+        with self._purse.changed:
             self.calls += 1
             self.prompt_tokens = total(self.prompt_tokens, prompt_tokens)
             self.answer_tokens = total(self.answer_tokens, answer_tokens)
             self.cost = total(self.cost, cost)
-            self._spent += guess if cost is None else cost
+            self._purse.spent += guess if cost is None else cost
 
     def count_cached(self, requests: int) -> None:
-        with self._changed:
+        with self._purse.changed:
             self.cached += requests
 
 

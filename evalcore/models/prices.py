@@ -3,6 +3,16 @@
 from evalcore.models.connections import OPENAI, Connection
 
 
+def is_hosted(connection: Connection) -> bool:
+    """Whether the address is a known provider's, and so not a server of the user's own."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return connection.at_openai or bool(get_snapshot().find_provider(None, None, connection.address))
+    except LookupError:
+        return False
+
+
 def cost_of(
     name: str, connection: Connection, model: str, prompt_tokens: int, answer_tokens: int, reused: int = 0
 ) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress, pairwise
 from typing import Any
 
 from evalcore.errors import InputError
@@ -12,8 +13,8 @@ from evalcore.models.locate import find_adapter, suggest_base
 from evalcore.models.meter import Meter
 from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, Supplied, System
 from evalcore.models.templates import PlainTemplate
-from evalcore.models.tool_calls import SAMPLE, ToolChat
-from evalcore.records import Example, Message, Progress
+from evalcore.models.tool_calls import SAMPLE, Json, ToolChat, as_signed
+from evalcore.records import Example, Message, Progress, digest
 from evalcore.spec import Spec, SystemSpec
 
 NO_LIKELIHOOD = "an endpoint does not say how likely a given text is"
@@ -27,6 +28,8 @@ class EndpointSystem:
     local: bool = False
     _sent: list[dict[str, Any]] = field(default_factory=list)
     _warnings: list[str] = field(default_factory=list)
+    _signed: dict[str, Json | None] = field(default_factory=dict)
+    """By the conversation that led to each reply."""
 
     def describe(self) -> dict[str, Any]:
         """After `generate`, also the parameters that were really sent, and any doubts about the prompts."""
@@ -42,7 +45,9 @@ class EndpointSystem:
     ) -> list[Reply]:
         decoding = Decoding.of(self.spec, max_new_tokens)
         replies = self.endpoint.answer([self._request(chat, decoding) for chat in chats], progress)
-        for reply in replies:
+        for chat, reply in zip(chats, replies, strict=True):
+            if isinstance(chat, ToolChat):
+                self._signed[digest(repr(chat))] = reply.signed
             if not reply.error and reply.parameters not in self._sent:
                 self._sent.append(reply.parameters)
         self._warnings += [reply.warning for reply in replies if reply.warning]
@@ -61,7 +66,9 @@ class EndpointSystem:
         """Some servers take tools without a word and drop them, which only the prompt's length shows."""
         chats = Chat((), SAMPLE.prompt), SAMPLE
         bare, armed = (self.endpoint.answer([self._request(chat, Decoding(16))])[0] for chat in chats)
-        return not armed.error and (armed.prompt_tokens is None or armed.prompt_tokens != bare.prompt_tokens)
+        return armed.stop is not None and (
+            armed.prompt_tokens is None or armed.prompt_tokens != bare.prompt_tokens
+        )
 
     def _request(self, chat: Chat, decoding: Decoding) -> Request:
         messages = [*chat.history, Message("user", chat.prompt)]
@@ -74,7 +81,17 @@ class EndpointSystem:
             top_p=decoding.top_p,
             seed=decoding.seed if decoding.temperature else None,
             tools=chat.tools if isinstance(chat, ToolChat) else (),
-            later=chat.later if isinstance(chat, ToolChat) else (),
+            later=self._later(chat) if isinstance(chat, ToolChat) else (),
+        )
+
+    def _later(self, chat: ToolChat) -> tuple[Json, ...]:
+        """The turns after the prompt, each reply's with whatever the server signed it with."""
+        before = {n: digest(repr(replace(chat, later=chat.later[:n]))) for n in range(len(chat.later))}
+        starts = [n for n, key in before.items() if n == 0 or key in self._signed]
+        return tuple(
+            turn
+            for start, end in pairwise([*starts, len(chat.later)])
+            for turn in as_signed(chat.later[start:end], self._signed.get(before[start]))
         )
 
 
@@ -108,6 +125,12 @@ def lineup(spec: Spec) -> list[SystemSpec]:
 def endpoints_in(spec: Spec) -> list[bool]:
     """For each system, whether it is at an endpoint."""
     return [not system.adapter and is_endpoint(system.model or spec.base) for system in lineup(spec)]
+
+
+def at_endpoints(spec: Spec) -> list[SystemSpec]:
+    """The systems that have yet to answer at an endpoint, each with its `model`."""
+    remote = [] if spec.ready else compress(lineup(spec), endpoints_in(spec))
+    return [system.model_copy(update={"model": system.model or spec.base}) for system in remote]
 
 
 def needs_torch(spec: Spec) -> bool:
@@ -152,7 +175,8 @@ def open_systems(
             f"An adapter cannot be put on the endpoint {wrong}; give the model that it was trained on as "
             "the base, and the endpoint as a tuned model (--tuned)."
         )
-    endpoints = {own.base: open_endpoint(own.base, meter) for own in specs if is_endpoint(own.base)}
+    remote = [own.base for own in specs if is_endpoint(own.base)]
+    endpoints = {name: open_endpoint(name, meter, must_be_priced=False) for name in remote}
     with ExitStack() as stack:
         opened: dict[tuple[str, str], list[LocalSystem]] = {}
         systems: list[System] = []

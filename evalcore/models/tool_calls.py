@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any, Protocol, runtime_checkable
 
 from evalcore.models.system import Chat
@@ -62,6 +64,25 @@ def on_the_wire(turn: Json) -> Json:
     return turn | {"tool_calls": calls} if calls else turn
 
 
+def signed(message: Json) -> Json | None:
+    """The parts of an endpoint's reply that it checks when the tool calls come back to it, if it has any."""
+    calls = [_only(call, "id", "extra_content") for call in message.get("tool_calls") or []]
+    own = _only(message, "extra_content", "reasoning_details")
+    if calls and (own or any("extra_content" in call for call in calls)):
+        return own | {"tool_calls": calls}
+    return None
+
+
+def as_signed(turns: Sequence[Json], parts: Json | None) -> list[Json]:
+    """One reply's exchanges. A signature covers all of its calls, so signed ones go back as one turn."""
+    if parts is None or not turns[0].get("tool_calls"):
+        return list(turns)
+    made = [turn["tool_calls"][0] for turn in turns[::2]]
+    calls = [call | own for call, own in zip(made, chain(parts["tool_calls"], repeat({})), strict=False)]
+    results = [turn | {"tool_call_id": call["id"]} for turn, call in zip(turns[1::2], calls, strict=True)]
+    return [turns[0] | parts | {"tool_calls": calls}, *results]
+
+
 def as_text(calls: list[Json]) -> str:
     """An endpoint's `tool_calls`."""
     written = [
@@ -85,6 +106,10 @@ def read_calls(reply: str) -> tuple[str, list[Call] | None]:
         if isinstance(found.get("name"), str):
             calls.append(Call(found["name"], _parsed(found.get("arguments", found.get("parameters", {})))))
     return reply[: mark.start()].strip(), calls
+
+
+def _only(found: Json, *keys: str) -> Json:
+    return {key: found[key] for key in keys if found.get(key)}
 
 
 def _parsed(arguments: Any) -> Any:

@@ -112,7 +112,10 @@ def usage_of(run: Run) -> dict[str, Any]:
 
 
 def cost(run: Run) -> str:
-    return spending(usage_of(run))
+    judge, systems = spending(usage_of(run)), spending(stored(run, of="usage"))
+    if not systems:
+        return judge
+    return f"The systems. {systems} The judge. {judge}" if judge else systems
 
 
 def spending(usage: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from evalcore.analysis.conditions import decoding_used
 from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.records import TASK, Run
 from evalcore.report.blocks import Block, Facts, Heading, Text
+from evalcore.report.judge import spending
 from evalcore.report.judge_card import stored
 from evalcore.spec import Spec
 
@@ -106,6 +107,8 @@ def _kind(system: dict[str, Any]) -> str:
 
 def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
     facts = [(name, _system(system)) for name, system in made.get("systems", {}).items()]
+    if spent := spending(made.get("usage") or {}):
+        facts.append(("The systems' calls", spent))
     if data := made.get("data"):
         facts.append(("Data", f"{data['name']}, fingerprint {data['sha256'][:12]}"))
     if read := made.get("documents"):

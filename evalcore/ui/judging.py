@@ -15,7 +15,7 @@ JUDGE_HELP = (
     "`ENDPOINT:MODEL` for an endpoint under Settings, or a local chat model's hub id or folder."
 )
 SECOND_HELP = "Scores the same answers, to show how far two judges agree. It decides nothing."
-BUDGET_HELP = "The judge stops at this cost, and what is done is kept."
+BUDGET_HELP = "Calls to endpoints, the systems' and the judge's, stop at this cost, and what is done is kept."
 
 
 def judge_again(run: Run) -> None:

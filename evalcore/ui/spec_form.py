@@ -208,7 +208,7 @@ def _more() -> None:
         field(st.text_input, "Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
         field(
             st.number_input,
-            "Judge's budget in US dollars",
+            "Budget in US dollars",
             0.0,
             value=None,
             step=0.5,

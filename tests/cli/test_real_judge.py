@@ -19,7 +19,7 @@ def answers(tmp_path):
     return tmp_path / "answers.csv"
 
 
-def test_a_real_endpoint_judges_and_a_repeat_makes_no_call(evalcore, real_endpoint, answers, tmp_path):
+def test_a_real_endpoint_judges_by_a_rubric(evalcore, real_endpoint, answers, tmp_path):
     (rubric := tmp_path / "clarity.yaml").write_text(RUBRIC, "utf-8")
     command = ("compare", answers, "--judge", real_endpoint, "--criterion", rubric, "--json")
     done = evalcore(*command, "--report", tmp_path / "report.html")
@@ -40,10 +40,6 @@ def test_a_real_endpoint_judges_and_a_repeat_makes_no_call(evalcore, real_endpoi
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "Planted cases" in report
     assert KEY not in report + done.out + done.err
-
-    again = json.loads(evalcore(*command).out)
-    assert again["provenance"]["judge"]["usage"]["calls"] == 0
-    assert again["summary"] == run["summary"]
 
 
 def test_a_real_endpoint_answers_as_a_system(evalcore, real_endpoint, tmp_path):

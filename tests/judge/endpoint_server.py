@@ -35,6 +35,11 @@ def failure(status, message="no", **details):
     return status, {"error": {"message": message, **details}}
 
 
+def ollama_tags(digest, name="m:latest"):
+    """For `server.tags`."""
+    return 200, {"models": [{"name": name, "model": name, "digest": digest}]}
+
+
 def in_turn(*replies):
     """Each of the replies once, and the last for ever."""
     left = list(replies)
@@ -63,7 +68,7 @@ def by_the_reference(request):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.keys.add(self.headers["Authorization"])
-        self._send(*self.server.models)
+        self._send(*(self.server.tags if self.path == "/api/tags" else self.server.models))
 
     def do_POST(self):
         server = self.server
@@ -90,7 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "text/html" if page else "application/json")
         self.send_header("Content-Length", str(len(content)))
-        for name, value in (headers or {"Retry-After-Ms": "1"}).items():
+        for name, value in ({"Retry-After-Ms": "1"} if headers is None else headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
@@ -105,12 +110,13 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def running():
-    """Set its `reply` and `models`; read its `url`, `requests`, `headers`, `keys` and `most_at_once`."""
+    """Set its `reply`, `models` and `tags`; read `url`, `requests`, `headers`, `keys` and `most_at_once`."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.requests, server.headers, server.keys = [], [], set()
         server.lock, server.busy, server.most_at_once = threading.Lock(), 0, 0
         server.reply, server.models = by_the_reference, (200, {"data": [{"id": "m"}]})
+        server.tags = failure(404)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -225,11 +225,11 @@ def test_logprobs_survive_the_cache_and_null_ones_are_none(server):
 
 
 @pytest.mark.parametrize("text", ["word " * 5000, "日本語の文章" * 2500])
-def test_a_prompt_cut_in_silence_is_flagged_and_missing_usage_is_unknown(server, text):
+def test_a_prompt_cut_in_silence_is_a_failure_and_missing_usage_is_unknown(server, text):
     server.reply = in_turn(*(completion("a", usage=usage) for usage in [(2048, 1), (5010, 1), None]))
     endpoint = named(server, meter := Meter(), prices=A_CENT_A_TOKEN, concurrency=1)
     cut, whole, unknown = endpoint.complete([Request([Message("user", text)], seed=n) for n in range(3)])
-    assert "2,048 tokens" in cut.warning and not whole.warning and not unknown.warning
+    assert "2,048 tokens" in cut.error and not whole.error and not unknown.error
     assert (whole.cost, unknown.cost, unknown.prompt_tokens, meter.cost) == (0.01, None, None, None)
 
 

@@ -10,7 +10,7 @@ from evalcore.models.system import Chat, Continuation
 from evalcore.models.systems import needs_torch, open_systems
 from evalcore.records import no_progress
 from evalcore.spec import Spec
-from tests.judge.endpoint_server import completion, failure, in_turn, serving
+from tests.judge.endpoint_server import completion, failure, in_turn, ollama_tags, serving
 from tests.test_jobs import ended, until, workers
 
 
@@ -33,13 +33,13 @@ def test_an_endpoint_answers_with_the_specs_prompt_and_decoding(monkeypatch):
         (completion("It is", "length"), "It is", "length", 1),
         (completion(""), "", "end", 1),
         (completion(None, refusal="No."), "No.", "end", 1),
-        (completion("", "length"), None, None, 2),
+        (completion("", "length"), None, None, 3),
         (failure(400), None, None, 2),
     ],
 )
 def test_a_cut_empty_or_refused_reply_is_a_systems_answer(monkeypatch, reply, text, stop, calls):
     with serving(monkeypatch) as server, open_systems(Spec(base="openai:m")) as (system,):
-        server.reply = in_turn(reply)
+        server.reply, server.tags = in_turn(reply), ollama_tags("a1")
         answers = [system.generate([Chat((), "Q")], no_progress)[0] for _ in range(2)]
     assert (answers[1].text, answers[1].stop, len(server.requests)) == (text, stop, calls)
     assert bool(answers[1].error) == (text is None)

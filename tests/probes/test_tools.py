@@ -18,7 +18,7 @@ from evalcore.report.formats import render
 from evalcore.runner import evaluate
 from evalcore.spec import Spec
 from evalcore.store import runs
-from tests.judge.endpoint_server import completion, refusing, serving
+from tests.judge.endpoint_server import completion, ollama_tags, refusing, serving
 
 TEXT = TextProtocol(toolbox(lambda: None))
 PRODUCT = {"prompt": "What is 12 times 34?", "reference": "408", "tool": "calculator"}
@@ -227,7 +227,7 @@ def native(request):
 def probed(monkeypatch, reply, **settings):
     spec = Spec(base="openai:m", views=["probes"], probes=["tools"], probe_limit=1, **settings)
     with serving(monkeypatch) as server:
-        server.reply = reply
+        server.reply, server.tags = reply, ollama_tags("a1")
         run = evaluate(spec)
         asked = list(server.requests)
         again = evaluate(spec)
