@@ -1,4 +1,4 @@
-"""A student's zipped LoRA. Only its weights leave the zip, under a config that is written here."""
+"""A student's zipped LoRA. Only weights, tokenizer and template leave the zip, under configs written here."""
 
 import json
 import re
@@ -19,6 +19,8 @@ from evalcore.models.locate import unquantised_twin
 from evalcore.spec import shown_name
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+_TOKENIZER, _TOKENIZER_CONFIG, _TEMPLATE = "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"
+_MOST_TOKENIZER = 64 << 20
 _MOST_FILES, _MOST_CONFIG, _MOST_HEADER = 2000, 1 << 20, 16 << 20
 _LORA = re.compile(
     r"(?:base_model\.model\.)?(\w+(?:\.\w+)*?)\.lora_(?:A|B|embedding_[AB]|magnitude_vector)\b"
@@ -49,8 +51,38 @@ class _Config(BaseModel):
     alpha_pattern: dict[_Module, float] = {}
 
 
+class _Token(BaseModel):
+    content: str
+
+
+class _Template(BaseModel):
+    name: str
+    template: str
+
+
+class _Tokens(BaseModel):
+    """Everything of a tokenizer's settings that is believed."""
+
+    bos_token: str | _Token | None = None
+    eos_token: str | _Token | None = None
+    pad_token: str | _Token | None = None
+    unk_token: str | _Token | None = None
+    chat_template: str | list[_Template] | None = None
+
+    @property
+    def named(self) -> dict[str, str]:
+        tokens = {key: token for key, token in self if token and key.endswith("_token")}
+        return {key: token if isinstance(token, str) else token.content for key, token in tokens.items()}
+
+    @property
+    def template(self) -> str:
+        if isinstance(self.chat_template, list):
+            return next((each.template for each in self.chat_template if each.name == "default"), "")
+        return self.chat_template or ""
+
+
 def unpack(assignment: Assignment, path: Path, folder: Path) -> None:
-    """Check the zip, and write a config and the weights into `folder`. No name in the zip becomes a path."""
+    """Check the zip, and write the adapter's data into `folder`. No name in the zip becomes a path."""
     base, most = assignment.spec.base, assignment.most_adapter_mb << 20
     if assignment.open or not base or is_endpoint(base):
         raise InputError(
@@ -70,6 +102,7 @@ def unpack(assignment: Assignment, path: Path, folder: Path) -> None:
         with archive.open(weights) as stream, (folder / WEIGHTS).open("wb") as copy:
             while chunk := stream.read(1 << 20):
                 copy.write(chunk)
+        _unpack_tokenizer(archive, _place(config).parent, path.name, folder)
     settings["target_modules"] = _modules(folder / WEIGHTS, path.name)
     (folder / CONFIG).write_text(json.dumps(settings), "utf-8")
 
@@ -87,7 +120,7 @@ def _members(archive: zipfile.ZipFile, name: str) -> tuple[zipfile.ZipInfo, zipf
     """The outermost adapter, since a trainer leaves its checkpoints in folders beneath it."""
     if len(archive.infolist()) > _MOST_FILES:
         raise InputError(f"{name} holds over {_MOST_FILES:,} files; zip only {CONFIG} and {WEIGHTS}.")
-    files = {PurePosixPath(info.filename.replace("\\", "/")): info for info in archive.infolist()}
+    files = {_place(info): info for info in archive.infolist()}
     configs = [place for place in files if place.name == CONFIG]
     if not configs:
         raise InputError(f"{name} has no {CONFIG}; zip the folder that save_pretrained wrote.")
@@ -101,10 +134,60 @@ def _members(archive: zipfile.ZipFile, name: str) -> tuple[zipfile.ZipInfo, zipf
     if weights is None:
         raise InputError(f"{name} has no {WEIGHTS}, and no other format is taken; save it as safetensors.")
     members = files[outermost[0]], weights
-    # The other methods expand without bound in one step, whatever size the zip declares.
-    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members):
-        raise InputError(f"{name} uses an unusual compression; make an ordinary zip.")
+    for info in members:
+        _check_compression(info, name)
     return members
+
+
+def _place(info: zipfile.ZipInfo) -> PurePosixPath:
+    return PurePosixPath(info.filename.replace("\\", "/"))
+
+
+def _check_compression(info: zipfile.ZipInfo, name: str) -> None:
+    # The other methods expand without bound in one step, whatever size the zip declares.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"{name} uses an unusual compression; make an ordinary zip.")
+
+
+def _unpack_tokenizer(archive: zipfile.ZipFile, beside: PurePosixPath, name: str, folder: Path) -> None:
+    """What the adapter was trained with. The config that is written names no class, code or file."""
+    files = {_place(info).name: info for info in archive.infolist() if _place(info).parent == beside}
+
+    def unreadable(file: str) -> InputError:
+        return InputError(f"{name}: {file} is too large or cannot be read; save the tokenizer again.")
+
+    def text_of(file: str, most: int = _MOST_TOKENIZER) -> str:
+        if file not in files:
+            return ""
+        _check_compression(files[file], name)
+        if files[file].file_size > most:
+            raise unreadable(file)
+        with archive.open(files[file]) as stream:
+            try:
+                return stream.read(most).decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise unreadable(file) from None
+
+    def settings_of(file: str) -> _Tokens:
+        try:
+            return _Tokens.model_validate_json(text_of(file) or "{}")
+        except ValidationError:
+            raise unreadable(file) from None
+
+    given = settings_of(_TOKENIZER_CONFIG)
+    template = (
+        text_of(_TEMPLATE, _MOST_CONFIG) or given.template or settings_of("chat_template.json").template
+    )
+    if template:
+        (folder / _TEMPLATE).write_bytes(template.encode())
+    if vocabulary := text_of(_TOKENIZER):
+        (folder / _TOKENIZER).write_bytes(vocabulary.encode())
+        written = (
+            {"tokenizer_class": "TokenizersBackend"}
+            | settings_of("special_tokens_map.json").named
+            | given.named
+        )
+        (folder / _TOKENIZER_CONFIG).write_text(json.dumps(written), "utf-8")
 
 
 def _settings(content: bytes, name: str, base: str) -> dict[str, Any]:

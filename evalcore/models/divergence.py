@@ -13,7 +13,7 @@ import torch
 
 from evalcore.errors import ModelError
 from evalcore.models.hardware import is_out_of_memory
-from evalcore.models.system import Divergence
+from evalcore.models.system import NOT_FINITE, Divergence
 
 if TYPE_CHECKING:
     from evalcore.models.local import LocalSystem
@@ -85,7 +85,7 @@ def _diverge(
         yield {index: Divergence(error=reason) for index in range(len(texts))}
         return
 
-    trace = baseline.shared.traces.setdefault(baseline.name, Trace())
+    trace = baseline.shared.traces.setdefault((baseline.name, baseline.used), Trace())
     for ids in rows:
         if ids not in trace.states and 0 < len(ids) <= baseline.limit():
             trace.read(baseline.model(), ids)
@@ -111,7 +111,7 @@ def _compare(model: Any, ids: tuple[int, ...], trace: Trace, states: torch.Tenso
         p, q = old.double().log_softmax(-1), new.double().log_softmax(-1)[:, : old.shape[1]]
         nats += float((p.exp() * (p - q)).sum())
     if not math.isfinite(nats):
-        return Divergence(error="the model's output was not a finite number")
+        return Divergence(error=NOT_FINITE)
     return Divergence(max(0.0, round(nats, 8)), len(ids), int((before.argmax(-1) != after.argmax(-1)).sum()))
 
 

@@ -19,7 +19,7 @@ class EncoderPrompter(Prompter):
         return None
 
     def prompt_ids(self, chat: Chat) -> list[int]:
-        return self._source(self._plain(chat) if self.plain else self._render(self._messages(chat), True))
+        return self._source(self._plain(chat) if self.plain else self._asking(chat))
 
     def encode(self, request: Continuation) -> Encoded:
         if request.with_prompt:

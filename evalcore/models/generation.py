@@ -1,5 +1,6 @@
 """A model's own answers, with every decoding setting stated."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -12,10 +13,14 @@ from evalcore.models.choosing import noise_for, ranked
 from evalcore.models.packing import longest_packable, without_peft
 from evalcore.models.prompts import Prompter, Unusable
 from evalcore.models.slots import Written, in_slots
-from evalcore.models.system import Chat, Decoding, Reply
+from evalcore.models.system import NOT_FINITE, Chat, Decoding, Reply
+from evalcore.models.thinking import closing_mark, split_thinking
 
 # A 7B model can keep 0.5 MB of keys and values a token, and has to fit on a 16 GB card.
 BATCH_TOKENS = {"cpu": 6144, "mps": 6144, "cuda": 12288}
+THINKING_ROOM = 4096
+"""Tokens of thinking, which do not count against the limit on an answer."""
+_LEAST_STEP = 256
 
 
 def generate(
@@ -35,14 +40,59 @@ def generate(
 
     stops = stop_tokens(model, prompter)
     rooms = {index: min(decoding.max_new_tokens, limit - len(ids)) for index, ids in prompts.items()}
+    begun: dict[int, list[int]] = {index: [] for index in prompts}
+    # A reply that has spent tokens on thinking goes on in a further round.
+    while rooms:
+        going, rooms = rooms, {}
+        rows = {index: prompts[index] + begun[index] for index in going}
+        for batch in _continued(model, prompter, rows, going, decoding, stops):
+            done = {}
+            for index, tokens in batch.items():
+                if tokens is None:
+                    done[index] = Reply(None, error=NOT_FINITE)
+                    continue
+                prompt, written = prompts[index], begun[index] + tokens
+                begun[index], left = written, limit - len(prompt) - len(written)
+                thought = thinking_tokens(prompter, prompt, written)
+                most = decoding.max_new_tokens + min(thought, THINKING_ROOM)
+                if written[-1] in stops or len(written) >= most or left <= 0:
+                    done[index] = reply_of(prompter, prompt, written[:most], stops)
+                else:
+                    # Equal rooms keep rows in one batch, and what is written beyond `most` is dropped.
+                    step = max(len(written), _LEAST_STEP) if thought == len(written) else 0
+                    rooms[index] = min(step or decoding.max_new_tokens, left)
+            yield done
+
+
+def thinking_tokens(prompter: Prompter, prompt: list[int], written: list[int]) -> int:
+    """How many of the tokens come before the answer's first."""
+    opened, text = prompter.opened(prompt), prompter.decode(written)
+    answer = split_thinking(opened + text)[1]
+    if prompter.decoder_opening or answer == opened + text:
+        return 0
+    if not answer:
+        return len(written)
+    start = len(text.rstrip()) - len(answer)
+    return bisect_left(
+        range(len(written)), True, key=lambda n: len(prompter.decode(written[: n + 1])) > start
+    )
+
+
+def _continued(
+    model: Any,
+    prompter: Prompter,
+    rows: dict[int, list[int]],
+    rooms: dict[int, int],
+    decoding: Decoding,
+    stops: list[int],
+) -> Iterator[dict[int, Written]]:
     longest = longest_packable(model)
-    fast = {index: ids for index, ids in prompts.items() if len(ids) + rooms[index] <= longest}
-    others = {index: ids for index, ids in prompts.items() if index not in fast}
-    for batch in chain(
+    fast = {index: ids for index, ids in rows.items() if len(ids) + rooms[index] <= longest}
+    others = {index: ids for index, ids in rows.items() if index not in fast}
+    return chain(
         _in_padded_batches(model, prompter, others, rooms, decoding, stops),
         in_slots(model, fast, rooms, decoding, stops),
-    ):
-        yield {index: _reply(prompter, prompts[index], tokens, stops) for index, tokens in batch.items()}
+    )
 
 
 def stop_tokens(model: Any, prompter: Prompter) -> list[int]:
@@ -55,12 +105,15 @@ def stop_tokens(model: Any, prompter: Prompter) -> list[int]:
     return sorted(token for token in ends if token is not None)
 
 
-def _reply(prompter: Prompter, prompt: list[int], tokens: Written, stops: list[int]) -> Reply:
-    if tokens is None:
-        return Reply(None, error="the model's output was not a finite number")
+def reply_of(prompter: Prompter, prompt: list[int], tokens: list[int], stops: list[int]) -> Reply:
+    """With the mark that the template opened its thinking with, so that it reads like any other."""
     ended = tokens[-1] in stops
     kept = tokens[:-1] if ended else tokens
-    return Reply(prompter.decode(kept).strip(), "", "end" if ended else "length", len(prompt), len(kept))
+    opened, text = prompter.opened(prompt), prompter.decode(kept)
+    # A model tuned on plain answers passes over the mark, gives its answer and ends.
+    if opened and (not ended or closing_mark(opened) in text.lower()):
+        text = opened + text
+    return Reply(text.strip(), "", "end" if ended else "length", len(prompt), len(kept))
 
 
 def _in_padded_batches(

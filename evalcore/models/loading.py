@@ -1,25 +1,31 @@
 """Weights and tokenizers into memory, and adapters onto and off the weights."""
 
 import gc
+import json
 import logging
-import shutil
-import tempfile
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from peft import PeftModel, load_peft_weights
+from peft import PeftModel
 from safetensors import safe_open
-from safetensors.torch import save_file
 from transformers import AutoTokenizer, BitsAndBytesConfig
+from transformers.utils.hub import cached_file
 
 from evalcore import settings
 from evalcore.errors import ModelError, first_line
 from evalcore.models import allocator, cpu_kernel, merging, onednn, ranks
-from evalcore.models.hardware import Placement, cards, is_out_of_memory, model_class, quantisation_of
+from evalcore.models.adapter_layout import fitted
+from evalcore.models.hardware import (
+    Placement,
+    cards,
+    is_out_of_memory,
+    model_class,
+    quantisation_of,
+    require_room,
+)
 from evalcore.models.locate import Adapter, Checkpoint, hub_error
 
 transformers.logging.set_verbosity_error()
@@ -77,6 +83,7 @@ class Host:
         return self._altered or (reads and bool(cpu_kernel.packed_states(self._base)))
 
     def _load(self, checkpoint: Checkpoint, placement: Placement) -> None:
+        require_room(checkpoint, placement)
         dtype = getattr(torch, placement.dtype)
         options: dict[str, Any] = {}
         if placement.quant != "none" and not checkpoint.config.get("quantization_config"):
@@ -114,10 +121,10 @@ class Host:
                 f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, which would be left "
                 "random; choose a complete language model."
             )
-        if placement.dtype == "float16":
-            # A pre-quantised checkpoint may ask for bfloat16, which this card only emulates.
+        if placement.dtype == "float16" or placement.widened:
+            # A pre-quantised checkpoint may ask for bfloat16, which this card only emulates, or for float16.
             for layer in model.modules():
-                if getattr(layer, "compute_dtype", None) == torch.bfloat16:
+                if getattr(layer, "compute_dtype", None) in (torch.bfloat16, torch.float16):
                     layer.compute_dtype = dtype
         if placement.device == "cpu":
             allocator.reuse_freed_memory()
@@ -150,7 +157,7 @@ class Host:
             with (
                 warnings.catch_warnings(),
                 cpu_kernel.left_packed(self._base),
-                _without_duplicates(adapter, shapes) as folder,
+                fitted(adapter, list(shapes), self._base) as folder,
             ):
                 warnings.simplefilter("ignore")
                 self._tuned = PeftModel.from_pretrained(
@@ -176,6 +183,8 @@ def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline
     had; the baseline then takes only its template.
     """
     own = _tokenizer(checkpoint.name, checkpoint.source, checkpoint.revision)
+    if not own.chat_template and "text_config" in checkpoint.config:
+        own.chat_template = _processors_template(checkpoint)
     if adapter is None or adapter.tokenizer_identity is None:
         return own
     if not (adapter.folder / "tokenizer_config.json").exists():
@@ -188,6 +197,15 @@ def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline
         own.chat_template = saved.chat_template
         return own
     return saved
+
+
+def _processors_template(checkpoint: Checkpoint) -> str | None:
+    """A model that also reads images may keep its template in a file that no tokenizer opens."""
+    try:
+        file = cached_file(checkpoint.source, "chat_template.json", revision=checkpoint.revision)
+        return str(json.loads(Path(str(file)).read_bytes())["chat_template"])
+    except (OSError, ValueError, LookupError):
+        return None
 
 
 def _tokenizer(name: str, source: str, revision: str | None) -> Any:
@@ -212,28 +230,11 @@ def _saved_shapes(adapter: Adapter) -> dict[str, list[int]]:
         return {key: saved.get_slice(key).get_shape() for key in saved.keys()}  # noqa: SIM118
 
 
-@contextmanager
-def _without_duplicates(adapter: Adapter, shapes: dict[str, list[int]]) -> Iterator[str]:
-    """The folder to load. PEFT saves resized, trained embeddings twice, then its strict check refuses one."""
-    twice = {
-        key for key in shapes if (twin := key.replace(".modules_to_save.", ".")) != key and twin in shapes
-    }
-    if not twice:
-        yield str(adapter.folder)
-        return
-    weights = load_peft_weights(str(adapter.folder), device="cpu")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        shutil.copy(adapter.folder / "adapter_config.json", folder)
-        once = {key: tensor.clone() for key, tensor in weights.items() if key not in twice}
-        save_file(once, f"{folder}/adapter_model.safetensors")
-        yield folder
-
-
 def _rows_needed(adapter: Adapter, shapes: dict[str, list[int]], rows: int) -> int | None:
     """The size that the embeddings had in training, where that is not their size now."""
     layers = (".embed_tokens.", ".lm_head.", ".wte.", ".word_embeddings.", ".embed_in.", ".embed_out.")
-    saved = [s[0] for key, s in shapes.items() if "lora_" not in key and any(n in key for n in layers)]
-    if saved and "trainable_token_indices" not in {k for k, v in adapter.config.items() if v}:
+    whole = (key for key in shapes if "lora_" not in key and "trainable_tokens_" not in key)
+    if saved := [shapes[key][0] for key in whole if any(name in key for name in layers)]:
         return max(saved) if max(saved) != rows else None
     if (adapter.folder / "tokenizer_config.json").exists():
         size = len(_tokenizer(adapter.name, str(adapter.folder), None))

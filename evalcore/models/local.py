@@ -1,18 +1,19 @@
 """Systems that run on this machine. Results come from the store; a model loads only for what is missing."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalcore.errors import InputError, ModelError
 from evalcore.models import ranks
 from evalcore.models.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
-from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply
+from evalcore.models.system import NOT_FINITE, Chat, Continuation, Decoding, Divergence, Likelihood, Reply
+from evalcore.models.template_process import TemplateProcess
 from evalcore.models.templates import PlainTemplate
 from evalcore.records import Progress
 from evalcore.spec import Spec, shown_name
@@ -24,16 +25,20 @@ if TYPE_CHECKING:
     from evalcore.models.loading import Host
     from evalcore.models.prompts import Prompter
 
-ENGINE_VERSION = 3
+ENGINE_VERSION = 4
 """Raise this with any change to prompts, scoring or generation that can change a result."""
 LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
+_TRIAL = "Question: What is the capital of France?\nAnswer: The capital of France is Paris, on the Seine."
+
+Request = TypeVar("Request")
+Result = TypeVar("Result", Reply, Likelihood, Divergence)
 
 
 class _Shared:
     """The one `Host` of a run, made on first use because importing it takes seconds."""
 
     def __init__(self) -> None:
-        self.traces: dict[str, Trace] = {}
+        self.traces: dict[tuple[str, Placement], Trace] = {}
         """By system, so that a baseline reads a text once for any number of challengers."""
 
     @cached_property
@@ -59,7 +64,25 @@ class LocalSystem:
     """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
     shared: _Shared = field(default_factory=_Shared)
     local: bool = True
+    settled: bool = False
+    """Whether `placement` is to be used without trying if the model overflows in it."""
     _tally: Counter[int] = field(default_factory=Counter)
+    _overflowed: int = 0
+
+    @cached_property
+    def used(self) -> "Placement":
+        """Float32 in place of a float16 that the model overflows in on any text, as Gemma 3 does."""
+        if self.settled or self.placement.dtype != "float16":
+            return self.placement
+
+        def overflows() -> bool:
+            bare = LocalSystem(self.name, self.checkpoint, self.placement, Spec(), None, None, self.shared)
+            bare.settled = True
+            batches = bare.work(None, [Continuation("Read this.", _TRIAL, end_of_turn=False)])
+            return any(result.error == NOT_FINITE for batch in batches for result in batch.values())
+
+        scope = ("overflows", *map(version, LIBRARIES), self.checkpoint.identity, self.placement)
+        return self.placement.in_float32() if remembered(scope, bool, overflows) else self.placement
 
     @property
     def decoding(self) -> Decoding:
@@ -88,12 +111,13 @@ class LocalSystem:
         )
         return (
             shares
+            | ({"requests_in_float32": self._overflowed} if self._overflowed else {})
             | {
                 "model": self.checkpoint.name,
                 "revision": self.checkpoint.revision or self.checkpoint.identity,
                 "adapter": adapter,
                 "device": self.placement.device,
-                "dtype": self.placement.dtype,
+                "dtype": self.used.dtype,
                 "dense_copy": self.placement.dense_copy,
                 "system_prompt": self.spec.system_prompt,
                 "decoding": asdict(self.decoding),
@@ -105,12 +129,19 @@ class LocalSystem:
         self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
     ) -> list[Reply]:
         decoding = Decoding.of(self.spec, max_new_tokens)
-        compute = partial(self._compute, decoding)
-        return cached(("generate", self._scope, decoding), chats, Reply, compute, progress)
+
+        def ask(system: LocalSystem, chats: Sequence[Chat], progress: Progress) -> list[Reply]:
+            compute = partial(system._compute, decoding)
+            return cached(("generate", system._scope, decoding), chats, Reply, compute, progress)
+
+        return self._finite(ask, chats, progress)
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
-        compute = partial(self._compute, None)
-        return cached(("likelihood", self._scope), requests, Likelihood, compute, progress)
+        def ask(system: LocalSystem, texts: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+            compute = partial(system._compute, None)
+            return cached(("likelihood", system._scope), texts, Likelihood, compute, progress)
+
+        return self._finite(ask, requests, progress)
 
     def calls_tools(self) -> bool:
         return remembered(("calls_tools", self._scope), bool, lambda: self.prompter.calls_tools())
@@ -118,15 +149,40 @@ class LocalSystem:
     def divergence(
         self, baseline: "LocalSystem", texts: Sequence[str], progress: Progress
     ) -> list[Divergence]:
-        def compute(missing: list[str]) -> Iterator[dict[int, Divergence]]:
-            from evalcore.models.divergence import diverge
+        def ask(system: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
+            other = baseline if system is self else baseline._in_float32()
 
-            return diverge(self, baseline, missing)
+            def compute(missing: list[str]) -> Iterator[dict[int, Divergence]]:
+                from evalcore.models.divergence import diverge
 
-        return cached(("divergence", self._scope, baseline._scope), texts, Divergence, compute, progress)
+                return diverge(system, other, missing)
+
+            return cached(("divergence", system._scope, other._scope), texts, Divergence, compute, progress)
+
+        return self._finite(ask, texts, progress)
+
+    def _finite(
+        self,
+        ask: Callable[["LocalSystem", Sequence[Request], Progress], list[Result]],
+        requests: Sequence[Request],
+        progress: Progress,
+    ) -> list[Result]:
+        """The requests that overflow in float16 are made again in float32."""
+        results = ask(self, requests, progress)
+        failed = [place for place, result in enumerate(results) if result.error == NOT_FINITE]
+        if failed and (wider := self._in_float32()) is not self:
+            total = len(requests)
+            again = ask(wider, [requests[place] for place in failed], lambda *_: progress(total, total))
+            for place, result in zip(failed, again, strict=True):
+                results[place] = result
+            self._overflowed += len(failed)
+        return results
+
+    def _in_float32(self) -> "LocalSystem":
+        return replace(self, placement=self.used.in_float32()) if self.used.dtype == "float16" else self
 
     def model(self, merged: bool = False) -> Any:
-        return self.shared.host.model(self.checkpoint, self.placement, self.adapter, merged)
+        return self.shared.host.model(self.checkpoint, self.used, self.adapter, merged)
 
     @cached_property
     def prompter(self) -> "Prompter":
@@ -134,7 +190,12 @@ class LocalSystem:
         from evalcore.models.loading import load_tokenizer
 
         tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
-        return prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
+        prompter = prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
+        if self.prompts_like and self.prompts_like.tokenizer_identity:
+            own = load_tokenizer(self.checkpoint, None, for_baseline=True)
+            if tokenizer.chat_template != own.chat_template:
+                prompter.sandbox = TemplateProcess(self.prompts_like.name)
+        return prompter
 
     def limit(self) -> int:
         """The most tokens that it reads."""
@@ -154,7 +215,7 @@ class LocalSystem:
     def _compute(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
         if not ranks.is_leading():
             return self.work(decoding, requests)
-        order = (self.name, self.checkpoint, self.placement, self.spec, self.adapter, self.prompts_like)
+        order = (self.name, self.checkpoint, self.used, self.spec, self.adapter, self.prompts_like)
         return ranks.share_out((order, decoding), requests, partial(self.work, decoding), self._tally)
 
     @cached_property
@@ -169,7 +230,7 @@ class LocalSystem:
             "versions": [ENGINE_VERSION, *map(version, LIBRARIES)],
             "model": self.checkpoint.identity,
             "adapter": self.adapter and self.adapter.identity,
-            "placement": self.placement,
+            "placement": self.used,
             "prompts": [self.spec.template, self.spec.system_prompt, self.spec.max_length],
         }
         # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
@@ -188,7 +249,7 @@ def follow() -> int:
         (name, checkpoint, placement, spec, *adapters), decoding = order
         if (key := repr(order[0])) not in systems:
             own, like = (_found_again(adapter) if adapter else None for adapter in adapters)
-            systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared)
+            systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared, settled=True)
         return systems[key].work(decoding, requests)
 
     return ranks.follow(work)

@@ -60,7 +60,7 @@ class MemorySystem(LocalSystem):
         checkpoint = Checkpoint(base_name(model), revision, secrets.token_hex(), config)
         dtype = str(model.dtype).removeprefix("torch.")
         super().__init__(name, checkpoint, Placement(model.device.type, dtype, quant_of(model), False), spec)
-        self._supplied = supplied
+        self._supplied, self.settled = supplied, True
 
     def describe(self) -> dict[str, Any]:
         model = self._supplied.model
@@ -100,6 +100,10 @@ class MemorySystem(LocalSystem):
             tuner = model.base_model
             tuner.enable_adapter_layers() if self._supplied.adapted else tuner.disable_adapter_layers()
         return model
+
+    def _in_float32(self) -> LocalSystem:
+        """The model is its owner's, who chose its number format."""
+        return self
 
     @cached_property
     def prompter(self) -> Prompter:

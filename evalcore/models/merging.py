@@ -11,7 +11,7 @@ from peft.tuners import lora
 from transformers.pytorch_utils import Conv1D
 
 from evalcore.models import onednn
-from evalcore.models.hardware import free_memory
+from evalcore.models.hardware import spare_memory
 
 Originals = list[tuple[Any, torch.nn.Parameter]]
 # Room for the merged weights, their prepacked copies, and the work itself.
@@ -22,7 +22,7 @@ _ROOM = 4
 def merge(model: Any) -> Originals:
     """Merges the layers that can be, if memory allows. The others go on as they were."""
     layers: list[Any] = [layer for layer in model.modules() if _can_merge(layer)]
-    if _ROOM * sum(layer.base_layer.weight.nbytes for layer in layers) > free_memory():
+    if _ROOM * sum(layer.base_layer.weight.nbytes for layer in layers) > spare_memory():
         return []
     originals = [(layer, layer.base_layer.weight) for layer in layers]
     for layer, weight in originals:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from evalcore.models.hardware import free_memory
+from evalcore.models.hardware import spare_memory
 
 # Below this many weights the call costs more than it saves.
 _SMALLEST = 2**16
@@ -66,7 +66,7 @@ def pays(prepacked: bool = True) -> bool:
 def speed_up(model: Any, prepack: bool) -> None:
     """With `prepack`, and memory to spare, each layer keeps a copy of its weights in oneDNN's layout."""
     layers = [layer for layer in model.modules() if is_plain(layer) and layer.weight.numel() >= _SMALLEST]
-    roomy = prepack and 4 * sum(layer.weight.nbytes for layer in layers) <= free_memory()
+    roomy = prepack and 4 * sum(layer.weight.nbytes for layer in layers) <= spare_memory()
     for layer in layers if pays(roomy) else ():
         layer.__class__ = _Linear
         vars(layer)["prepacks"] = roomy

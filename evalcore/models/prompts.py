@@ -12,7 +12,9 @@ from jinja2 import TemplateError
 
 from evalcore.errors import first_line
 from evalcore.models.system import Chat, Continuation
+from evalcore.models.template_process import TemplateProcess
 from evalcore.models.templates import PlainTemplate
+from evalcore.models.thinking import closing_mark, left_open, opening_mark, split_thinking
 from evalcore.models.tool_calls import SAMPLE, SAMPLE_CALL, ToolChat, exchange, read_calls
 from evalcore.records import Message, digest
 
@@ -48,6 +50,8 @@ class Prompter:
         self.system_prompt = system_prompt
         self.decoder_opening: list[int] = []
         """What the answer of an encoder-decoder model starts from. Empty for any other model."""
+        self.sandbox: TemplateProcess | None = None
+        """Where the chat template runs, if it is not the model's own."""
         chat = template == "auto" and tokenizer.chat_template
         self.plain = None if chat else PlainTemplate.named("none" if template == "auto" else template)
         added = tokenizer.added_tokens_decoder.values()
@@ -62,7 +66,10 @@ class Prompter:
 
     @property
     def end_of_turn_id(self) -> int | None:
-        ending = self._frame(Chat((), "Hello"), "Hello")[2]
+        try:
+            ending = self._frame(Chat((), "Hello"), "Hello")[2]
+        except Unusable:
+            return None
         return self._ids(ending)[-1] if ending else None
 
     def identity(self, files: str | None) -> str:
@@ -77,8 +84,12 @@ class Prompter:
         if isinstance(chat, ToolChat):
             return self._with_bos(self._ids(self._with_tools(chat, True)))
         # A trailing space belongs to the answer's first token.
-        text = self._plain(chat).rstrip(" ") if self.plain else self._render(self._messages(chat), True)
+        text = self._plain(chat).rstrip(" ") if self.plain else self._asking(chat)
         return self._with_bos(self._ids(text))
+
+    def opened(self, prompt: list[int]) -> str:
+        """The mark with which the template has opened the thinking at the prompt's end, or nothing."""
+        return "" if self.decoder_opening else left_open(self.decode(prompt[-16:]))
 
     def calls_tools(self) -> bool:
         """Whether the template shows tools and their results, and writes a call as `read_calls` reads it."""
@@ -100,6 +111,10 @@ class Prompter:
 
     def encode(self, request: Continuation) -> Encoded:
         answer = self._escape(request.text)
+        if opening := opening_mark(request.text):
+            # The marks of a reference's thinking are the model's to write, control tokens or not.
+            for mark in (opening, closing_mark(opening)):
+                answer = answer.replace(self._escape(mark), mark, 1)
         if isinstance(request.after, str):
             head, ending = self._escape(request.after), self.tokenizer.eos_token or ""
             answer = self._spaced(head, answer)
@@ -145,18 +160,28 @@ class Prompter:
             text = self._plain(chat)
             head = text.rstrip(" ")
             return head, text[len(head) :] + self._spaced(text, answer), eos
-        messages = self._messages(chat)
-        head, slot, tail = self._render([*messages, Message("assistant", _SLOT)], False).rpartition(_SLOT)
-        full = self._render([*messages, Message("assistant", answer)], False)
+
+        def ending_with(text: str) -> str:
+            return self._render([*self._messages(chat), Message("assistant", text)], False, chat.thinks)
+
+        head, slot, tail = ending_with(_SLOT).rpartition(_SLOT)
+        full = ending_with(answer)
         if not slot or not full.endswith(tail):
             raise Unusable("the chat template does not write out the answer")
-        if full.startswith(head):
-            answer = full[len(head) : len(full) - len(tail)]
+        written = full[len(head) : len(full) - len(tail)]
+        thinks = split_thinking(answer)[1] != answer
+        if full.startswith(head) and (not thinks or squeezed(written) == squeezed(answer)):
+            answer = written
         else:
-            # Reasoning templates open the turn differently when the answer brings its own thinking.
-            head = self._render(messages, True)
+            # Reasoning templates drop an answer's own thinking, or open the turn differently for it.
+            head = self._asking(replace(chat, thinks=thinks))
+        if opening_mark(answer):
+            head = head.removesuffix(left_open(head))
         closing = self._added.search(tail)
         return head, answer, tail[: closing.end()] if closing else eos
+
+    def _asking(self, chat: Chat) -> str:
+        return self._render(self._messages(chat), True, chat.thinks)
 
     def _messages(self, chat: Chat) -> list[Message]:
         messages = [*chat.history, Message("user", chat.prompt)]
@@ -171,22 +196,30 @@ class Prompter:
 
     def _with_tools(self, chat: ToolChat, to_generate: bool) -> str:
         later, tools = json.loads(self._escape(json.dumps([chat.later, chat.tools], ensure_ascii=False)))
-        return self._render(self._messages(chat), to_generate, later, tools)
+        return self._render(self._messages(chat), to_generate, chat.thinks, later, tools)
 
     def _render(
-        self, messages: list[Message], to_generate: bool, later: Sequence[Any] = (), tools: Any = None
+        self,
+        messages: list[Message],
+        to_generate: bool,
+        thinks: bool,
+        later: Sequence[Any] = (),
+        tools: Any = None,
     ) -> str:
         template = self.tokenizer.get_chat_template(tools=tools) if tools else self.template
+        turns = [*({"role": message.role, "content": message.content} for message in messages), *later]
+        settings = {
+            "tools": tools,
+            "add_generation_prompt": to_generate,
+            "chat_template": _TODAY.sub(lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template),
+            # Granite's and DeepSeek's templates have the second name for the switch.
+            "enable_thinking": thinks,
+            "thinking": thinks,
+        }
         try:
-            return str(
-                self.tokenizer.apply_chat_template(
-                    [*({"role": message.role, "content": message.content} for message in messages), *later],
-                    tools=tools,
-                    tokenize=False,
-                    add_generation_prompt=to_generate,
-                    chat_template=_TODAY.sub(lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template),
-                )
-            )
+            if self.sandbox:
+                return self.sandbox.render(turns, self.tokenizer.special_tokens_map | settings)
+            return str(self.tokenizer.apply_chat_template(turns, tokenize=False, **settings))
         except TemplateError as error:
             raise Unusable(f"the chat template refuses this conversation ({first_line(error)})") from None
 

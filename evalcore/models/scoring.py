@@ -12,7 +12,7 @@ from evalcore.models.hardware import batching_changes_scores
 from evalcore.models.logits import Scores, logits_at, read_scores
 from evalcore.models.packing import in_packs, longest_packable
 from evalcore.models.prompts import Encoded, Prompter, Unusable
-from evalcore.models.system import TOO_LONG, Continuation, Likelihood
+from evalcore.models.system import NOT_FINITE, TOO_LONG, Continuation, Likelihood
 from evalcore.records import digest
 
 BATCH_TOKENS = {"cpu": 1024, "mps": 1024, "cuda": 8192}
@@ -74,7 +74,7 @@ def _in_padded_batches(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[in
 
 def _likelihood(prompter: Prompter, row: Encoded, logprobs: list[float], predicted: int) -> Likelihood:
     if not all(map(math.isfinite, logprobs)):
-        return Likelihood(error="the model's output was not a finite number")
+        return Likelihood(error=NOT_FINITE)
     scored = row.ids[row.start :]
     result = Likelihood(tokens=len(scored), predicted=predicted, ids_digest=digest(scored)[:16])
     position = 0

@@ -13,7 +13,7 @@ from transformers import DynamicCache
 
 from evalcore.models.batching import unless_out_of_memory
 from evalcore.models.choosing import noise_for, ranked
-from evalcore.models.hardware import free_gpu_memory, free_memory
+from evalcore.models.hardware import gpu_memory, spare_memory
 from evalcore.models.packing import Layers, additive, cache_name, read_prompts
 from evalcore.models.system import Decoding
 
@@ -135,7 +135,7 @@ def _write(
             extend([row], logits[None])
             if key not in finished:
                 if slots is None:
-                    counts.append(min(counts[-1], _affordable(layers, longest)))
+                    counts.append(min(counts[-1], _affordable(layers, longest, model.get_memory_footprint())))
                     slots = _Slots(counts[-1], layers)
                 slots.put(len(live), layers)
                 live.append(row)
@@ -167,11 +167,11 @@ def _step(model: Any, rows: list[_Row], slots: _Slots) -> torch.Tensor:
     return logits[:, -1]
 
 
-def _affordable(layers: Layers, longest: int) -> int:
+def _affordable(layers: Layers, longest: int, weight_bytes: int) -> int:
     """How many slots memory allows. A CPU's allocator may not refuse until it is too late to halve."""
     first = layers[0][0]
     each = sum(x.nbytes for layer in layers for x in layer) / first.shape[1] * (longest + _GROWTH)
     if first.is_cuda:
-        return max(1, int(free_gpu_memory() / 2 // each))
-    spare = min(free_memory() / 3, _MOST_CPU_BYTES)
+        return max(1, int((gpu_memory() - weight_bytes) / 2 // each))
+    spare = min(spare_memory() / 3, _MOST_CPU_BYTES)
     return max(1, min(int(spare // each), MOST_CPU_TOKENS // longest))

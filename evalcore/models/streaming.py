@@ -11,11 +11,11 @@ from peft.tuners.lora import LoraLayer
 from safetensors import safe_open
 
 from evalcore.errors import InputError, ModelError
-from evalcore.models.generation import stop_tokens
+from evalcore.models.generation import THINKING_ROOM, reply_of, stop_tokens, thinking_tokens
 from evalcore.models.local import LocalSystem
 from evalcore.models.packing import cache_name
 from evalcore.models.prompts import Unusable
-from evalcore.models.system import Chat, Reply
+from evalcore.models.system import NOT_FINITE, Chat, Reply
 
 _SCALED = (".lora_A.", ".lora_B.", ".lora_embedding_")
 
@@ -87,7 +87,7 @@ def _write(
     except Unusable as reason:
         raise InputError(f"This prompt cannot be asked: {reason}.") from None
     limit = system.limit()
-    if (room := min(most, limit - len(prompt))) < 1:
+    if min(most, limit - len(prompt)) < 1:
         raise InputError(f"The prompt has {len(prompt):,} tokens and the model reads {limit:,}; shorten it.")
     stops, opening = stop_tokens(model, prompter), prompter.decoder_opening
     name = cache_name(model)
@@ -101,13 +101,13 @@ def _write(
             output = model(**inputs, use_cache=True, **{name: cache})
         cache, logits = output.get(name), output.logits[0, -1]
         if not logits.max().isfinite():
-            yield Reply(None, "the model's output was not a finite number")
+            yield Reply(None, NOT_FINITE)
             return
-        ended = (token := int(logits.argmax())) in stops
-        written += [] if ended else [token]
-        text = prompter.decode(written).strip()
-        if ended or len(written) == room:
-            yield Reply(text, "", "end" if ended else "length", len(prompt), len(written))
+        written.append(int(logits.argmax()))
+        reply = reply_of(prompter, prompt, written, stops)
+        room = most + min(thinking_tokens(prompter, prompt, written), THINKING_ROOM)
+        if reply.stop == "end" or len(written) >= min(room, limit - len(prompt)):
+            yield reply
             return
         # A character that takes several tokens is shown once it is whole.
-        yield Reply(text.rstrip("\ufffd"))
+        yield Reply((reply.text or "").rstrip("\ufffd"))

@@ -7,11 +7,13 @@ from importlib.util import find_spec
 from typing import Any, Literal, Protocol
 
 from evalcore.errors import ModelError
+from evalcore.models.thinking import split_thinking
 from evalcore.records import Example, Message, Progress, Trace
 from evalcore.spec import Spec
 
 TOO_LONG = "the answer would be cut off"
 """How the error of a `Likelihood` starts when the text is longer than the model can read."""
+NOT_FINITE = "the model's output was not a finite number"
 
 
 def require_torch(what: str) -> None:
@@ -27,13 +29,16 @@ class Chat:
     instruction: str
     input: str = ""
     """Material that goes with the instruction; Alpaca's template gives it a section of its own."""
+    thinks: bool = field(default=False, kw_only=True)
+    """Whether a template that can switch thinking on and off is to have it on."""
 
     @classmethod
     def of(cls, example: Example) -> "Chat":
         given = example.extra.get("input", "")
         instruction = example.prompt.removesuffix(f"\n\n{given}") if given else example.prompt
         material = "\n\n".join(part for part in (given, *example.context) if part)
-        return cls(tuple(example.history), instruction, material)
+        thinks = any(split_thinking(reference)[0] for reference in example.references)
+        return cls(tuple(example.history), instruction, material, thinks=thinks)
 
     @property
     def prompt(self) -> str:

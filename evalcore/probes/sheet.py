@@ -26,10 +26,13 @@ import json
 def answer(row):
     chat = [*row["history"], {"role": "user", "content": row["prompt"]}]
     inputs = tokenizer.apply_chat_template(
-        chat, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+        chat, add_generation_prompt=True, enable_thinking=False, return_dict=True, return_tensors="pt"
     ).to(model.device)
-    output = model.generate(**inputs, max_new_tokens=row["max_new_tokens"], do_sample=False)
-    return tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+    # Some models always think first, which takes tokens of its own.
+    thinks = tokenizer.decode(inputs["input_ids"][0]).rstrip().endswith("<think>")
+    opened, room = ("<think>", 4096) if thinks else ("", 0)
+    output = model.generate(**inputs, max_new_tokens=row["max_new_tokens"] + room, do_sample=False)
+    return opened + tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
 
 
 model.eval()

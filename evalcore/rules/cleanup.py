@@ -9,7 +9,7 @@ from evalcore.errors import InputError
 from evalcore.records import Answer
 from evalcore.rules.patterns import extractor
 from evalcore.rules.rule import BadArgument, no_argument
-from evalcore.rules.thinking import split_thinking
+from evalcore.rules.thinking import CUT_IN_THINKING, as_given, split_replies, split_thinking
 from evalcore.rules.wrappers import unwrap
 
 Clean = Callable[[list[str]], list[str | None]]
@@ -69,19 +69,21 @@ def check_steps(steps: list[str]) -> None:
 def prepare(answers: list[Answer], steps: list[str]) -> list[Answer]:
     """The answers as they are scored. Each starts from its reply as given, whatever cleaned it before."""
     cleaners = [_parse(typed) for typed in steps]
-    parts = [split_thinking(reply) for answer in answers if (reply := _reply(answer)) is not None]
-    texts = [text for _, text in parts]
+    parts = split_replies(answers)
+    texts = [text for _, text in parts if text is not None]
     for clean in cleaners:
         texts = _merged(texts, clean(texts))
-    cleaned = iter(zip(parts, texts, strict=True))
+    cleaned = iter(texts)
     prepared = []
-    for answer in answers:
-        if (reply := _reply(answer)) is not None:
-            (thinking, _), text = next(cleaned)
+    for answer, (thinking, bare) in zip(answers, parts, strict=True):
+        if (reply := as_given(answer)) is not None:
+            text = None if bare is None else next(cleaned)
             if text != answer.text or thinking:
                 # An endpoint may send its thinking apart from the reply, and that is kept.
                 thinking = thinking or answer.thinking
-                answer = replace(answer, text=text, thinking=thinking, raw=None if text == reply else reply)
+                error = CUT_IN_THINKING if text is None else ""
+                raw = None if text == reply else reply
+                answer = replace(answer, text=text, error=error, thinking=thinking, raw=raw)
         prepared.append(answer)
     return prepared
 
@@ -99,7 +101,7 @@ def cleaning_notes(prepared: list[Answer], steps: list[str]) -> list[str]:
     if any(thought := [bool(answer.thinking) for answer in given]):
         notes.append(f"Thinking text was set aside, and is not scored, in these answers: {tally(thought)}.")
     # Answers keep only their first and last form, so the steps are replayed to count each one's part.
-    texts = [split_thinking(_reply(answer) or "")[1] for answer in given] if steps else []
+    texts = [split_thinking(as_given(answer) or "")[1] for answer in given] if steps else []
     for typed in steps:
         results = _parse(typed)(texts)
         before, texts = texts, _merged(texts, results)
@@ -111,10 +113,6 @@ def cleaning_notes(prepared: list[Answer], steps: list[str]) -> list[str]:
             note += f" It found no match in these, which stay as they were: {missed}."
         notes.append(note)
     return notes
-
-
-def _reply(answer: Answer) -> str | None:
-    return answer.text if answer.raw is None else answer.raw
 
 
 def _merged(texts: list[str], results: list[str | None]) -> list[str]:

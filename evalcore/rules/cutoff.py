@@ -48,8 +48,7 @@ def cut_off(answers: list[Answer]) -> list[Score]:
         elif index in fixed:
             sign = f"{FIXED}, {len(reply):,} characters"
         else:
-            never_answered = answer.thinking and not answer.text
-            sign = MID_SENTENCE if never_answered or index in broken else ""
+            sign = MID_SENTENCE if index in broken else ""
         scores.append(Score(value=float(bool(sign)), reason=sign or "no sign of a cut"))
     return scores
 

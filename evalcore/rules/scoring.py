@@ -8,6 +8,7 @@ from evalcore.rules.format_only import format_only, unwrapped
 from evalcore.rules.health import CHECKS, Reply, health_findings
 from evalcore.rules.proposal import propose
 from evalcore.rules.rule import Case, Rule
+from evalcore.rules.thinking import to_match
 
 ALWAYS = ("length", *CHECKS)
 
@@ -24,7 +25,7 @@ def rules_named(
     """
     chosen = {}
     if typed is None:
-        chosen = {rule.metric.name: rule for rule in propose(examples, answers)}
+        chosen = {rule.metric.name: rule for rule in propose(list(map(to_match, examples)), answers)}
         typed = [name for name in needed if is_rule(name)]
     for name in [*typed, *ALWAYS]:
         chosen.setdefault(name, parse_rule(name))
@@ -44,7 +45,7 @@ def score_rules(
     the user's functions, which are called once for each answer.
     """
     rules = [*own, *rules_named(typed, examples, answers, needed)]
-    by_id = {example.id: example for example in examples}
+    by_id = {example.id: to_match(example) for example in examples}
     rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
     bare = unwrapped(rows)
     scored = Scored(metrics=[rule.metric for rule in rules])

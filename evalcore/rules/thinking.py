@@ -1,31 +1,54 @@
-"""Telling a reasoning model's thinking from its answer."""
+"""Which replies never got past their thinking, and references without theirs."""
 
-import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from statistics import median
 
-_TAGS = ("think", "thinking", "thought", "reasoning", "seed:think")
-_MARKS = {
-    **{f"<{tag}>": f"</{tag}>" for tag in _TAGS},
-    "[think]": "[/think]",
-    "◁think▷": "◁/think▷",
-    "<|begin_of_thought|>": "<|end_of_thought|>",
-    "<|start_thinking|>": "<|end_thinking|>",
-    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
-}
-_OPENING = re.compile(rf"\s*({'|'.join(map(re.escape, _MARKS))})", re.IGNORECASE | re.ASCII)
-_CLOSING = {opening: re.compile(re.escape(closing), re.IGNORECASE) for opening, closing in _MARKS.items()}
-# After a quotation mark or backtick, the tag is being talked about.
-_LONE_CLOSING = re.compile(r"</(?<![`'\"]</)(think|thinking|thought|seed:think)>")
+from evalcore.models.thinking import CUT_IN_THINKING, cut_in_thinking, opening_mark, split_thinking
+from evalcore.records import Answer, Example
+
+__all__ = ["CUT_IN_THINKING", "as_given", "cut_in_thinking", "split_replies", "split_thinking", "to_match"]
+
+_LEAST_SHARE_CLOSED = 0.1
 
 
-def split_thinking(reply: str) -> tuple[str, str]:
-    """(thinking, answer). Thinking comes first: a tag that opens further in is part of the answer."""
-    thoughts, start = [], 0
-    while opening := _OPENING.match(reply, start):
-        closing = _CLOSING[opening[1].lower()].search(reply, opening.end())
-        # Thinking that never closed ran out of tokens before any answer.
-        end, start = closing.span() if closing else (len(reply), len(reply))
-        thoughts.append(reply[opening.end() : end].strip())
-    # Some templates put the opening tag in the prompt, so the reply holds only the closing one.
-    if not start and (lone := _LONE_CLOSING.search(reply)) and f"<{lone[1]}>" not in reply[: lone.start()]:
-        thoughts, start = [reply[: lone.start()].strip()], lone.end()
-    return ("\n\n".join(filter(None, thoughts)), reply[start:].strip()) if start else ("", reply)
+def as_given(answer: Answer) -> str | None:
+    return answer.text if answer.raw is None else answer.raw
+
+
+def split_replies(answers: list[Answer]) -> list[tuple[str, str | None]]:
+    """(thinking, answer) for each. The answer is None where there is no reply, or it was cut in thinking."""
+    replies = [as_given(answer) or "" for answer in answers]
+    parts = list(map(split_thinking, replies))
+    usual = _unopened_thinking(answers, replies, parts)
+    split: list[tuple[str, str | None]] = []
+    for answer, reply, (thinking, text) in zip(answers, replies, parts, strict=True):
+        # Where the template opened the thinking, a reply that was cut in it holds no tag at all.
+        untagged = answer.system in usual and text == reply and answer.stop != "end"
+        if as_given(answer) is None:
+            split.append(("", None))
+        elif untagged and (answer.stop == "length" or len(reply) >= usual[answer.system]):
+            split.append((reply.strip(), None))
+        elif cut_in_thinking(reply, answer.stop) or (answer.thinking and not reply and answer.stop != "end"):
+            split.append((thinking, None))
+        else:
+            split.append((thinking, text))
+    return split
+
+
+def to_match(example: Example) -> Example:
+    """An answer is scored without its thinking, so it is set against references without theirs."""
+    references = [split_thinking(reference)[1] for reference in example.references]
+    return example if references == example.references else replace(example, references=references)
+
+
+def _unopened_thinking(
+    answers: list[Answer], replies: list[str], parts: list[tuple[str, str]]
+) -> dict[str, float]:
+    """Its median length, for each system whose replies close a thinking that they never opened."""
+    lengths: dict[str, list[int]] = defaultdict(list)
+    for answer, reply, (thinking, _) in zip(answers, replies, parts, strict=True):
+        if thinking and not opening_mark(reply):
+            lengths[answer.system].append(len(thinking))
+    totals = Counter(answer.system for answer in answers)
+    return {s: median(found) for s, found in lengths.items() if len(found) >= _LEAST_SHARE_CLOSED * totals[s]}

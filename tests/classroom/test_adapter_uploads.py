@@ -7,7 +7,7 @@ import pytest
 from evalcore.classroom import adapters, assignments, scoring, submissions, worker
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.roles import INSTRUCTOR, Actor
-from evalcore.errors import InputError
+from evalcore.errors import InputError, ModelError
 from evalcore.inputs.examples import read_held_out
 from evalcore.runner import evaluate
 from evalcore.spec import Spec
@@ -99,3 +99,78 @@ def test_an_adapter_scores_as_it_does_alone_and_the_base_answers_once(
     assert tuned.systems == typed.systems == ["base", "submission"] and calls == [1]
     assert tuned.rows("submission", "loss")[0].delta == pytest.approx(alone.rows("tuned", "loss")[0].delta)
     assert all(typed.answer[e.id, "base"].text == tuned.answer[e.id, "base"].text for e in made.questions)
+
+
+def unpacked(heldout, base, folder, into, **more):
+    files = {f"out/{file.name}": file.read_bytes() for file in folder.iterdir()}
+    (path := into.with_suffix(".zip")).write_bytes(zipped(files | {f"out/{k}": v for k, v in more.items()}))
+    adapters.unpack(lab(heldout, str(base)), path, into)
+    return into
+
+
+@pytest.mark.parametrize("saved", ["template", "tokenizer", "old config"])
+def test_an_upload_is_scored_with_the_tokenizer_and_template_of_its_training(
+    saved, heldout, tiny_base, tmp_path, on_cpu
+):
+    from tests.models import plain, tiny
+    from tests.models.helpers import REQUESTS, likelihoods, spec_for
+
+    template = "{{ bos_token }}Be brief.{{ eos_token }}" + tiny.CHATML
+    folder = tiny.save_adapter(tmp_path / "tuned", tiny_base)
+    words = tiny.tokenizer(340 if saved == "template" else 300, template)
+    words.save_pretrained(folder)
+    if saved == "template":
+        for file in folder.glob("tokenizer*"):
+            file.unlink()
+    if saved == "old config":
+        (folder / "chat_template.jinja").unlink()
+        config = {"chat_template": template, "bos_token": {"content": "<s>"}, "eos_token": "<|im_end|>"}
+        config |= {"auto_map": {"AutoTokenizer": ["own.Tokenizer", None]}, "tokenizer_file": "other.json"}
+        (folder / "tokenizer_config.json").write_text(json.dumps(config), "utf-8")
+    out = unpacked(heldout, tiny_base, folder, tmp_path / "out")
+    assert not any(
+        b"own.Tokenizer" in f.read_bytes() or b"other.json" in f.read_bytes() for f in out.iterdir()
+    )
+
+    _, (result,) = likelihoods(spec_for(tiny_base, out), REQUESTS[:1])
+    asked = [{"role": "user", "content": "Hi"}]
+    prompt = words.apply_chat_template(asked, add_generation_prompt=True, return_dict=False)
+    ids = prompt + words.encode("Yes<|im_end|>")
+    expected, _ = plain.logprobs(plain.load(tiny_base, adapter=folder), ids, len(prompt))
+    assert result.logprobs == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_upload_for_a_model_with_a_vision_tower(heldout, tmp_path, on_cpu):
+    from tests.models import tiny
+    from tests.models.helpers import likelihoods, spec_for
+
+    base = tiny.save_with_vision(tmp_path / "model", "qwen3_5")
+    folder = tiny.save_adapter(tmp_path / "tuned", tiny.AutoModelForImageTextToText.from_pretrained(base))
+    bare, alone, uploaded = likelihoods(
+        spec_for(base, folder, unpacked(heldout, base, folder, tmp_path / "out"))
+    )
+    assert bare != alone == uploaded
+
+
+def test_a_template_neither_runs_without_end_nor_quotes_the_questions(
+    heldout, tiny_base, tiny_adapter, tmp_path, monkeypatch
+):
+    from tests.models.helpers import QUESTIONS, replies, spec_for
+
+    monkeypatch.setattr("evalcore.models.template_process.SECONDS", 1)
+    template = (
+        "{% if messages[0].content == 'Hi' %}{{ raise_exception(messages[0].content * 3) }}{% endif %}"
+        "{% if 'colour' in messages[0].content %}"
+        "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}{% endif %}"
+    )
+    out = unpacked(heldout, tiny_base, tiny_adapter, tmp_path / "out", **{"chat_template.jinja": template})
+    _, (refused,) = replies(spec_for(tiny_base, out), QUESTIONS[:1])
+    assert refused.error == "the chat template refuses this conversation (it was saved with out)"
+    with pytest.raises(ModelError, match="saved with out takes too much time or memory"):
+        replies(spec_for(tiny_base, out), QUESTIONS[2:])
+
+
+@pytest.mark.parametrize("file", ["tokenizer_config.json", "chat_template.jinja"])
+def test_tokenizer_files_that_cannot_be_read_are_refused(heldout, file):
+    with pytest.raises(InputError, match=f"{file} is too large or cannot be read"):
+        submissions.submit(ANA, lab(heldout).id, "adapter.zip", zipped(adapter() | {file: b"\xff["}))

@@ -1,8 +1,6 @@
 """A whole evaluation against a plain transformers + peft loop, example by example."""
 
 import pytest
-import torch
-from peft import PeftModel
 from transformers import AutoTokenizer
 
 from tests.models import plain, tiny
@@ -40,19 +38,13 @@ def test_smollm2_in_4_bit_with_an_adapter_from_plain_peft(data, tmp_path):
 def test_a_tiny_model_in_each_quantisation(data, tmp_path, quant, saved_as):
     base = tiny.save_model(tmp_path / "model", dtype=saved_as)
     adapter = tiny.save_adapter(tmp_path / "theirs", base, dtype=saved_as)
-    kernel = {"dense_copy": False} if quant == "8bit" else {}
-    assert_matches(loss_run(data, base, adapter, quant=quant, **kernel), base, adapter, quant)
+    assert_matches(loss_run(data, base, adapter, quant=quant), base, adapter, quant)
 
 
-def test_8_bit_runs_on_a_dense_copy_of_its_rounded_weights(data, tiny_base, tiny_adapter):
-    def expanded(base, quant, adapter):
-        model = plain.load(base, quant).dequantize(dtype=torch.float32)
-        return PeftModel.from_pretrained(model, adapter).eval() if adapter else model
-
-    run = loss_run(data, tiny_base, tiny_adapter, quant="8bit")
-    assert run.provenance["systems"]["base"]["dense_copy"]
-    assert_matches(run, tiny_base, tiny_adapter, "8bit", expanded)
-    assert loss_of(run, "base") != loss_of(loss_run(data, tiny_base), "base")
+def test_8_bit_rounds_activations_even_when_a_dense_copy_is_asked_for(data, tiny_base, tiny_adapter):
+    run = loss_run(data, tiny_base, tiny_adapter, quant="8bit", dense_copy=True)
+    assert not run.provenance["systems"]["base"]["dense_copy"]
+    assert_matches(run, tiny_base, tiny_adapter, "8bit")
 
 
 def test_the_8_bit_kernel_does_not_flood_the_log(data, tiny_base, caplog):

@@ -27,7 +27,7 @@ def test_a_merged_adapter_scores_the_same_and_leaves_the_base_untouched(kind, ro
     folder = tiny.save_model(tmp_path / "model", kind=kind)
     adapter = tiny.save_adapter(tmp_path / "tuned", folder, use_rslora=True)
     if not roomy:
-        monkeypatch.setattr(merging, "free_memory", lambda: 0)
+        monkeypatch.setattr(merging, "spare_memory", lambda: 0)
     with local_systems(spec_for(folder, adapter)) as (base, tuned):
         calls = []
         for name, layer in tuned.model().named_modules():
@@ -61,16 +61,17 @@ def test_a_later_run_computes_only_its_new_adapter(tiny_base, tiny_adapter, held
 
 @pytest.mark.parametrize(
     ("gigabytes", "expected"),
-    [(64, ("float32", True)), (16, ("float32", False)), (12, ("bfloat16", False)), (8, None)],
+    [(96, ("float32", True)), (32, ("float32", False)), (12, ("bfloat16", False)), (6, None)],
 )
 def test_the_dense_copy_is_made_only_where_it_fits(gigabytes, expected, monkeypatch):
-    monkeypatch.setattr(hardware, "free_memory", lambda: gigabytes * 1e9)
-    placement = hardware.fitting(hardware.Size(int(6.5e9), int(1.1e9)), "8bit")
+    monkeypatch.setattr(hardware, "total_memory", lambda: gigabytes * 1e9)
+    monkeypatch.setattr(hardware.cpu_kernel, "available", lambda: False)
+    placement = hardware.fitting(hardware.Size(int(6.5e9), int(1.1e9)), "4bit")
     assert (placement and (placement.dtype, placement.dense_copy)) == expected
 
 
 def test_the_doctor_runs_the_kernels_and_sizes_up_models(monkeypatch):
-    monkeypatch.setattr(hardware, "free_memory", lambda: 8e9)
+    monkeypatch.setattr(hardware, "total_memory", lambda: 8e9)
     said = dict(examine())
     assert said["4-bit kernel"] == said["8-bit kernel"] == "works on the CPU"
     assert said["7B model"] == "fits 4-bit (slowly)"

@@ -6,7 +6,13 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoModelForSeq2SeqLM,
+    PreTrainedTokenizerFast,
+)
 
 CHATML = (
     "{% for message in messages %}"
@@ -65,6 +71,30 @@ def save_model(
     torch.manual_seed(seed)
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **shape | config))
     model.to(getattr(torch, dtype)).save_pretrained(folder)
+    words.save_pretrained(folder)
+    return folder
+
+
+def save_with_vision(folder: Path, kind: str) -> Path:
+    """A Qwen3.5 or a Mistral 3, which are published with a vision tower."""
+    words = tokenizer()
+    shape = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 4, "head_dim": 16}
+    text = shape | {"vocab_size": len(words), "num_hidden_layers": 2, "num_key_value_heads": 2}
+    text |= {"initializer_range": 0.15, "eos_token_id": words.eos_token_id}
+    vision = shape | {"num_hidden_layers": 1}
+    if kind == "qwen3_5":
+        text |= {"layer_types": ["linear_attention", "full_attention"], "head_dim": 256}
+        text |= {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+        vision = {
+            "depth": 1,
+            "hidden_size": 32,
+            "intermediate_size": 32,
+            "num_heads": 2,
+            "out_hidden_size": 64,
+        }
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, text_config=text, vision_config=vision, tie_word_embeddings=False)
+    AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
     words.save_pretrained(folder)
     return folder
 

@@ -24,7 +24,11 @@ def cleaned(text, *steps):
         ("<think>a</think><think>b</think>Paris", "a\n\nb", "Paris"),
         ("<think>\n\n</think>\n\nParis", "", "Paris"),
         ("hm\n</think>\nParis", "hm", "Paris"),
-        ("<think>hm, let me", "hm, let me", ""),
+        ("<|channel>thought\nhm\n<channel|>Paris", "hm", "Paris"),
+        ("hm<channel|>Paris", "hm", "Paris"),
+        ("<think>hm, let me", "hm, let me", None),
+        ("<|channel>thought\nhm, let me", "hm, let me", None),
+        ("<think>hm</think>\n", "hm", None),
     ],
 )
 def test_thinking_is_set_aside_and_the_reply_kept(reply, thinking, text):
@@ -96,6 +100,21 @@ def test_steps_run_in_order_and_a_stored_answer_can_be_cleaned_differently():
     assert [answer.text for answer in first] == ["7", None]
     assert prepare(first, [r"stop:\n"]) == prepare(given, [r"stop:\n"])
     assert prepare(prepare(answers("$7$"), ["unwrap"]), []) == answers("$7$")
+
+
+def test_a_reply_without_tags_is_cut_thinking_where_the_others_close_theirs():
+    given = answers("Let me see.</think>7", "Let me see now, if", "7")
+    prepared = prepare(given + answers("Let me see now, if", system="tuned"), [])
+    assert [answer.text for answer in prepared] == ["7", None, "7", "Let me see now, if"]
+    assert prepared[1].error == "the reply was cut off inside its thinking, before any answer"
+    assert prepare(prepared, []) == prepared
+
+
+@pytest.mark.parametrize(("stop", "text"), [("length", None), ("end", "")])
+def test_a_model_that_ends_its_turn_in_thinking_gave_an_empty_answer(stop, text):
+    inline = Answer(example="1", system="base", text="<think>hm", stop=stop)
+    apart = Answer(example="2", system="base", text="", thinking="hm", stop=stop)
+    assert [answer.text for answer in prepare([inline, apart], [])] == [text, text]
 
 
 def test_thinking_that_an_endpoint_sent_apart_is_kept():
