@@ -86,5 +86,5 @@ def test_a_zero_a_renamed_criterion_and_a_file_that_is_made_to_count(course):
     visit.click("Count this one instead")
     ada.open("submit").shows("20231.csv. Scored, and this is the one that counts")
     visit.page.get_by_text("It is somebody else's").click()
-    visit.click("Remove it").click("for good").shows("Ada Lovelace")
+    visit.click("Remove it").click("for good").shows("Better")
     assert [one.file_name for one in submissions.listing(INSTRUCTOR, assignment)] == ["own.csv"]

@@ -1,5 +1,7 @@
 import csv
 import io
+import sqlite3
+from contextlib import closing
 
 import pytest
 from python_calamine import CalamineWorkbook
@@ -19,6 +21,7 @@ from evalcore.classroom import (
 from evalcore.classroom.roles import GUEST, INSTRUCTOR, Actor
 from evalcore.errors import Forbidden, InputError
 from evalcore.records import Example
+from evalcore.store.db import MIGRATIONS
 from tests.classroom.handed_in import answers, lab, unzipped
 
 ADA, CRITERIA = Actor("student", "20231"), {"Method": 6, "Honesty": 4}
@@ -240,3 +243,12 @@ def test_a_dropped_essay_is_added_to_the_students_own_commentary_once():
     for _ in range(2):
         bulk.drop(INSTRUCTOR, assignment, [("20231.csv", answers()), ("20231.md", b"Dropped.")])
     assert submissions.get(ADA, own.id).commentary == "Typed.\n\nDropped."
+
+
+def test_a_mark_from_the_first_schema_opens_and_can_be_reached(evalcore_home):
+    evalcore_home.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(evalcore_home / "evalcore.db")) as db:
+        mark = """INSERT INTO marks VALUES (1, '20231', 'removed', '{"Points": 80}', 'Good')"""
+        db.executescript(f"{MIGRATIONS[0]}; {mark}; PRAGMA user_version = 1")
+    row = triage.table(INSTRUCTOR, lab())[0]
+    assert (row.student, row.submission, row.mark.total, row.mark.comment) == ("20231", None, 80, "Good")
