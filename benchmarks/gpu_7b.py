@@ -80,7 +80,7 @@ def main(folder: Path) -> int:
     # Neither side should pay for the first read of the files or the kernels' start.
     plain_losses(base, adapter, chats[:2])
 
-    # What a 16 GB card would have free, so that batches are sized as they would be there.
+    # What a 16 GB card would have free, so that batches halve as they would there.
     start()
     ballast = torch.empty(
         max(0, torch.cuda.mem_get_info()[0] - FREE_ON_SMALL_CARD), dtype=torch.uint8, device="cuda"

@@ -1,6 +1,9 @@
 """Telling a reasoning model's thinking from its answer."""
 
 import re
+from dataclasses import replace
+
+from evalcore.records import Example
 
 CUT_IN_THINKING = "the reply was cut off inside its thinking, before any answer"
 
@@ -34,6 +37,12 @@ def split_thinking(reply: str) -> tuple[str, str]:
     if not start and (lone := _LONE_CLOSING.search(reply)) and f"<{lone[1]}>" not in reply[: lone.start()]:
         thoughts, start = [reply[: lone.start()].strip()], lone.end()
     return ("\n\n".join(filter(None, thoughts)), reply[start:].strip()) if start else ("", reply)
+
+
+def to_match(example: Example) -> Example:
+    """An answer is scored without its thinking, so it is set against references without theirs."""
+    references = [split_thinking(reference)[1] for reference in example.references]
+    return example if references == example.references else replace(example, references=references)
 
 
 def cut_in_thinking(reply: str, stop: str | None) -> bool:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from evalcore.models.thinking import to_match
 from evalcore.records import Answer, Example, Score, Scored
 from evalcore.rules.catalogue import is_rule, parse_rule
 from evalcore.rules.format_only import format_only, unwrapped
 from evalcore.rules.health import CHECKS, Reply, health_findings
 from evalcore.rules.proposal import propose
 from evalcore.rules.rule import Case, Rule
-from evalcore.rules.thinking import to_match
 
 ALWAYS = ("length", *CHECKS)
 

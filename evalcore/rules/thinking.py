@@ -1,13 +1,12 @@
-"""Which replies never got past their thinking, and references without theirs."""
+"""Which replies never got past their thinking."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from statistics import median
 
 from evalcore.models.thinking import CUT_IN_THINKING, cut_in_thinking, opening_mark, split_thinking
-from evalcore.records import Answer, Example
+from evalcore.records import Answer
 
-__all__ = ["CUT_IN_THINKING", "as_given", "cut_in_thinking", "split_replies", "split_thinking", "to_match"]
+__all__ = ["CUT_IN_THINKING", "as_given", "cut_in_thinking", "split_replies", "split_thinking"]
 
 _LEAST_SHARE_CLOSED = 0.1
 
@@ -34,12 +33,6 @@ def split_replies(answers: list[Answer]) -> list[tuple[str, str | None]]:
         else:
             split.append((thinking, text))
     return split
-
-
-def to_match(example: Example) -> Example:
-    """An answer is scored without its thinking, so it is set against references without theirs."""
-    references = [split_thinking(reference)[1] for reference in example.references]
-    return example if references == example.references else replace(example, references=references)
 
 
 def _unopened_thinking(

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from evalcore.errors import InputError
 from evalcore.records import Answer
 from evalcore.rules.cleanup import STEPS, check_steps, cleaning_notes, prepare
+from evalcore.runner import evaluate
+from evalcore.spec import Spec
 
 
 def answers(*texts, system="base"):
@@ -152,3 +154,12 @@ def test_cleaning_twice_is_cleaning_once_and_loses_nothing(text):
     once = prepare(answers(text), ["unwrap", r"stop:\n"])
     assert prepare(once, ["unwrap", r"stop:\n"]) == once
     assert (once[0].raw or once[0].text) == text
+
+
+def test_an_upload_that_was_cut_in_its_thinking_gives_no_gain(tmp_path):
+    rows = "".join(f"Capital {n}?,Paris,<think>Let me see {n},Paris\n" for n in range(20))
+    (file := tmp_path / "answers.csv").write_text("prompt,reference,base,tuned\n" + rows, "utf-8")
+    run = evaluate(Spec(answers=[str(file)], rules=["exact_match"]))
+    assert {score.value for score in run.column("exact_match", "base").values()} == {None}
+    assert {(row.n_paired, row.delta) for row in run.rows("tuned")} == {(0, None)}
+    assert "unscored" in {finding.code for finding in run.findings}
