@@ -25,7 +25,7 @@ if names := list(probes.by_probe(run)):
             with (fold := st.expander(label, key=f"broken {name}", on_change="rerun")):
                 if fold.open:
                     paged(list(items), partial(probes.pairs, run, system, items), 5, name)
-        elif system != run.baseline and any(m.direction != "neither" for m in probes.by_probe(run)[name]):
+        elif probes.compared(run, system, name):
             waiting.append(Text("No question that was scored for both systems newly broke.", "small"))
     draw(*waiting, *probes.trust(run))
     browse(run, system, "probes")

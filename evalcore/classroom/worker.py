@@ -177,7 +177,7 @@ def _score(submission: Submission, run_id: str) -> None:
     # A worker that was killed just after saving has left a run under this id.
     runs.delete(run_id)
     name = f"{assignment.title}, receipt {submission.id}"
-    runs.save(run.model_copy(update={"id": run_id, "name": name}), "submission", made_of=[run.id])
+    runs.save(run.model_copy(update={"id": run_id, "name": name}), owner="submission", made_of=[run.id])
 
 
 def _answer_with_a_base() -> bool:

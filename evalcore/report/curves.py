@@ -6,7 +6,7 @@ from typing import Any
 
 import altair as alt
 
-from evalcore.analysis import training, wording
+from evalcore.analysis import paired, training, wording
 from evalcore.inputs.trainer_state import Curve, Point
 from evalcore.records import Metric, Run, View
 from evalcore.report.blocks import Block, Figure, Text
@@ -97,7 +97,7 @@ def _thinned(points: list[Point]) -> list[Point]:
 
 
 def _progress(run: Run, metric: Metric, unit: str, places: dict[str, float]) -> Figure | None:
-    summary = {row.system: row for row in run.summary if row.metric == metric.name and row.mean is not None}
+    summary = {name: row for name, row in paired.figures(run, metric).items() if row.mean is not None}
     rows: list[dict[str, Any]] = [
         {
             "system": name,

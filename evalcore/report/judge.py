@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalcore.analysis import agreement, wording
+from evalcore.analysis import agreement, paired, wording
 from evalcore.judge.pairwise import length_adjusted
 from evalcore.judge.panel import SECOND
 from evalcore.rates import wilson
@@ -72,7 +72,8 @@ def outcomes(run: Run, system: str) -> list[Block]:
                 wins.rows.append(_wins(run, metric, row))
         elif metric.kind == "number" and metric.pass_mark is not None:
             title = Cell(metric.title, f"a score of {metric.pass_mark:g} or more")
-            passes.rows.append([title, *(_passes(rows[metric.name, name]) for name in systems)])
+            shown = paired.figures(run, metric, systems)
+            passes.rows.append([title, *(_passes(shown[name]) for name in systems)])
     key = Text(
         "Each pair is judged in both orders, and a verdict that flips is a tie. The win rate counts a tie as "
         "half, so 50% is a draw. “At equal length” estimates it for answers that are equally long.",

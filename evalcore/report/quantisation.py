@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalcore.analysis import wording
+from evalcore.analysis import paired, wording
 from evalcore.records import TASK, Run
 from evalcore.report.blocks import Block, Cell, Heading, Table, Text
 from evalcore.report.examples import loss_measure
@@ -74,10 +74,10 @@ def _loss_title(run: Run) -> str:
 
 
 def _loss(run: Run, system: str) -> Cell:
-    if not (rows := run.rows(system, "loss")):
+    if not run.rows(system, "loss"):
         return Cell("–", "not measured")
     metric = loss_measure(run)
-    row = next(row for row in rows if row.metric == metric.name)
+    row = paired.figures(run, metric)[system]
     # The usual two decimals would hide what 8-bit does.
     figure = "–" if row.mean is None else f"{row.mean:.3f}"
     if row.delta is None or row.verdict is None:

@@ -1,6 +1,6 @@
 """An experiment's variants side by side: how each asks, and how each did."""
 
-from evalcore.analysis import wording
+from evalcore.analysis import paired, wording
 from evalcore.records import Metric, Run, Summary
 from evalcore.report.blocks import Block, Cell, Facts, Folded, Table, Text
 from evalcore.spec import Spec
@@ -13,8 +13,9 @@ def side_by_side(run: Run) -> list[Block]:
     # Most of a prompt's effect on a small model is whether it gives a label at all.
     metrics = [m for m in run.metrics if m.primary or m.name.partition(":")[0] == _UNREAD][:_SHOWN]
     table = Table(["Variant", *map(wording.title, metrics)], [])
+    shown = {metric.name: paired.figures(run, metric) for metric in metrics}
     for system in run.systems:
-        rows = {row.metric: row for row in run.rows(system)}
+        rows = {name: by_system[system] for name, by_system in shown.items()}
         role = "baseline" * (system == run.baseline)
         table.rows.append([Cell(system, role), *(_cell(metric, rows[metric.name]) for metric in metrics)])
     asked = [
