@@ -1,6 +1,7 @@
 """The long table of scores as arrays, one set for each metric and system."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from evalcore.analysis.corpus import Corpus
 from evalcore.analysis.stats import Floats, Sample
-from evalcore.records import Metric, Score, columns
+from evalcore.records import Example, Metric, Score, columns
 
 Mask = NDArray[np.bool_]
 
@@ -25,6 +26,8 @@ class Column(NamedTuple):
     """(examples, k), where k is 0 unless it is a corpus metric."""
     present: Mask
     scored: Mask
+    units: NDArray[np.intp]
+    """The turns of one conversation share a number, since they are not separate evidence."""
 
     def subset(self, places: NDArray[np.intp]) -> "Column":
         return Column._make(array[places] for array in self)
@@ -32,24 +35,51 @@ class Column(NamedTuple):
     def sample(self, mask: Mask) -> Sample:
         return Sample(self.values[mask], self.weights[mask])
 
+    def by_unit(self, mask: Mask) -> Sample:
+        """What tests and intervals rest on."""
+        values, weights = self.sample(mask)
+        totals = self._summed(weights, mask)
+        if len(totals) == len(weights):
+            return Sample(values, weights)
+        return Sample(self._summed(values * weights, mask) / totals, totals)
+
     def corpus(self, metric: Metric, mask: Mask) -> Corpus:
-        return Corpus(metric.corpus, self.counts[mask], self.weights[mask])
+        return Corpus(
+            metric.corpus, *(self._summed(rows[mask], mask) for rows in (self.counts, self.weights))
+        )
+
+    def _summed(self, rows: Floats, mask: Mask) -> Floats:
+        units, places = np.unique(self.units[mask], return_inverse=True)
+        if len(units) == len(rows):
+            return rows
+        sums = np.zeros((len(units), *rows.shape[1:]))
+        np.add.at(sums, places, rows)
+        return sums
 
 
 def tabulate(
-    metrics: list[Metric], systems: list[str], scores: list[Score]
+    metrics: list[Metric], systems: list[str], scores: list[Score], examples: Sequence[Example]
 ) -> tuple[dict[str, int], dict[str, dict[str, Column]]]:
     """Each example's place, and the columns by metric and system."""
     cells = columns(scores)
     # Sorted, so that the seeded swaps meet the same examples whatever the order of the scores.
     place = {example: index for index, example in enumerate(sorted(set().union(*cells.values())))}
+    units, first = np.arange(len(place), dtype=np.intp), dict[str, int]()
+    for example in sorted(
+        (e for e in examples if "conversation" in e.extra and e.id in place), key=lambda e: e.id
+    ):
+        units[place[example.id]] = first.setdefault(str(example.extra["conversation"]), place[example.id])
     return place, {
-        metric.name: {name: _column(metric, cells.get((metric.name, name), {}), place) for name in systems}
+        metric.name: {
+            name: _column(metric, cells.get((metric.name, name), {}), place, units) for name in systems
+        }
         for metric in metrics
     }
 
 
-def _column(metric: Metric, cells: dict[str, Score], place: dict[str, int]) -> Column:
+def _column(
+    metric: Metric, cells: dict[str, Score], place: dict[str, int], units: NDArray[np.intp]
+) -> Column:
     values, weights = np.full(len(place), np.nan), np.ones(len(place))
     present = np.zeros(len(place), dtype=np.bool_)
     places = np.array([place[example] for example in cells], dtype=np.intp)
@@ -64,4 +94,4 @@ def _column(metric: Metric, cells: dict[str, Score], place: dict[str, int]) -> C
         if given:
             counts[list(given)] = list(given.values())
         scored &= np.isfinite(counts).all(axis=1)
-    return Column(values, weights, counts, present, scored)
+    return Column(values, weights, counts, present, scored, units)

@@ -243,3 +243,15 @@ def test_intervals_cover_the_truth(name, n):
 @pytest.mark.parametrize("n", [10, 50])
 def test_pass_fail_intervals_cover_the_truth_at_any_rates(n):
     assert calibration.worst_pass_fail_coverage(n) >= 0.93
+
+
+@pytest.mark.parametrize(("conversations", "verdict"), [(3, "unclear"), (12, "better")])
+def test_the_turns_of_a_conversation_count_once(conversations, verdict):
+    metric = Metric(name="m", view="rules", direction="higher", kind="pass_fail")
+    turns = [
+        Example(id=f"{n}.{t}", extra={"conversation": n}) for n in range(conversations) for t in range(8)
+    ]
+    scores = [Score(value=v).at(e.id, system, "m") for e in turns for v, system in enumerate("ab")]
+    row = summarise([metric], ["a", "b"], scores, examples=turns)[1]
+    assert (row.verdict, row.n_paired, row.delta) == (verdict, len(turns), 1)
+    assert row.p == pytest.approx(0.5 ** (conversations - 1))
