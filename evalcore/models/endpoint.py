@@ -84,7 +84,8 @@ class Endpoint:
             return True
         # A judge's verdicts are paid for, and keep a class's marks on one scale. They are asked for again
         # only at a server of one's own, where they are free and the weights may have been swapped.
-        own = self._served.shape or (self.cost(1, 1) == 0 and not is_hosted(self.connection))
+        free = self.cost(1, 1) == 0 if self.connection.prices else bool(self._served.shape)
+        own = free and not is_hosted(self.connection)
         return judging and not own
 
     def describe(self) -> dict[str, Any]:

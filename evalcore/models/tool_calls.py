@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import Any, Protocol, runtime_checkable
 
 from evalcore.models.system import Chat
@@ -78,7 +77,8 @@ def as_signed(turns: Sequence[Json], parts: Json | None) -> list[Json]:
     if parts is None or not turns[0].get("tool_calls"):
         return list(turns)
     made = [turn["tool_calls"][0] for turn in turns[::2]]
-    calls = [call | own for call, own in zip(made, chain(parts["tool_calls"], repeat({})), strict=False)]
+    theirs: dict[int, Json] = dict(enumerate(parts["tool_calls"]))
+    calls = [call | theirs.get(place, {}) for place, call in enumerate(made)]
     results = [turn | {"tool_call_id": call["id"]} for turn, call in zip(turns[1::2], calls, strict=True)]
     return [turns[0] | parts | {"tool_calls": calls}, *results]
 

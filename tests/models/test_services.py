@@ -122,7 +122,11 @@ def test_a_providers_dated_model_is_reused_and_its_alias_is_not(server, spec, mo
 
 @pytest.mark.parametrize(
     ("models", "prices", "reused"),
-    [(listing(), A_CENT_A_TOKEN, True), (listing(), 0, False), *((own, None, False) for own in OWN_SERVERS)],
+    [
+        (OWN_SERVERS[1], A_CENT_A_TOKEN, True),
+        (listing(), 0, False),
+        *((own, None, False) for own in OWN_SERVERS),
+    ],
 )
 def test_paid_verdicts_are_reused_and_those_of_ones_own_server_are_not(
     server, tmp_path, models, prices, reused

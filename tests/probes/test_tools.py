@@ -13,7 +13,7 @@ from evalcore.probes.sheet import write_questions
 from evalcore.probes.tools import scoring
 from evalcore.probes.tools.protocols import TextProtocol
 from evalcore.probes.tools.toolbox import Tool, toolbox
-from evalcore.records import no_progress
+from evalcore.records import Example, no_progress
 from evalcore.report.formats import render
 from evalcore.runner import evaluate
 from evalcore.spec import Spec
@@ -92,6 +92,33 @@ def acted(*replies, tools=(), question=PRODUCT):
 def test_the_three_scores_are_told_apart(replies, scores):
     found, _, prompts = acted(*replies)
     assert found == scores and len(prompts) == len(replies)
+
+
+@pytest.mark.parametrize(
+    ("final", "reference", "right"),
+    [
+        ("408 or 418", "408", 0),
+        ("It could be 398, 408 or 418.", "408", 0),
+        ("It is not 408.", "408", 0),
+        ("Either 14,272,771 or 14,272,772", "14272771", 0),
+        ("The product of 12 and 34 is 408.", "408", 1),
+        ("12 * 34 = 408, not 418", "408", 1),
+        ("It is 14,272,771.", "14272771", 1),
+        ("Today is Wednesday, 17 March 2027.", "Wednesday", 1),
+        ("Today is Wednesday, March 17, 2027.", "2027", 1),
+        ("Today is Wednesday, March 17, 2027.", "17", 1),
+    ],
+)
+def test_a_guess_among_several_is_no_right_answer(final, reference, right):
+    question = {"prompt": "What is it?", "reference": reference, "tool": "calculator"}
+    _, answer, _ = acted(f"Final Answer: {final}", question=question)
+    example = Example(id=answer.example, references=[reference], extra={"tool": "calculator"})
+    assert scoring.grade([example], [answer])[0].value == right
+
+
+def test_a_step_cut_inside_its_thinking_is_unscored():
+    scores, answer, _ = acted(CALL, "<think>So it must be")
+    assert scores == [None] * 3 and "inside its thinking" in answer.error
 
 
 def test_a_malformed_step_goes_back_as_an_error():

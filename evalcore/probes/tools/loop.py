@@ -1,15 +1,15 @@
 """Think, act, observe. All the questions take each step together, so a local model works in batches."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from evalcore.models.meter import total
 from evalcore.models.system import Chat, Reply, System
+from evalcore.models.thinking import CUT_IN_THINKING, cut_in_thinking, split_thinking
 from evalcore.probes.tools.protocols import NativeProtocol, TextProtocol
 from evalcore.probes.tools.toolbox import use
 from evalcore.progress import share
 from evalcore.records import Answer, Example, Message, Progress, Step, Trace
-from evalcore.rules.thinking import split_thinking
 
 Protocol = TextProtocol | NativeProtocol
 _SUMMED = ("prompt_tokens", "answer_tokens", "seconds", "cost")
@@ -42,6 +42,8 @@ def act(
             break
         replies = system.generate([e.chat for e in going], share(progress, number, steps), tokens)
         for episode, reply in zip(going, replies, strict=True):
+            if cut_in_thinking(reply.text or "", reply.stop):
+                reply = replace(reply, text=None, error=CUT_IN_THINKING)
             episode.replies.append(reply)
             if reply.text is not None:
                 _move(episode, protocol, reply)

@@ -1,11 +1,13 @@
 """An agent's three scores, read from its trace, and what they can show."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
 from evalcore.documents.words import states
 from evalcore.probes.items import share
 from evalcore.records import Answer, Example, Finding, Score, Scored, Step
+from evalcore.rules import claims
 from evalcore.rules.text import counted, shortened
 
 _OF = "The share of questions that need a tool on which"
@@ -60,13 +62,24 @@ def _right_tool(example: Example, steps: list[Step]) -> Score:
 
 
 def _right_answer(example: Example, answer: Answer, steps: list[Step]) -> Score:
-    if stated := next((text for text in example.references if states(answer.text or "", text)), None):
+    text = answer.text or ""
+    named = [reference for reference in example.references if states(text, reference)]
+    if stated := next((reference for reference in named if not _only_hedges(text, reference)), None):
         return Score(value=1.0, reason=f"it states {shortened(stated, 60)}")
+    if named:
+        return Score(value=0.0, reason=f"it names {shortened(named[0], 60)} only as a guess, or to deny it")
     if any(step.beyond_sandbox for step in steps):
         return Score(value=None, reason="its code may be right, but the sandbox cannot run it")
     if steps and steps[-1].tool is None and not steps[-1].malformed:
         return Score(value=0.0, reason=f"expected {shortened(example.references[0], 60)}")
     return Score(value=0.0, reason="it used up its steps without a final answer")
+
+
+def _only_hedges(text: str, reference: str) -> bool:
+    """Whether each mention of the reference is one of several guesses, or is denied."""
+    pattern = r"\W*".join(re.findall(r"\w", reference))
+    spans = [found.span() for found in re.finditer(rf"(?<!\w){pattern}(?!\d)", text, re.IGNORECASE)]
+    return bool(spans) and all(claims.one_of_several(text, *s) or claims.denied(text, *s) for s in spans)
 
 
 def flag_idle_baseline(scored: Scored, baseline: str) -> None:
