@@ -99,6 +99,8 @@ def test_the_three_scores_are_told_apart(replies, scores):
     [
         ("408 or 418", "408", 0),
         ("It could be 398, 408 or 418.", "408", 0),
+        ("398, 408, 418", "408", 0),
+        ("2, 3, 5", "2,3,5", 1),
         ("It is not 408.", "408", 0),
         ("Either 14,272,771 or 14,272,772", "14272771", 0),
         ("The product of 12 and 34 is 408.", "408", 1),

@@ -23,6 +23,7 @@ RIGHT_ANSWER = share("tools", "Answers rightly with tools", f"{_OF} its final an
 METRICS = [RIGHT_ANSWER, VALID_CALL, RIGHT_TOOL]
 ENOUGH_TO_LOSE = 6
 """With fewer passes, losing them all still has p above 0.05 in the exact McNemar test."""
+_NUMBERS = re.compile(r"\d[\d.,]*(?:(?<=,) \d[\d.,]*)+")
 _DOUBT = "The baseline passes too few questions for this to show forgetting."
 
 
@@ -77,6 +78,8 @@ def _right_answer(example: Example, answer: Answer, steps: list[Step]) -> Score:
 
 def _only_hedges(text: str, reference: str) -> bool:
     """Whether each mention of the reference is one of several guesses, or is denied."""
+    if _NUMBERS.fullmatch(text.strip()) and len(re.sub(r"\D", "", text)) > len(re.sub(r"\D", "", reference)):
+        return True
     pattern = r"\W*".join(re.findall(r"\w", reference))
     spans = [found.span() for found in re.finditer(rf"(?<!\w){pattern}(?!\d)", text, re.IGNORECASE)]
     return bool(spans) and all(claims.one_of_several(text, *s) or claims.denied(text, *s) for s in spans)
