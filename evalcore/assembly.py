@@ -55,7 +55,7 @@ def assemble(planned: Plan) -> Run:
         examples=examples,
         answers=scored.answers,
         scores=scored.scores,
-        summary=summarise(metrics, systems, scored.scores, source.incomparable),
+        summary=summarise(metrics, systems, scored.scores, source.incomparable, examples),
         slices=slices(examples) + [replace(part, kind="leaks") for part in slices(clean)],
         findings=findings,
         notes=planned.provenance["by_design"] + source.notes + planned.provenance["cleaning"],

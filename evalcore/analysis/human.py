@@ -103,7 +103,7 @@ def with_votes(
     family = [*(m for m in run.metrics if m.view == "judge" and whole), metric]
     redone = {m.name for m in family}
     apart = {(r.metric, r.system): r.note for r in run.summary if r.n_paired is None and r.note}
-    rows = summarise(family, run.systems, scores, apart)
+    rows = summarise(family, run.systems, scores, apart, run.examples)
     place = sum(m.view != "probes" for m in run.metrics)
     notes = [f"{metric.title}: {len(votes):,} ratings. {concord_words(votes)} {note}".strip()]
     changed: dict[str, Any] = {

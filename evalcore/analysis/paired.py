@@ -34,7 +34,7 @@ def _on_pairs(run: Run, metric: Metric, row: Summary, pair: Summary, mean: float
     other = run.column(metric.name, pair.system if row.system == run.baseline else run.baseline)
     both = {key for key, score in other.items() if score.value is not None}
     scores = [score for key, score in run.column(metric.name, row.system).items() if key in both]
-    [own] = summarise([metric], [row.system], scores)
+    [own] = summarise([metric], [row.system], scores, examples=run.examples)
     low, high, passing = own.mean_low, own.mean_high, own.pass_rate
     if own.n != pair.n_paired or own.mean is None or not math.isclose(own.mean, mean):
         # A student's copy has the totals without every score behind them.

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from types import MappingProxyType
 
@@ -32,9 +32,13 @@ def summarise(
     systems: list[str],
     scores: list[Score],
     incomparable: Incomparable = _ALL_COMPARABLE,
+    examples: Sequence[Example] = (),
 ) -> list[Summary]:
-    """One row per metric and system. Every system after the first is compared with the first."""
-    place, table = tabulate(metrics, systems, scores)
+    """One row per metric and system. Every system after the first is compared with the first.
+
+    `examples` say which scores are turns of one conversation.
+    """
+    place, table = tabulate(metrics, systems, scores, examples)
     large = len(place) > _MANY_EXAMPLES and sum(metric.primary for metric in metrics) <= _MANY_METRICS
     exact_up_to = _LARGE_EXACT_UP_TO if large else stats.EXACT_UP_TO
     rows: list[Summary] = []
@@ -59,7 +63,7 @@ def tag_slices(
     """A summary without verdicts for each tag, by name, of the metrics that ran on its examples."""
     if not any(example.tags for example in examples):
         return []
-    place, table = tabulate(metrics, systems, scores)
+    place, table = tabulate(metrics, systems, scores, examples)
     tagged: dict[str, set[int]] = defaultdict(set)
     for example in examples:
         if example.id in place:
@@ -113,9 +117,9 @@ def _describe(metric: Metric, system: str, column: Column) -> Summary:
         whole = column.corpus(metric, column.scored)
         row.mean, interval = whole.figure, corpus.interval(whole)
     elif metric.kind == "pass_fail" and 0 <= row.mean <= 1:
-        interval = wilson(row.mean, sample.effective_size)
+        interval = wilson(row.mean, column.by_unit(column.scored).effective_size)
     else:
-        interval = stats.mean_interval(sample, bounds)
+        interval = stats.mean_interval(column.by_unit(column.scored), bounds)
     row.mean_low, row.mean_high = _clip(interval, bounds)
     if metric.passed(row.mean) is not None:
         values, times = np.unique(sample.values, return_counts=True)
@@ -137,11 +141,12 @@ def _compare(row: Summary, metric: Metric, baseline: Column, column: Column, exa
     before, after = baseline.sample(paired), column.sample(paired)
     row.before, row.after = before.mean, after.mean
     row.n_up, row.n_down = stats.count_changes(before, after)
+    before, after = baseline.by_unit(paired), column.by_unit(paired)
     if metric.corpus:
         old, new = baseline.corpus(metric, paired), column.corpus(metric, paired)
         row.before, row.after = old.figure, new.figure
         difference = corpus.permutation(old, new, exact_up_to)
-    elif metric.kind == "pass_fail" and _are_plain_counts(before, after):
+    elif metric.kind == "pass_fail" and len(before.values) == n and _are_plain_counts(before, after):
         difference = stats.mcnemar(row.n_up, row.n_down, n)
     else:
         difference = stats.permutation(before, after, exact_up_to)
@@ -159,7 +164,7 @@ def _prefer(row: Summary, column: Column, exact_up_to: int) -> None:
     sample = column.sample(column.scored)
     row.after, row.delta = row.mean, row.mean - 0.5
     row.n_up, row.n_down = stats.count_changes(Sample(np.full(row.n, 0.5), sample.weights), sample)
-    low, high, _ = difference = stats.preference(sample, exact_up_to)
+    low, high, _ = difference = stats.preference(column.by_unit(column.scored), exact_up_to)
     row.mean_low, row.mean_high = _clip((low + 0.5, high + 0.5), (0.0, 1.0))
     _record(row, difference, (-0.5, 0.5))
 

@@ -30,7 +30,7 @@ def summary(entries: list[dict[str, Any]], project: str) -> list[str]:
     lines.append(f"Judge: {spending(usage) or 'no calls to an endpoint, so no cost.'}")
     if scored := [entry for entry in cases if entry["case"]]:
         try:
-            runs.save(run := _as_one_run(scored, project))
+            runs.save(run := _as_one_run(scored, project), made_of=[entry["run"] for entry in scored])
             lines.append(f"The cases are stored as run {run.id}; 'evalcore app' shows them.")
         except (EvalcoreError, OSError) as error:
             lines.append(f"The cases were not stored: {error}")

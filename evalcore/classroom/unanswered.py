@@ -76,7 +76,9 @@ def as_graded(run: Run) -> Run:
     metrics = [metric for metric in run.metrics if metric.view in views]
     changes: dict[str, Any] = {
         "scores": scores,
-        "summary": _replaced(run.summary, summarise(metrics, run.systems, counted), system),
+        "summary": _replaced(
+            run.summary, summarise(metrics, run.systems, counted, examples=run.examples), system
+        ),
         "slices": _slices(run, metrics, counted),
         "findings": _findings(run, gaps, void),
     }

@@ -202,8 +202,5 @@ def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
     if written := sum(cells.text(row.example.extra.get("written_by")).startswith("model") for row in rows):
         notes.append(f"{name}: {written:,} of its {len(rows):,} questions and references are model-written.")
     if any("conversation" in row.example.extra for row in rows):
-        notes.append(
-            f"{name}: each turn of a conversation counts as an example. Turns of one conversation resemble "
-            "each other, so the intervals are narrower than they should be."
-        )
+        notes.append(f"{name}: each turn is scored, and the tests count each conversation once.")
     return notes

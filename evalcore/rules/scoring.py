@@ -27,8 +27,8 @@ def rules_named(
     if typed is None:
         chosen = {rule.metric.name: rule for rule in propose(list(map(to_match, examples)), answers)}
         typed = [name for name in needed if is_rule(name)]
-    for name in [*typed, *ALWAYS]:
-        chosen.setdefault(name, parse_rule(name))
+    for rule in map(parse_rule, [*typed, *ALWAYS]):
+        chosen.setdefault(rule.metric.name, rule)
     return [part for rule in chosen.values() for part in (rule, *rule.companions)]
 
 

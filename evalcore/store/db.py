@@ -163,7 +163,7 @@ def _unusable(error: OSError | sqlite3.DatabaseError) -> EvalcoreError:
     elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) or getattr(error, "errno", 0) in _DENIED:
         what, fix = "is read-only", "give yourself write access to it and to its folder"
     else:
-        what, fix = "cannot be written", "free disk space or raise your quota"
+        what, fix = "cannot be written", "free disk space, or raise your quota or file-size limit"
     return EvalcoreError(f"evalcore.db {what} ({error}); {fix}, or set EVALCORE_HOME to another folder.")
 
 

@@ -15,7 +15,7 @@ from evalcore import demo, jobs
 from evalcore.classroom import access as sessions
 from evalcore.classroom import roster, worker
 from evalcore.classroom.roles import Actor
-from evalcore.errors import EvalcoreError
+from evalcore.errors import EvalcoreError, shortage
 from evalcore.report.blocks import Text
 from evalcore.store.db import reusing_connections
 from evalcore.ui import access, precedence, selection, work
@@ -144,5 +144,5 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def show_error(error: Exception) -> bool:
     """A sentence in place of a traceback, which Streamlit still writes to the terminal."""
     unexpected = "This page could not be drawn; the terminal that started the app has the details."
-    draw(Text(str(error) if isinstance(error, EvalcoreError) else unexpected, "error"))
+    draw(Text(str(error) if isinstance(error, EvalcoreError) else shortage(error) or unexpected, "error"))
     return True
