@@ -18,6 +18,7 @@ from evalcore.inputs.grid import MAX_BYTES
 from evalcore.inputs.joins import Join
 from evalcore.inputs.rows import Row
 from evalcore.records import TASK, Answer, Example, Finding, Run, Score, Scored, View
+from evalcore.rules.cleanup import prepare
 from evalcore.sources import Source, names_a_run
 from evalcore.spec import Spec
 from evalcore.store import runs
@@ -79,9 +80,8 @@ def baseline_in(questions: list[Example], path: Path) -> dict[str, str]:
 def unanswered(source: Source) -> list[str]:
     """The ids of the fixed questions that a submission leaves out."""
     task = {example.id for example in source.examples if example.set == TASK}
-    return [
-        a.example for a in source.scored.answers if a.system == OWN and a.text is None and a.example in task
-    ]
+    answers = prepare([a for a in source.scored.answers if a.system == OWN and a.example in task], [])
+    return [answer.example for answer in answers if answer.text is None]
 
 
 def _asked(assignment: Assignment) -> list[Example]:

@@ -13,6 +13,7 @@ from evalcore.errors import EvalcoreError, InputError, first_line
 from evalcore.models import resident
 from evalcore.models.system import Chat
 from evalcore.records import Answer, Example, Message
+from evalcore.rules.cleanup import prepare
 from evalcore.store.db import transaction
 
 MOST_PROMPT, MOST_EACH, MOST_IN_ALL, BATCH = 500, 20, 1000, 8
@@ -115,8 +116,10 @@ def _answer(round: Round, batch: list[Item]) -> None:
         )
         for item, *replies in zip(batch, *written.values(), strict=True):
             pairs = zip(round.systems, replies, strict=True)
-            item.answers = [Answer(example=item.example.id, system=name, **vars(r)) for name, r in pairs]
-            item.status = next((reply.error or "no reply" for reply in replies if reply.text is None), "")
+            item.answers = prepare(
+                [Answer(example=item.example.id, system=n, **vars(r)) for n, r in pairs], []
+            )
+            item.status = next((a.error or "no reply" for a in item.answers if a.text is None), "")
     except Exception as error:
         if not isinstance(error, EvalcoreError):
             logging.getLogger(__name__).exception("A live round's prompts were not answered")

@@ -31,7 +31,7 @@ def run(
         bool | None,
         Option(
             "--dense-copy/--no-dense-copy",
-            help="On the CPU, expand quantised weights once. Default: if they fit in memory.",
+            help="On the CPU, expand 4-bit weights once. Default: if they take at most half of the memory.",
             show_default=False,
         ),
     ] = None,

@@ -3,6 +3,7 @@
 from evalcore.judge.criteria import Criterion
 from evalcore.judge.pairwise import compare_pairs
 from evalcore.judge.protocol import Case, Judge, Pair
+from evalcore.models.thinking import to_match
 from evalcore.records import Answer, Example, Progress, Score
 
 
@@ -16,7 +17,7 @@ def judge_answers(
     judge: Judge, criterion: Criterion, examples: list[Example], answers: list[Answer], progress: Progress
 ) -> list[Score]:
     """The first answer's system is the baseline, which a pairwise criterion gives no scores of its own."""
-    by_id = {example.id: example for example in examples}
+    by_id = {example.id: to_match(example) for example in examples}
     if criterion.kind == "pairwise":
         return _against_baseline(judge, criterion, by_id, answers, progress)
     rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
