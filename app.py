@@ -3,9 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from evalcore.ui.gate import Gate
-from evalcore.ui.router import lifespan, main, show_error
-from evalcore.ui.routes import ROUTES
+from evalcore.ui.server.gate import Gate
+from evalcore.ui.server.router import lifespan, main, show_error
+from evalcore.ui.server.routes import ROUTES
 
 # The callable form makes every link, however deep, pass through `main`.
 app = st.App(

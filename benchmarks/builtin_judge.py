@@ -11,11 +11,11 @@ from pathlib import Path
 
 from scipy.stats import mannwhitneyu
 
-from evalcore.judge.builtin import CRITERIA, BuiltinJudge
-from evalcore.judge.card import make_card
-from evalcore.judge.criteria import load_criterion
-from evalcore.judge.protocol import Case
-from evalcore.records import Example, no_progress
+from evalcore.core.records import Example, no_progress
+from evalcore.views.judge.builtin.judge import CRITERIA, BuiltinJudge
+from evalcore.views.judge.card import make_card
+from evalcore.views.judge.criteria import load_criterion
+from evalcore.views.judge.protocol import Case
 
 TARGET = 0.78
 

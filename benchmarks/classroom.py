@@ -18,12 +18,14 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from pathlib import Path
 
-from evalcore import demo
-from evalcore.classroom import access, assignments, roster, submissions
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.people import access, roster
+from evalcore.classroom.people.roles import INSTRUCTOR
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.roles import INSTRUCTOR
-from evalcore.records import Example
-from evalcore.spec import Spec
+from evalcore.classroom.submissions import submissions
+from evalcore.core.records import Example
+from evalcore.core.spec import Spec
+from evalcore.engine.presets import demo
 from evalcore.store import queue, runs
 from evalcore.store.db import transaction
 

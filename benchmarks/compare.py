@@ -15,7 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.app.conftest import serving
+from tests.ui.conftest import serving
 
 RULES = ["formality:informal", "exact_match", "max_words:40", r"regex:\d", "rouge_l"]
 SMALL_SECONDS, LARGE_SECONDS, LARGE_GB, MOST_GROWTH, PAGE_SECONDS = 3, 30, 1.0, 12, 2

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 
-from evalcore.analysis import corpus, stats
-from evalcore.records import Example
-from evalcore.rules.catalogue import parse_rule
-from evalcore.rules.rule import Case
+from evalcore.analysis.statistics import corpus, stats
+from evalcore.core.records import Example
+from evalcore.views.rules.catalogue import parse_rule
+from evalcore.views.rules.rule import Case
 
 TRIALS, POPULATION, SIZES = 2000, 3000, (10, 50, 200)
 # Trials are random, so a figure may miss its target by about two standard errors.

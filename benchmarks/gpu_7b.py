@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from evalcore.runner import evaluate
+from evalcore.engine.run import evaluate
 from tests.models import plain, tiny
 from tests.models.helpers import Conversation, conversation, loss_of, loss_run, spec_for, write_chats
 

@@ -6,14 +6,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from evalcore.judge.criteria import load_criterion
-from evalcore.judge.llm import open_llm_judge
-from evalcore.judge.protocol import Case
-from evalcore.models import connections
-from evalcore.records import Example, no_progress
+from evalcore.core.records import Example, no_progress
+from evalcore.models.remote import connections
+from evalcore.views.judge.criteria import load_criterion
+from evalcore.views.judge.llm.judge import open_llm_judge
+from evalcore.views.judge.protocol import Case
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.judge.endpoint_server import by_the_reference, running, slow
+from tests.views.judge.endpoint_server import by_the_reference, running, slow
 
 JUDGEMENTS = 500
 CONCURRENCY = 16

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalcore.analysis.leaks import find_leaks
-from evalcore.records import Example
+from evalcore.core.records import Example
 
 INSTRUCTION = "Below is a question from an exam. Read it with care and reply in one short sentence.\n\n"
 random.seed(int(sys.argv[1]) if sys.argv[1:] else 0)

@@ -11,9 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalcore.records import Answer, Example, Score
-from evalcore.rules import score_rules
-from evalcore.rules.cleanup import prepare
+from evalcore.core.records import Answer, Example, Score
+from evalcore.views.rules import score_rules
+from evalcore.views.rules.cleanup import prepare
 
 REPLIES = Path(__file__).parent / "data"
 MOST_FALSE_PASSES, MOST_FALSE_FAILS = 0.01, 0.05

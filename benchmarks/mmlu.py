@@ -13,10 +13,10 @@ from pathlib import Path
 
 import harness
 
-from evalcore.models.local import local_systems
-from evalcore.probes.mmlu import LETTERS, mmlu
-from evalcore.records import Scored, no_progress
-from evalcore.spec import Spec
+from evalcore.core.records import Scored, no_progress
+from evalcore.core.spec import Spec
+from evalcore.models.local.system import local_systems
+from evalcore.views.probes.sets.mmlu import LETTERS, mmlu
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SUBJECTS = ("astronomy", "high_school_computer_science")

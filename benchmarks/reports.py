@@ -16,8 +16,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from evalcore.store import runs
-from tests.app.conftest import serving
 from tests.report.grown import grown
+from tests.ui.conftest import serving
 
 EXAMPLES, REPORT_SECONDS, PAGE_SECONDS = 1000, 15, 1
 TARGETS = (".html", ".pdf")

@@ -31,7 +31,7 @@ def build(folder: Path) -> None:
 
 def measure(folder: Path, examples: int, score_prompt: bool) -> tuple[float, float]:
     """Seconds, and megabytes above the peak of a run on one short example."""
-    from evalcore.runner import evaluate
+    from evalcore.engine.run import evaluate
     from tests.models.helpers import conversation, spec_for, write_chats
 
     def run(count: int, tokens: int) -> None:

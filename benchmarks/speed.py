@@ -21,13 +21,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import find_python
-from evalcore import demo
-from evalcore.models import cpu_kernel
-from evalcore.models.local import LocalSystem, local_systems
+from evalcore.core.records import no_progress
+from evalcore.core.spec import Quant, Spec
+from evalcore.engine.presets import demo
+from evalcore.models.kernels import cpu_kernel
+from evalcore.models.local.system import LocalSystem, local_systems
 from evalcore.models.system import Chat, Continuation
-from evalcore.probes.mmlu import mmlu
-from evalcore.records import no_progress
-from evalcore.spec import Quant, Spec
+from evalcore.views.probes.sets.mmlu import mmlu
 
 BASE, ADAPTER = "HuggingFaceTB/SmolLM2-135M-Instruct", demo.FOLDER / "sensible"
 TARGETS = {"loss": 2, "process": 2, "mmlu": 5, "generation": 2}

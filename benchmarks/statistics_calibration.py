@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from evalcore.analysis.stats import Floats, Sample, mcnemar
-from evalcore.analysis.summary import summarise, tag_slices
-from evalcore.records import Example, Metric, Score, Summary
+from evalcore.analysis.statistics.stats import Floats, Sample, mcnemar
+from evalcore.analysis.statistics.summary import summarise, tag_slices
+from evalcore.core.records import Example, Metric, Score, Summary
 
 SIZES = (10, 50, 200)
 SYSTEMS = ["base", "tuned"]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from evalcore.api.run import Run
     from evalcore.api.stored import compare, load
     from evalcore.api.systems import System
-    from evalcore.errors import EvalcoreError
+    from evalcore.core.errors import EvalcoreError
 
 __all__ = [
     "EvalcoreError",

@@ -1,12 +1,12 @@
 import streamlit as st
 
 from evalcore.analysis.changes import flips, search
-from evalcore.records import TASK
-from evalcore.report.blocks import Text
-from evalcore.report.examples import comparison
-from evalcore.ui.access import signed_in
+from evalcore.core.records import TASK
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Text
 from evalcore.ui.draw import draw
-from evalcore.ui.views import open_page, paged
+from evalcore.ui.results.pages import open_page, paged
+from evalcore.ui.server.access import signed_in
 
 signed_in()
 run, system = open_page("Answers")

@@ -1,12 +1,13 @@
 import streamlit as st
 
 from evalcore.classroom import ungraded
-from evalcore.report.blocks import Text
-from evalcore.sources import scored_like
-from evalcore.spec import Spec
-from evalcore.ui import selection, work
-from evalcore.ui.access import instructor
+from evalcore.core.spec import Spec
+from evalcore.engine.sources import scored_like
+from evalcore.report.blocks.kinds import Text
+from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.results import selection
+from evalcore.ui.server.access import instructor
 
 who = instructor()
 st.title("Set any two systems against each other", anchor=False)

@@ -2,15 +2,16 @@ from collections import Counter
 
 import streamlit as st
 
-from evalcore.classroom import assignments, submissions, worker
+from evalcore.classroom.assignments import assignments
 from evalcore.classroom.records import Assignment
-from evalcore.models import keys
-from evalcore.report.blocks import Text
+from evalcore.classroom.submissions import submissions, worker
+from evalcore.models.remote import keys
+from evalcore.report.blocks.kinds import Text
 from evalcore.store import deletion
-from evalcore.ui import access
-from evalcore.ui.assignment_form import assignment_from_form
+from evalcore.ui.classroom.assignment_form import assignment_from_form
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.keys import visit_keys
+from evalcore.ui.forms.keys import visit_keys
+from evalcore.ui.server import access
 
 actor = access.instructor()
 

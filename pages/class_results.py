@@ -1,10 +1,14 @@
 import streamlit as st
 
-from evalcore.classroom import assignments, flags, leaderboard, results, roster, submissions
-from evalcore.report.blocks import Text
-from evalcore.ui import access, class_results
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.marks import flags, leaderboard, results
+from evalcore.classroom.people import roster
+from evalcore.classroom.submissions import submissions
+from evalcore.report.blocks.kinds import Text
+from evalcore.ui.classroom import class_results
 from evalcore.ui.draw import draw
-from evalcore.ui.selection import page
+from evalcore.ui.results.selection import page
+from evalcore.ui.server import access
 
 actor = access.signed_in()
 st.title("Class results", anchor=False)

@@ -2,11 +2,14 @@ from datetime import date
 
 import streamlit as st
 
-from evalcore.classroom import assignments, backup, erasure, feedback, gradebook, marking
-from evalcore.report.blocks import Heading, Text
-from evalcore.report.formats import file_name
-from evalcore.ui import access
+from evalcore.classroom import backup
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.marks import feedback, gradebook, marking
+from evalcore.classroom.people import erasure
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.report.export.formats import file_name
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.server import access
 
 actor = access.instructor()
 

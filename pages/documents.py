@@ -2,19 +2,20 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore import demo
+from evalcore.core.errors import InputError
+from evalcore.core.spec import QUANT_NAMES, Spec
 from evalcore.documents import drafts
 from evalcore.documents.questions import MOST_PAIRS
 from evalcore.documents.reading import SUFFIXES
-from evalcore.errors import InputError
-from evalcore.report.blocks import Folded, Heading, Text
-from evalcore.report.question_sets import held_out, set_aside
-from evalcore.spec import QUANT_NAMES, Spec
+from evalcore.engine.presets import demo
+from evalcore.report.blocks.kinds import Folded, Heading, Text
+from evalcore.report.export.question_sets import held_out, set_aside
 from evalcore.store import uploads
-from evalcore.ui import question_editor, selection
-from evalcore.ui.access import instructor
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.upload import TABLE_MB
+from evalcore.ui.forms import question_editor
+from evalcore.ui.forms.upload import TABLE_MB
+from evalcore.ui.results import selection
+from evalcore.ui.server.access import instructor
 
 instructor()
 st.title("Questions from documents", anchor=False)

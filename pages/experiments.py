@@ -2,21 +2,23 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore import experiments
 from evalcore.classroom import ungraded
-from evalcore.records import TASK, Run
-from evalcore.report import variants
-from evalcore.report.blocks import Heading, Text
-from evalcore.report.examples import across_systems
-from evalcore.report.formats import file_name, render
+from evalcore.core.records import TASK, Run
+from evalcore.core.spec import Spec
+from evalcore.engine.presets import experiments
+from evalcore.engine.sources import scored_like
+from evalcore.report.blocks.examples import across_systems
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.report.export.formats import file_name, render
 from evalcore.report.options import Options
-from evalcore.sources import scored_like
-from evalcore.spec import Spec
+from evalcore.report.sections import variants
 from evalcore.store.runs import Listing
-from evalcore.ui import experiment_form, selection, work
-from evalcore.ui.access import instructor
+from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.views import paged
+from evalcore.ui.forms import experiment_form
+from evalcore.ui.results import selection
+from evalcore.ui.results.pages import paged
+from evalcore.ui.server.access import instructor
 
 who = instructor()
 

@@ -1,9 +1,9 @@
-from evalcore.report import sections
-from evalcore.ui.access import signed_in
+from evalcore.report.sections import sections
 from evalcore.ui.draw import draw
-from evalcore.ui.judging import judge_again
-from evalcore.ui.selection import built
-from evalcore.ui.views import browse, introduce, show_results
+from evalcore.ui.results.judging import judge_again
+from evalcore.ui.results.pages import browse, introduce, show_results
+from evalcore.ui.results.selection import built
+from evalcore.ui.server.access import signed_in
 
 signed_in()
 run, system = introduce("judge")

@@ -1,15 +1,16 @@
 import streamlit as st
 
 from evalcore.analysis.changes import ranked
-from evalcore.loss.measure import LOSS
-from evalcore.report import curves, sections
-from evalcore.report.blocks import Heading
-from evalcore.report.examples import loss_measure
-from evalcore.ui.access import signed_in
+from evalcore.report.blocks import curves
+from evalcore.report.blocks.examples import loss_measure
+from evalcore.report.blocks.kinds import Heading
+from evalcore.report.sections import sections
 from evalcore.ui.draw import draw
-from evalcore.ui.selection import built
-from evalcore.ui.training_log import offer_upload
-from evalcore.ui.views import introduce, paged
+from evalcore.ui.results.pages import introduce, paged
+from evalcore.ui.results.selection import built
+from evalcore.ui.results.training_log import offer_upload
+from evalcore.ui.server.access import signed_in
+from evalcore.views.loss.measure import LOSS
 
 signed_in()
 run, system = introduce("loss")

@@ -1,10 +1,13 @@
 import streamlit as st
 
-from evalcore.classroom import assignments, marking, triage
-from evalcore.report.blocks import Text
-from evalcore.ui import access, bulk_drop
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.marks import marking
+from evalcore.classroom.submissions import triage
+from evalcore.report.blocks.kinds import Text
+from evalcore.ui.classroom import bulk_drop
+from evalcore.ui.classroom.marking import screen
 from evalcore.ui.draw import draw
-from evalcore.ui.marking import screen
+from evalcore.ui.server import access
 
 PARTS = {"drop": "Drop in files", "triage": "Triage", "mark": "Mark"}
 

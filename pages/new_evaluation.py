@@ -1,12 +1,12 @@
 import streamlit as st
 
-from evalcore.errors import EvalcoreError
-from evalcore.report.blocks import Text
-from evalcore.spec import Spec
+from evalcore.core.errors import EvalcoreError
+from evalcore.core.spec import Spec
+from evalcore.report.blocks.kinds import Text
 from evalcore.ui import work
-from evalcore.ui.access import instructor
 from evalcore.ui.draw import draw
-from evalcore.ui.spec_form import spec_from_form
+from evalcore.ui.forms.spec_form import spec_from_form
+from evalcore.ui.server.access import instructor
 
 instructor()
 

@@ -1,16 +1,16 @@
 import streamlit as st
 
-from evalcore import demo
-from evalcore.report import sections
-from evalcore.report.blocks import Text
-from evalcore.report.formats import file_name, render
-from evalcore.report.method import method
+from evalcore.engine.presets import demo
+from evalcore.report.blocks.kinds import Text
+from evalcore.report.export.formats import file_name, render
+from evalcore.report.sections import sections
+from evalcore.report.sections.method import method
 from evalcore.store import ratings
 from evalcore.ui import work
-from evalcore.ui.access import signed_in
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.selection import built, is_copy
-from evalcore.ui.views import open_page
+from evalcore.ui.results.pages import open_page
+from evalcore.ui.results.selection import built, is_copy
+from evalcore.ui.server.access import signed_in
 
 who = signed_in()
 run, system = open_page()

@@ -1,14 +1,15 @@
 import streamlit as st
 
-from evalcore import lesson
-from evalcore.report import quantisation
-from evalcore.report.blocks import Heading, Text
-from evalcore.report.examples import comparison
-from evalcore.ui import teaching, work
-from evalcore.ui.access import instructor
+from evalcore.engine.presets import lesson
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.report.sections import quantisation
+from evalcore.ui import work
 from evalcore.ui.draw import draw, literal, showing_errors
-from evalcore.ui.selection import selected_run
-from evalcore.ui.views import paged
+from evalcore.ui.results import teaching
+from evalcore.ui.results.pages import paged
+from evalcore.ui.results.selection import selected_run
+from evalcore.ui.server.access import instructor
 
 instructor()
 run = selected_run()

@@ -1,8 +1,8 @@
 import streamlit as st
 
-from evalcore.ui import report_form
-from evalcore.ui.access import signed_in
-from evalcore.ui.selection import selected_run
+from evalcore.ui.results import report_form
+from evalcore.ui.results.selection import selected_run
+from evalcore.ui.server.access import signed_in
 
 signed_in()
 run = selected_run()

@@ -1,11 +1,11 @@
 import streamlit as st
 
-from evalcore.classroom import access, roster
+from evalcore.classroom.people import access, roster
+from evalcore.classroom.people.roster_file import MOST_MB
 from evalcore.classroom.records import Student
-from evalcore.classroom.roster_file import MOST_MB
-from evalcore.report.blocks import Cell, Heading, Table, Text
-from evalcore.ui.access import instructor
+from evalcore.report.blocks.kinds import Cell, Heading, Table, Text
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.server.access import instructor
 
 who = instructor()
 # Only their hashes are stored, so the codes last as long as this visit.

@@ -1,10 +1,12 @@
 import streamlit as st
 
-from evalcore.classroom import rounds
-from evalcore.classroom.rounds import Round
-from evalcore.report.blocks import Heading, Text
-from evalcore.ui import access, projector, round_form, selection
+from evalcore.classroom.rounds import rounds
+from evalcore.classroom.rounds.rounds import Round
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.ui.classroom import projector, round_form
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.results import selection
+from evalcore.ui.server import access
 
 actor = access.signed_in()
 

@@ -1,11 +1,11 @@
 from evalcore.classroom import ungraded
-from evalcore.report import sections
-from evalcore.ui.access import signed_in
+from evalcore.report.sections import sections
 from evalcore.ui.draw import draw
-from evalcore.ui.rule_editor import edited
-from evalcore.ui.selection import built, is_copy
-from evalcore.ui.spot_check import spot_check
-from evalcore.ui.views import browse, introduce, show_results
+from evalcore.ui.results.pages import browse, introduce, show_results
+from evalcore.ui.results.rule_editor import edited
+from evalcore.ui.results.selection import built, is_copy
+from evalcore.ui.results.spot_check import spot_check
+from evalcore.ui.server.access import signed_in
 
 who = signed_in()
 stored, system = introduce("rules")

@@ -2,13 +2,14 @@ import streamlit as st
 
 from evalcore.analysis import wording
 from evalcore.classroom import ungraded
-from evalcore.report.blocks import Text
-from evalcore.report.formats import file_name, render
+from evalcore.report.blocks.kinds import Text
+from evalcore.report.export.formats import file_name, render
 from evalcore.store.runs import Listing
-from evalcore.ui import selection, work
-from evalcore.ui.access import signed_in
+from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.upload import TABLE_MB
+from evalcore.ui.forms.upload import TABLE_MB
+from evalcore.ui.results import selection
+from evalcore.ui.server.access import signed_in
 
 who = signed_in()
 PER_PAGE = 10

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from evalcore.models.connections import connections
-from evalcore.report.blocks import Text
-from evalcore.ui.access import instructor
+from evalcore.models.remote.connections import connections
+from evalcore.report.blocks.kinds import Text
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.settings_form import add_endpoint, show_endpoint
+from evalcore.ui.forms.settings_form import add_endpoint, show_endpoint
+from evalcore.ui.server.access import instructor
 
 instructor()
 st.title("Settings", anchor=False)

@@ -2,13 +2,14 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.report import curves, probes
-from evalcore.report.blocks import Block, Text
-from evalcore.ui.access import signed_in
+from evalcore.report.blocks import curves
+from evalcore.report.blocks.kinds import Block, Text
+from evalcore.report.views import probes
 from evalcore.ui.draw import draw, literal
-from evalcore.ui.selection import built
-from evalcore.ui.upload_probes import answer_elsewhere
-from evalcore.ui.views import browse, introduce, paged
+from evalcore.ui.results.pages import browse, introduce, paged
+from evalcore.ui.results.selection import built
+from evalcore.ui.results.upload_probes import answer_elsewhere
+from evalcore.ui.server.access import signed_in
 
 signed_in()
 run, system = introduce("probes")

@@ -1,9 +1,11 @@
 import streamlit as st
 
-from evalcore.classroom import assignments, marking
-from evalcore.report.blocks import Heading, Text
-from evalcore.ui import access, submitting
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.marks import marking
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.ui.classroom import submitting
 from evalcore.ui.draw import draw
+from evalcore.ui.server import access
 
 actor = access.signed_in()
 st.title("Submit", anchor=False)

@@ -2,21 +2,22 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.models.endpoint import is_endpoint
-from evalcore.probes.tools.probe import NAME
-from evalcore.probes.tools.scoring import METRICS
-from evalcore.report import probes
-from evalcore.report.blocks import Facts, Heading, Text
-from evalcore.report.examples import comparison
-from evalcore.spec import Spec
+from evalcore.core.spec import Spec
+from evalcore.models.remote.endpoint import is_endpoint
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Facts, Heading, Text
+from evalcore.report.views import probes
 from evalcore.store import uploads
-from evalcore.ui import teaching, work
-from evalcore.ui.access import instructor
+from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.judging import BUDGET_HELP
-from evalcore.ui.selection import selected_run, selected_system
-from evalcore.ui.upload import TABLE_MB
-from evalcore.ui.views import paged
+from evalcore.ui.forms.upload import TABLE_MB
+from evalcore.ui.results import teaching
+from evalcore.ui.results.judging import BUDGET_HELP
+from evalcore.ui.results.pages import paged
+from evalcore.ui.results.selection import selected_run, selected_system
+from evalcore.ui.server.access import instructor
+from evalcore.views.probes.tools.probe import NAME
+from evalcore.views.probes.tools.scoring import METRICS
 
 instructor()
 run = selected_run()

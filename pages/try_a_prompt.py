@@ -1,14 +1,14 @@
 import streamlit as st
 
-from evalcore import demo, lesson
-from evalcore.probes.own import keep_prompt
-from evalcore.report.blocks import Text
-from evalcore.rules import parse_rule
-from evalcore.spec import QUANT_NAMES
-from evalcore.ui import teaching
-from evalcore.ui.access import instructor
+from evalcore.core.spec import QUANT_NAMES
+from evalcore.engine.presets import demo, lesson
+from evalcore.report.blocks.kinds import Text
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.rule_editor import lines
+from evalcore.ui.results import teaching
+from evalcore.ui.results.rule_editor import lines
+from evalcore.ui.server.access import instructor
+from evalcore.views.probes.own import keep_prompt
+from evalcore.views.rules import parse_rule
 
 instructor()
 shipped = demo.demo_spec(full=True)

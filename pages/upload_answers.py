@@ -1,17 +1,20 @@
 import streamlit as st
 
-from evalcore import demo
 from evalcore.analysis import wording
+from evalcore.core.spec import Spec
+from evalcore.engine.presets import demo
 from evalcore.inputs.answer_sets import TEMPLATE
-from evalcore.report.blocks import Facts, Text
-from evalcore.rules import propose
-from evalcore.rules.cleanup import prepare
-from evalcore.spec import Spec
-from evalcore.ui import tasks, upload, upload_probes, work
-from evalcore.ui.access import signed_in
+from evalcore.report.blocks.kinds import Facts, Text
+from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
-from evalcore.ui.goals import rules_for_goals
-from evalcore.ui.rule_editor import STEPS_HELP, lines
+from evalcore.ui.forms import upload
+from evalcore.ui.forms.goals import rules_for_goals
+from evalcore.ui.results import upload_probes
+from evalcore.ui.results.rule_editor import STEPS_HELP, lines
+from evalcore.ui.server import tasks
+from evalcore.ui.server.access import signed_in
+from evalcore.views.rules import propose
+from evalcore.views.rules.cleanup import prepare
 
 signed_in()
 st.title("Upload answers", anchor=False)

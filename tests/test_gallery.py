@@ -7,12 +7,12 @@ import random
 import pytest
 
 from evalcore.analysis import wording
-from evalcore.records import VIEWS
-from evalcore.report import fairness
-from evalcore.report.blocks import Text
-from evalcore.runner import evaluate
-from evalcore.spec import Spec
-from tests.judge.endpoint_server import completion, serving
+from evalcore.core.records import VIEWS
+from evalcore.core.spec import Spec
+from evalcore.engine.run import evaluate
+from evalcore.report.blocks.kinds import Text
+from evalcore.report.sections import fairness
+from tests.views.judge.endpoint_server import completion, serving
 
 _random = random.Random(0)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.app.conftest import Visit
+from tests.ui.conftest import Visit
 
 ROOT = Path(__file__).parents[1]
 PYTHON = os.environ.get("EVALCORE_TEST_LITE_PYTHON")

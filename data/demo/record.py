@@ -3,8 +3,8 @@
 import sys
 
 from evalcore.cli.display import watching
-from evalcore.demo import RECORDINGS, record, recorded_spec
-from evalcore.runner import evaluate
+from evalcore.engine.presets.demo import RECORDINGS, record, recorded_spec
+from evalcore.engine.run import evaluate
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or RECORDINGS:

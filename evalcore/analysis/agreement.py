@@ -7,9 +7,9 @@ from typing import Literal
 
 from evalcore.analysis import checks
 from evalcore.analysis.changes import pairs
-from evalcore.inputs import names, reported
-from evalcore.judge.card import SAME
-from evalcore.records import Metric, Run
+from evalcore.core.rates import SAME
+from evalcore.core.records import Metric, Run
+from evalcore.inputs.columns import names, reported
 
 Key = tuple[str, str]
 """(example, system)."""

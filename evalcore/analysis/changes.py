@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from evalcore.analysis.wording import VIEW_TEXT
-from evalcore.records import Metric, Run, View
+from evalcore.core.records import Metric, Run, View
 
 _NO_DIFFERENCE = {"preference": 0.5, "distance": 0.0}
 

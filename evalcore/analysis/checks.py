@@ -2,7 +2,7 @@
 
 import random
 
-from evalcore.records import Metric, Rating, Run
+from evalcore.core.records import Metric, Rating, Run
 
 KIND = "check"
 SIZE = 5

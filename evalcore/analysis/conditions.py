@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from evalcore.models.locate import unquantised_twin
-from evalcore.records import Finding
-from evalcore.spec import QUANT_NAMES
+from evalcore.core.records import Finding
+from evalcore.core.spec import QUANT_NAMES
+from evalcore.models.local.locate import unquantised_twin
 
 Provenance = dict[str, Any]
 _SHOWN = ("place", "decoding")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from math import sqrt
 from statistics import median
 
-from evalcore.records import TASK, Run
-from evalcore.rules.text import word_count
+from evalcore.core.records import TASK, Run
+from evalcore.core.text.prose import word_count
 
 SAMPLE = 1_000
 MAX_PHRASES = 3

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any, Literal
 
-from evalcore.analysis.summary import summarise, tag_slices
-from evalcore.records import TASK, Example, Metric, Run, Score, Slice
+from evalcore.analysis.statistics.summary import summarise, tag_slices
+from evalcore.core.records import TASK, Example, Metric, Run, Score, Slice
 from evalcore.store.runs import new_id
 
 Method = Literal["pairs", "scale"]

@@ -11,7 +11,7 @@ from typing import Any
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, Levenshtein, Postfix, Prefix
 
-from evalcore.records import Example, Finding
+from evalcore.core.records import Example, Finding
 
 _CANDIDATES = 8
 _COMMON = 4

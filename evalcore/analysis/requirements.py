@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from evalcore.analysis import stats, wording
-from evalcore.analysis.summary import bounds_of
-from evalcore.errors import InputError
-from evalcore.records import TASK, Answer, Metric, Outcome, Run, Standing, Summary
-from evalcore.spec import COST, LATENCY, Requirement
+from evalcore.analysis import wording
+from evalcore.analysis.statistics import stats
+from evalcore.analysis.statistics.summary import bounds_of
+from evalcore.core.errors import InputError
+from evalcore.core.records import TASK, Answer, Metric, Outcome, Run, Standing, Summary
+from evalcore.core.spec import COST, LATENCY, Requirement
 
 FEWEST_TIMED = 20
 """With fewer, the slowest 5% of the answers is less than one answer."""

@@ -5,8 +5,8 @@ from statistics import fmean, median
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalcore.inputs.trainer_state import Curve, Point
-from evalcore.records import Finding, Run
+from evalcore.core.records import Finding, Run
+from evalcore.inputs.files.trainer_state import Curve, Point
 
 _CURVES = TypeAdapter(list[Curve])
 _RISE = 0.02

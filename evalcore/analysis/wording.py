@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from evalcore.analysis.summary import view_verdict
-from evalcore.records import Aspect, Metric, Run, Summary, Verdict, View
+from evalcore.analysis.statistics.summary import view_verdict
+from evalcore.core.records import Aspect, Metric, Run, Summary, Verdict, View
 
 FEW = 10
 """Under this many paired examples, counts lead."""

@@ -4,20 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalcore import records, runner
 from evalcore.analysis import requirements
-from evalcore.api import ledger
+from evalcore.api import assertion_log
+from evalcore.api.host_process import undisturbed
 from evalcore.api.metrics import AnyMetric, choose, is_number
 from evalcore.api.run import Run
-from evalcore.api.surroundings import undisturbed
-from evalcore.errors import InputError, ModelError
-from evalcore.judge.criteria import load_criterion
-from evalcore.planning import Own, plan
-from evalcore.records import Answer, Example, Metric, Outcome, Scored
-from evalcore.report.judge import usage_of
-from evalcore.rules import parse_rule
-from evalcore.sources import Source
-from evalcore.spec import Requirement, Spec
+from evalcore.core import records
+from evalcore.core.errors import InputError, ModelError
+from evalcore.core.records import Answer, Example, Metric, Outcome, Scored
+from evalcore.core.spec import Requirement, Spec
+from evalcore.engine import run as runner
+from evalcore.engine.plan import Own, plan
+from evalcore.engine.sources import Source
+from evalcore.report.views.judge import usage_of
+from evalcore.views.judge.criteria import load_criterion
+from evalcore.views.rules import parse_rule
 
 _SYSTEM = "output"
 _SHOWN = 300
@@ -62,7 +63,7 @@ def assert_case(
             run = runner.compute(plan(spec, source=source, own=Own(rules=chosen.functions)))
     except (InputError, ModelError):
         # A case that could not be scored must not raise the pass rate by its absence.
-        ledger.record(run="", status="not shown", usage={}, case=None)
+        assertion_log.record(run="", status="not shown", usage={}, case=None)
         raise
     found = [_explained(run, one, outcome) for one, outcome in zip(required, run.requirements, strict=True)]
     run = run.model_copy(update={"requirements": found})
@@ -103,7 +104,7 @@ def _conclude(run: records.Run, found: list[Outcome], lines: list[str], **entry:
     __tracebackhide__ = True
     statuses = {outcome.status for outcome in found}
     status = next((bad for bad in ("not met", "not shown") if bad in statuses), "met")
-    ledger.record(run=run.id, status=status, usage=usage_of(run), **entry)
+    assertion_log.record(run=run.id, status=status, usage=usage_of(run), **entry)
     if status != "met":
         raise AssertionError("\n".join(lines))
 

@@ -5,16 +5,16 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Any, Literal, get_origin
 
-from evalcore import runner
+from evalcore.api.host_process import undisturbed, watching
 from evalcore.api.metrics import AnyMetric, choose
 from evalcore.api.run import Run
-from evalcore.api.surroundings import undisturbed, watching
 from evalcore.api.systems import Lineup, Systems, line_up
-from evalcore.errors import InputError
-from evalcore.inputs.grid import Table
-from evalcore.inputs.in_memory import as_table, holding
-from evalcore.planning import Own, Plan
-from evalcore.spec import Spec, split_probe
+from evalcore.core.errors import InputError
+from evalcore.core.spec import Spec, split_probe
+from evalcore.engine import run as runner
+from evalcore.engine.plan import Own, Plan
+from evalcore.inputs.files.grid import Table
+from evalcore.inputs.files.in_memory import as_table, holding
 from evalcore.store import runs
 
 Examples = str | PathLike[str] | Iterable[Any]

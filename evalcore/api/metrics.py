@@ -8,11 +8,11 @@ from numbers import Real
 from os import PathLike, fspath
 from typing import Any, Literal, overload
 
-from evalcore import calls
-from evalcore.errors import InputError
-from evalcore.judge.criteria import criterion_names
-from evalcore.rules import CATALOGUE, Rule, parse_rule
-from evalcore.rules.function import function_rule
+from evalcore.core import user_calls
+from evalcore.core.errors import InputError
+from evalcore.views.judge.criteria import criterion_names
+from evalcore.views.rules import CATALOGUE, Rule, parse_rule
+from evalcore.views.rules.function import function_rule
 
 Direction = Literal["higher", "lower", "neither"]
 
@@ -83,7 +83,7 @@ def metric(
         raise InputError(f"A metric's pass mark cannot be {pass_mark!r}; give a number.")
 
     def decorate(function: Callable[..., Any]) -> FunctionMetric:
-        own = name or calls.name_of(function).strip("<>")
+        own = name or user_calls.name_of(function).strip("<>")
         return FunctionMetric(function, function_rule(function, own, range, values, direction, pass_mark))
 
     return decorate if function is None else decorate(function)

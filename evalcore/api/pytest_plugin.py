@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from evalcore.api import ledger
+from evalcore.api import assertion_log
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -15,14 +15,14 @@ def pytest_configure(config: pytest.Config) -> None:
 class _Session:
     def __init__(self) -> None:
         self._entries: list[dict[str, Any]] = []
-        self._outer, ledger.entries = ledger.entries, []
+        self._outer, assertion_log.entries = assertion_log.entries, []
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
         outcome = yield
-        if ledger.entries:
+        if assertion_log.entries:
             # On the report, so that pytest-xdist carries them to the process that prints the summary.
-            outcome.get_result().evalcore, ledger.entries = ledger.entries, []
+            outcome.get_result().evalcore, assertion_log.entries = assertion_log.entries, []
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._entries += [entry | {"test": report.nodeid} for entry in getattr(report, "evalcore", ())]
@@ -36,4 +36,4 @@ class _Session:
                 terminalreporter.write_line(line)
 
     def pytest_unconfigure(self) -> None:
-        ledger.entries = self._outer
+        assertion_log.entries = self._outer

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalcore import records
 from evalcore.analysis.requirements import unmet
-from evalcore.errors import InputError
-from evalcore.report import glance
+from evalcore.core import records
+from evalcore.core.errors import InputError
+from evalcore.report.export import notebook
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,12 +85,12 @@ class Run:
     def __repr__(self) -> str:
         from evalcore.cli.display import as_text
 
-        return as_text(glance.blocks(self._record))
+        return as_text(notebook.blocks(self._record))
 
     def _repr_html_(self) -> str:
-        from evalcore.report.html import STYLE, fragment
+        from evalcore.report.export.html import STYLE, fragment
 
-        return f"<style>{STYLE}</style>{fragment(glance.blocks(self._record))}"
+        return f"<style>{STYLE}</style>{fragment(notebook.blocks(self._record))}"
 
 
 def _frame(rows: list[dict[str, object]], columns: list[str]) -> "pd.DataFrame":

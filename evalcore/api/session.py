@@ -6,16 +6,16 @@ from functools import reduce
 from typing import Any
 
 from evalcore.analysis.wording import figure
-from evalcore.assembly import assemble
-from evalcore.errors import EvalcoreError
-from evalcore.models.meter import total
-from evalcore.planning import Plan
-from evalcore.records import VIEWS, Run, Scored
-from evalcore.report.judge import spending
-from evalcore.rules.rule import pass_fail
-from evalcore.sources import Source
-from evalcore.spec import Spec
+from evalcore.core.errors import EvalcoreError
+from evalcore.core.records import VIEWS, Run, Scored
+from evalcore.core.spec import Spec
+from evalcore.engine.assemble import assemble
+from evalcore.engine.plan import Plan
+from evalcore.engine.sources import Source
+from evalcore.models.remote.meter import total
+from evalcore.report.views.judge import spending
 from evalcore.store import runs
+from evalcore.views.rules.rule import pass_fail
 
 _COUNTED = ("calls", "cached", "prompt_tokens", "answer_tokens", "cost")
 

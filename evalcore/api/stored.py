@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from os import PathLike, fspath
 
-from evalcore import runner
+from evalcore.api.host_process import undisturbed, watching
 from evalcore.api.metrics import AnyMetric, choose
 from evalcore.api.run import Run
-from evalcore.api.surroundings import undisturbed, watching
-from evalcore.planning import Own
-from evalcore.sources import find_run, scored_like
-from evalcore.spec import Spec, local_path
+from evalcore.core.spec import Spec, local_path
+from evalcore.engine import run as runner
+from evalcore.engine.plan import Own
+from evalcore.engine.sources import find_run, scored_like
 from evalcore.store import runs
 
 AnyRun = Run | str | PathLike[str]

@@ -5,12 +5,12 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from os import PathLike, fspath
 from typing import Any, Literal
 
-from evalcore import calls
-from evalcore.errors import InputError
-from evalcore.models.function import SuppliedFunction
-from evalcore.models.local import distinct_names
+from evalcore.core import user_calls
+from evalcore.core.errors import InputError
+from evalcore.core.spec import local_path
+from evalcore.models.local.system import distinct_names
+from evalcore.models.supplied.function import SuppliedFunction
 from evalcore.models.system import Supplied
-from evalcore.spec import local_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ def _name(system: System) -> str:
     if system.adapter or isinstance(system.model, str):
         return str(fspath(system.adapter or system.model))
     if not _is_model(system.model):
-        return calls.name_of(system.model).strip("<>")
+        return user_calls.name_of(system.model).strip("<>")
     return "tuned" if hasattr(system.model, "peft_config") else system.model.config.name_or_path or "model"
 
 
@@ -116,7 +116,7 @@ def _add(lineup: Lineup, name: str, system: System, adapted: bool = True) -> Non
     if system.model is None or isinstance(system.model, str):
         own |= {"model": system.model, "adapter": system.adapter and fspath(system.adapter)}
     elif _is_model(system.model):
-        from evalcore.models.memory import SuppliedModel
+        from evalcore.models.supplied.in_memory import SuppliedModel
 
         if fixed := own.keys() & {"adapter", "quant"}:
             raise InputError(f"{name} is in memory already, so its {min(fixed)} is fixed; leave that out.")
@@ -132,7 +132,7 @@ def _add_base(lineup: Lineup, tuned: System) -> None:
     if not _is_model(tuned.model):
         _add(lineup, "base", replace(tuned, adapter=None))
         return
-    from evalcore.models.lending import altered_base, base_name, quant_of
+    from evalcore.models.supplied.borrowed_model import altered_base, base_name, quant_of
 
     if not (why := altered_base(tuned.model)):
         _add(lineup, "base", tuned, adapted=False)

@@ -13,12 +13,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from evalcore import settings
-from evalcore.classroom.bulk_files import ZIP_ERRORS
-from evalcore.classroom.roles import Actor
-from evalcore.errors import EvalcoreError, InputError, first_line
+from evalcore.classroom.people.roles import Actor
+from evalcore.classroom.submissions.bulk_files import ZIP_ERRORS
+from evalcore.core import settings
+from evalcore.core.errors import EvalcoreError, InputError, first_line
+from evalcore.core.version import VERSION
 from evalcore.store.db import MIGRATIONS, close_idle, migrate, transaction
-from evalcore.version import VERSION
 
 FORMAT = 1
 _MANIFEST, _DATABASE = "evalcore-backup.json", "evalcore.db"

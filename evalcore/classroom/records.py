@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from evalcore.records import Example
-from evalcore.spec import Spec
+from evalcore.core.records import Example
+from evalcore.core.spec import Spec
 
 
 class _Record(BaseModel):

@@ -5,21 +5,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from evalcore import demo, jobs, runner, settings
-from evalcore.classroom.roles import Actor
-from evalcore.errors import EvalcoreError, Forbidden, InputError
+from evalcore.classroom.people.roles import Actor
+from evalcore.core import settings
+from evalcore.core.errors import EvalcoreError, Forbidden, InputError
+from evalcore.core.records import Run, digest
+from evalcore.core.spec import Spec
+from evalcore.engine import jobs
+from evalcore.engine import run as runner
+from evalcore.engine.presets import demo
 from evalcore.inputs import cells
-from evalcore.inputs.formats import read_plain
-from evalcore.inputs.grid import MAX_BYTES
-from evalcore.judge import criteria
-from evalcore.probes.catalogue import DEFAULT
-from evalcore.probes.sheet import is_sheet
-from evalcore.records import Run, digest
-from evalcore.rules.schemas import names_a_file
-from evalcore.spec import Spec
+from evalcore.inputs.files.formats import read_plain
+from evalcore.inputs.files.grid import MAX_BYTES
 from evalcore.store import deletion, queue, runs, uploads
 from evalcore.store.queue import Job
 from evalcore.store.runs import Listing
+from evalcore.views.judge import criteria
+from evalcore.views.probes.catalogue import DEFAULT
+from evalcore.views.probes.question_file import is_sheet
+from evalcore.views.rules.form.schemas import names_a_file
 
 MOST_JOBS = 2
 MOST_STORED_MB = 300

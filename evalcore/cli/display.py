@@ -15,10 +15,11 @@ from rich.text import Text
 
 from evalcore.analysis import wording
 from evalcore.cli.terminal import note, printable, warn
-from evalcore.progress import Status, Watcher, time_left
-from evalcore.records import VIEWS, Run
-from evalcore.report import blocks, fairness, quantisation, requirements, retrieval
-from evalcore.report.judge import card_lines
+from evalcore.core.progress import Status, Watcher, time_left
+from evalcore.core.records import VIEWS, Run
+from evalcore.report.blocks import kinds
+from evalcore.report.sections import fairness, quantisation, requirements, retrieval
+from evalcore.report.views.judge import card_lines
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
 _SECONDS_BETWEEN_LINES = 20
@@ -88,7 +89,7 @@ def show(run: Run) -> None:
     _print(console, fairness.leaks(run, None) + requirements.blocks(run))
 
 
-def as_text(shown: list[blocks.Block]) -> str:
+def as_text(shown: list[kinds.Block]) -> str:
     console = Console(
         width=_WIDTH_OF_A_FILE, color_system=None, force_jupyter=False, file=(out := StringIO())
     )
@@ -96,19 +97,19 @@ def as_text(shown: list[blocks.Block]) -> str:
     return "\n".join(line.rstrip() for line in out.getvalue().strip().splitlines())
 
 
-def _print(console: Console, shown: list[blocks.Block]) -> None:
+def _print(console: Console, shown: list[kinds.Block]) -> None:
     for block in shown:
-        if isinstance(block, blocks.Heading):
+        if isinstance(block, kinds.Heading):
             console.print(Text("\n") + _text(block.text, "bold"))
-        elif isinstance(block, blocks.Text):
+        elif isinstance(block, kinds.Text):
             console.print(_text(block.text))
-        elif isinstance(block, blocks.Table):
+        elif isinstance(block, kinds.Table):
             table = _empty_table(block.columns)
             for row in block.rows:
                 table.add_row(*(_text(f"{c.text} ({c.under})" if c.under else c.text) for c in row))
             console.print(table)
-        elif isinstance(block, blocks.Folded):
-            short = all(len(b.rows) <= _MOST_FOLDED for b in block.blocks if isinstance(b, blocks.Table))
+        elif isinstance(block, kinds.Folded):
+            short = all(len(b.rows) <= _MOST_FOLDED for b in block.blocks if isinstance(b, kinds.Table))
             console.print(_text(f"{block.title}:" if short else f"{block.title}: see --report or --json."))
             _print(console, block.blocks if short else [])
 

@@ -1,7 +1,7 @@
 """Why a command exits with 1: the run's own requirements, and `--fail-on worse`."""
 
 from evalcore.analysis.requirements import nothing_worse, sentence, unmet
-from evalcore.records import Run
+from evalcore.core.records import Run
 
 
 def failures(run: Run, fail_on_worse: bool = True) -> list[str]:

@@ -10,7 +10,8 @@ from typing import NoReturn
 
 import typer
 
-from evalcore.cli import (
+from evalcore.cli import terminal
+from evalcore.cli.commands import (
     app,
     backup,
     compare,
@@ -23,10 +24,9 @@ from evalcore.cli import (
     run,
     runs,
     task,
-    terminal,
 )
-from evalcore.errors import EvalcoreError, first_line, shortage
-from evalcore.models import ranks
+from evalcore.core.errors import EvalcoreError, first_line, shortage
+from evalcore.models.local import ranks
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141
@@ -68,7 +68,7 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     terminal.survive_any_encoding()
     if ranks.rank():
-        from evalcore.models.local import follow
+        from evalcore.models.local.system import follow
 
         terminal.note(f"Process {ranks.rank()} computed {follow():,} requests.")
         return

@@ -9,18 +9,18 @@ import typer
 from evalcore.cli.display import show, watching
 from evalcore.cli.gate import failures
 from evalcore.cli.terminal import note, was_warned
-from evalcore.errors import InputError, ModelError, shortage
-from evalcore.records import Run
-from evalcore.report.judge import cost
+from evalcore.core.errors import InputError, ModelError, shortage
+from evalcore.core.records import Run
+from evalcore.core.spec import Spec
 from evalcore.report.options import DEFAULT, Options
-from evalcore.spec import Spec
+from evalcore.report.views.judge import cost
 from evalcore.store import files
 
 GATE_FAILED = 1
 
 
 def compute(spec: Spec, parent: Run | None = None, estimate_only: bool = False) -> Run:
-    from evalcore import runner
+    from evalcore.engine import run as runner
     from evalcore.store import runs
 
     with redirect_stdout(sys.stderr):
@@ -75,7 +75,7 @@ def _print(run: Run, as_json: bool) -> None:
 
 def check_report(path: Path) -> None:
     """Refuse a report that cannot be written before any long work."""
-    from evalcore.report.formats import check_suffix
+    from evalcore.report.export.formats import check_suffix
 
     check_suffix(path)
     if not path.parent.is_dir():
@@ -83,7 +83,7 @@ def check_report(path: Path) -> None:
 
 
 def write_report(run: Run, path: Path, options: Options = DEFAULT) -> None:
-    from evalcore.report.formats import render
+    from evalcore.report.export.formats import render
 
     files.write(path, render(run, path.suffix, options, note))
     note(f"Wrote {path}.")

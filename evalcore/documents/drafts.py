@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalcore import settings
+from evalcore.core import settings
+from evalcore.core.errors import EvalcoreError
 from evalcore.documents.questions import Pair
-from evalcore.errors import EvalcoreError
 from evalcore.store import files, uploads
 
 

@@ -9,15 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from evalcore.documents.evidence import covers
-from evalcore.documents.words import key_terms, tokens
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.progress import share
+from evalcore.core.records import Message, Passage, Progress
+from evalcore.core.text.prose import counted
+from evalcore.core.text.sentences import sentence_spans
+from evalcore.core.text.thinking import split_thinking
+from evalcore.documents.words import covers, key_terms, tokens
 from evalcore.models.system import Chat, Reply
-from evalcore.progress import share
-from evalcore.records import Message, Passage, Progress
-from evalcore.rules.text import counted
-from evalcore.rules.thinking import split_thinking
-from evalcore.sentences import sentence_spans
 
 Ask = Callable[[list[Chat], Progress], list[Reply]]
 Fault = Literal["ungrounded", "duplicate", "unusable"]

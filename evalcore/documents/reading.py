@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalcore.errors import InputError, first_line
+from evalcore.core.errors import InputError, first_line
+from evalcore.core.records import Passage
+from evalcore.core.spec import local_path
+from evalcore.core.text.sentences import sentence_spans
 from evalcore.inputs import cells
-from evalcore.inputs.tables import read_bytes, read_table, read_text
-from evalcore.records import Passage
-from evalcore.sentences import sentence_spans
-from evalcore.spec import local_path
+from evalcore.inputs.files.tables import read_bytes, read_table, read_text
 
 CATALOGUES = (".csv", ".tsv", ".xlsx")
 SUFFIXES = (*CATALOGUES, ".txt", ".md", ".markdown", ".pdf")

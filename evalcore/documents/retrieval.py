@@ -4,12 +4,12 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
+from evalcore.core.errors import InputError
+from evalcore.core.records import Answer, Example, Message, Passage, Trace, digest
+from evalcore.core.spec import Spec, SystemSpec
 from evalcore.documents.reading import read_documents
 from evalcore.documents.words import search_terms
-from evalcore.errors import InputError
 from evalcore.models.systems import lineup
-from evalcore.records import Answer, Example, Message, Passage, Trace, digest
-from evalcore.spec import Spec, SystemSpec
 
 
 class Index:

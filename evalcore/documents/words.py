@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from evalcore.judge.english import key_words
+from evalcore.core.text.english import key_words
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUN = regex.compile(
@@ -18,6 +18,7 @@ _RUN = regex.compile(
 _KOREAN_ENDING = regex.compile(
     r"(?:입니다|입니까|인가요|이에요|예요|이다|합니다|에서|에게|으로|부터|까지|[은는이가을를의에로와과도])$"
 )
+_COVERED = 0.8
 _HIRAGANA = regex.compile(r"\p{Hiragana}")
 
 
@@ -78,3 +79,9 @@ def _runs(text: str) -> list[tuple[str, str]]:
 def _number(written: str) -> str:
     whole, _, part = written.replace(",", "").partition(".")
     return f"{whole.lstrip('0') or 0}.{part.rstrip('0')}".rstrip(".")
+
+
+def covers(text: str, terms: set[str]) -> bool:
+    """Whether the text has all of the numbers among these terms, and most of the words."""
+    lacking = terms - key_terms(text)
+    return len(terms) - len(lacking) >= _COVERED * len(terms) and not any(map(is_number, lacking))

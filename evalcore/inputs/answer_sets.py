@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from evalcore.errors import InputError
-from evalcore.inputs import cells, names, reported, sides
+from evalcore.core.errors import InputError
+from evalcore.core.records import Answer, Example, Finding, Score, Scored
+from evalcore.core.spec import Spec
+from evalcore.inputs import cells
+from evalcore.inputs.columns import names, reported, sides
+from evalcore.inputs.columns.layout import CONVERSATIONS, ROLES, Kind, Layout, flags
+from evalcore.inputs.columns.roles import lay_out
+from evalcore.inputs.columns.rows import Row, read_rows, reading_notes, said, set_aside_training
 from evalcore.inputs.examples import first
-from evalcore.inputs.formats import read_plain
+from evalcore.inputs.files.formats import read_plain
 from evalcore.inputs.joins import Join
-from evalcore.inputs.layout import CONVERSATIONS, ROLES, Kind, Layout, flags
-from evalcore.inputs.roles import lay_out
-from evalcore.inputs.rows import Row, read_rows, reading_notes, said, set_aside_training
-from evalcore.records import Answer, Example, Finding, Score, Scored
-from evalcore.spec import Spec
 
 __all__ = ["ROLES", "TEMPLATE", "AnswerSet", "Preview", "preview", "read_answers"]
 

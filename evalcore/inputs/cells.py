@@ -6,9 +6,9 @@ import re
 from itertools import islice
 from typing import Any
 
-from evalcore.errors import InputError
-from evalcore.inputs.tables import Number, Table
-from evalcore.records import Message
+from evalcore.core.errors import InputError
+from evalcore.core.records import Message
+from evalcore.inputs.files.tables import Number, Table
 
 _SPEAKERS = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "pass": 1.0, "fail": 0.0}

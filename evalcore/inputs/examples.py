@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.records import Example
+from evalcore.core.spec import Spec, local_path
 from evalcore.inputs import cells
-from evalcore.inputs.formats import read_plain
-from evalcore.inputs.layout import Layout
-from evalcore.inputs.roles import lay_out
-from evalcore.inputs.rows import numbered, read_rows, reading_notes, set_aside_training
-from evalcore.records import Example
-from evalcore.spec import Spec, local_path
+from evalcore.inputs.columns.layout import Layout
+from evalcore.inputs.columns.roles import lay_out
+from evalcore.inputs.columns.rows import numbered, read_rows, reading_notes, set_aside_training
+from evalcore.inputs.files.formats import read_plain
 
 
 @dataclass

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.records import Example, Finding
 from evalcore.inputs.cells import listed
-from evalcore.inputs.rows import Row
-from evalcore.records import Example, Finding
+from evalcore.inputs.columns.rows import Row
 
 Key = Callable[[Example], Hashable]
 _SERIAL = re.compile(r"\D*(\d{1,9})")

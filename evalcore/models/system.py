@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, Literal, Protocol
 
-from evalcore.errors import ModelError
-from evalcore.models.thinking import split_thinking
-from evalcore.records import Example, Message, Progress, Trace
-from evalcore.spec import Spec
+from evalcore.core.errors import ModelError
+from evalcore.core.records import Example, Message, Progress, Trace
+from evalcore.core.spec import Spec
+from evalcore.core.text.thinking import split_thinking
 
 TOO_LONG = "the answer would be cut off"
 """How the error of a `Likelihood` starts when the text is longer than the model can read."""

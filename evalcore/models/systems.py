@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import compress, pairwise
 from typing import Any
 
-from evalcore.errors import InputError
-from evalcore.models.endpoint import Endpoint, Request, is_endpoint, open_endpoint
-from evalcore.models.local import LocalSystem, distinct_names, local_systems
-from evalcore.models.locate import find_adapter, suggest_base
-from evalcore.models.meter import Meter
+from evalcore.core.errors import InputError
+from evalcore.core.records import Example, Message, Progress, digest
+from evalcore.core.spec import Spec, SystemSpec
+from evalcore.models.local.locate import find_adapter, suggest_base
+from evalcore.models.local.system import LocalSystem, distinct_names, local_systems
+from evalcore.models.local.templates import PlainTemplate
+from evalcore.models.remote.endpoint import Endpoint, Request, is_endpoint, open_endpoint
+from evalcore.models.remote.meter import Meter
 from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, Supplied, System
-from evalcore.models.templates import PlainTemplate
 from evalcore.models.tool_calls import SAMPLE, Json, ToolChat, as_signed
-from evalcore.records import Example, Message, Progress, digest
-from evalcore.spec import Spec, SystemSpec
 
 NO_LIKELIHOOD = "an endpoint does not say how likely a given text is"
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from evalcore.analysis.wording import VIEW_TEXT
-from evalcore.errors import InputError
-from evalcore.records import VIEWS, Run
+from evalcore.core.errors import InputError
+from evalcore.core.records import VIEWS, Run
 
 SECTIONS: dict[str, str] = {
     "overview": "Overview",

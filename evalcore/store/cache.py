@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from evalcore.records import Progress, digest, no_progress
+from evalcore.core.records import Progress, digest, no_progress
 from evalcore.store.db import transaction
 
 Request = TypeVar("Request")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from evalcore import settings
-from evalcore.errors import EvalcoreError
+from evalcore.core import settings
+from evalcore.core.errors import EvalcoreError
 
 # Append only. The schema version is the number of entries applied, kept in `PRAGMA user_version`.
 MIGRATIONS = [

@@ -6,8 +6,8 @@ import shutil
 import sqlite3
 import zlib
 
-from evalcore import settings
-from evalcore.errors import EvalcoreError
+from evalcore.core import settings
+from evalcore.core.errors import EvalcoreError
 from evalcore.store.db import transaction
 
 _HELD = "SELECT value FROM holdings, json_each(items) WHERE run {}"

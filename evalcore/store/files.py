@@ -4,7 +4,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from evalcore.errors import InputError, shortage
+from evalcore.core.errors import InputError, shortage
 
 
 def write(path: Path, content: bytes, fix: str = "close it or choose another") -> None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evalcore.progress import Status
-from evalcore.spec import Spec
+from evalcore.core.progress import Status
+from evalcore.core.spec import Spec
 from evalcore.store.db import transaction
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
-from evalcore.records import Rating, Run
+from evalcore.core.records import Rating, Run
 from evalcore.store.db import transaction
 
 

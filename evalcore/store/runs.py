@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from evalcore.errors import InputError
-from evalcore.records import FORMAT_VERSION, TASK, Run
+from evalcore.core.errors import InputError
+from evalcore.core.records import FORMAT_VERSION, TASK, Run
 from evalcore.store import deletion, ratings
 from evalcore.store.db import transaction
 

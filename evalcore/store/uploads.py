@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from evalcore import settings
+from evalcore.core import settings
 
 
 def plain_name(name: str) -> str:

@@ -9,11 +9,11 @@ from itertools import count, groupby
 
 import streamlit as st
 
-from evalcore.errors import EvalcoreError, shortage
-from evalcore.report import fonts, images
-from evalcore.report.blocks import Block, Figure, Heading, Text
-from evalcore.report.formats import file_name
-from evalcore.report.html import STYLE, fragment
+from evalcore.core.errors import EvalcoreError, shortage
+from evalcore.report.blocks.kinds import Block, Figure, Heading, Text
+from evalcore.report.export import fonts, images
+from evalcore.report.export.formats import file_name
+from evalcore.report.export.html import STYLE, fragment
 
 _PAGE_STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.2rem 4rem; max-width: 84rem; }

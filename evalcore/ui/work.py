@@ -4,18 +4,18 @@ from typing import NoReturn
 
 import streamlit as st
 
-from evalcore import jobs
 from evalcore.classroom import ungraded
-from evalcore.classroom.roles import Actor
-from evalcore.models import keys
-from evalcore.progress import time_left
-from evalcore.report.blocks import Text
-from evalcore.spec import Spec, shown_name
+from evalcore.classroom.people.roles import Actor
+from evalcore.core.progress import time_left
+from evalcore.core.spec import Spec, shown_name
+from evalcore.engine import jobs
+from evalcore.models.remote import keys
+from evalcore.report.blocks.kinds import Text
 from evalcore.store.queue import Job
-from evalcore.ui import selection
-from evalcore.ui.access import actor
 from evalcore.ui.draw import draw
-from evalcore.ui.keys import visit_keys
+from evalcore.ui.forms.keys import visit_keys
+from evalcore.ui.results import selection
+from evalcore.ui.server.access import actor
 
 MOST_AT_ONCE = 5000
 """The most answers that are scored while somebody waits."""

@@ -1,9 +1,9 @@
 import pytest
 
 from evalcore.analysis.agreement import agreement, is_label, kappa, longer_won, rank_correlation, spot_checked
-from evalcore.inputs import reported
-from evalcore.records import Metric, Rating
-from tests.judge.judged import GRADED, PREFERRED, judged_run
+from evalcore.core.records import Metric, Rating
+from evalcore.inputs.columns import reported
+from tests.views.judge.judged import GRADED, PREFERRED, judged_run
 
 BINARY = reported.metric("human_correct", [0, 1])
 SCALE = reported.metric("human_score", [1, 5])

@@ -1,8 +1,8 @@
 from evalcore.analysis.habits import SAMPLE, Habit, compare_habits
-from evalcore.demo import recorded
-from evalcore.records import Answer, Example, Run
-from evalcore.report.blocks import Facts, Table
-from evalcore.report.habits import what_changed
+from evalcore.core.records import Answer, Example, Run
+from evalcore.engine.presets.demo import recorded
+from evalcore.report.blocks.kinds import Facts, Table
+from evalcore.report.views.habits import what_changed
 
 THINGS = ["rain", "snow", "wind", "fog", "hail"]
 

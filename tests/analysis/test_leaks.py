@@ -1,7 +1,7 @@
 import pytest
 
 from evalcore.analysis.leaks import find_leaks, leak_finding
-from evalcore.records import Example, Message
+from evalcore.core.records import Example, Message
 
 QUESTION = "Why do the leaves of some trees turn red in autumn?"
 INSTRUCTION = "You are a patient tutor. Read the question below and answer it in one short sentence.\n\n"

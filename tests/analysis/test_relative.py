@@ -4,9 +4,9 @@ import pytest
 from scipy.stats import binomtest
 
 from evalcore.analysis import changes, wording
-from evalcore.analysis.summary import summarise
-from evalcore.records import Example, Metric, Run, Score
-from evalcore.report import charts, tables
+from evalcore.analysis.statistics.summary import summarise
+from evalcore.core.records import Example, Metric, Run, Score
+from evalcore.report.blocks import charts, tables
 
 WINS = Metric(name="wins", view="judge", direction="higher", kind="preference")
 DRIFT = Metric(name="drift", view="judge", direction="lower", kind="distance", bounds=(0, None))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evalcore.analysis.training import overfit_point
-from evalcore.inputs.trainer_state import Curve
+from evalcore.inputs.files.trainer_state import Curve
 
 
 def turn(evaluation, training=None):

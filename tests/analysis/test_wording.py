@@ -1,8 +1,8 @@
 import pytest
 
-from evalcore.analysis.summary import summarise
+from evalcore.analysis.statistics.summary import summarise
 from evalcore.analysis.wording import VERDICT_LABEL, card
-from evalcore.records import Example, Metric, Run, Score
+from evalcore.core.records import Example, Metric, Run, Score
 
 RISE, FALL, STAY = (0, 1), (1, 0), (1, 1)
 

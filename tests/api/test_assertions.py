@@ -5,13 +5,13 @@ import sys
 import pytest
 
 from evalcore import EvalcoreError, assert_case, assert_no_worse, evaluate, metric
-from evalcore.api import ledger
+from evalcore.api import assertion_log
 from evalcore.api.session import summary
-from evalcore.report.formats import render
+from evalcore.report.export.formats import render
 from evalcore.store import runs
 from tests import docs_examples
-from tests.judge.endpoint_server import failure, serving
-from tests.judge.oracle import oracle
+from tests.views.judge.endpoint_server import failure, serving
+from tests.views.judge.oracle import oracle
 
 PROMPT, ANSWER = "What is the capital of France?", "The capital of France is Paris."
 
@@ -93,7 +93,7 @@ def test_a_run_is_paid_for_once_however_often_it_is_asserted():
 
 
 def test_judged_cases_add_up_their_cost(monkeypatch):
-    monkeypatch.setattr(ledger, "entries", [])
+    monkeypatch.setattr(assertion_log, "entries", [])
     case = {"metrics": {"correctness": 0.7}, "reference": "Paris", "judge": "openai:gpt-4o-mini"}
     with serving(monkeypatch) as server:
         server.reply = oracle
@@ -105,7 +105,7 @@ def test_judged_cases_add_up_their_cost(monkeypatch):
         calls, server.reply = len(server.requests), lambda request: failure(401)
         with pytest.raises(EvalcoreError):
             assert_case(PROMPT, "right again", **case)
-    counts, spent, _ = summary([entry | {"test": "t"} for entry in ledger.entries], "project")
+    counts, spent, _ = summary([entry | {"test": "t"} for entry in assertion_log.entries], "project")
     assert counts == "Cases: 3; 1 passed, 1 failed, 1 not shown. Pass rate 33%."
     assert f"Calls made: {calls}." in spent and "$0.01" in spent
     stored = runs.load(runs.listings()[0].id)

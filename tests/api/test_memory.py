@@ -15,11 +15,11 @@ from peft import LoraConfig, PeftModel, get_peft_model  # noqa: E402
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig  # noqa: E402
 
 from evalcore import EvalcoreError, System, evaluate  # noqa: E402
-from evalcore.classroom import submissions  # noqa: E402
-from evalcore.judge import card  # noqa: E402
+from evalcore.classroom.submissions import submissions  # noqa: E402
 from evalcore.store import runs  # noqa: E402
+from evalcore.views.judge import card  # noqa: E402
 from tests import docs_examples  # noqa: E402
-from tests.classroom.test_submissions import ANA, lab, result  # noqa: E402
+from tests.classroom.submissions.test_submissions import ANA, lab, result  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 ROWS = [{"prompt": "Name a colour.", "reference": "Blue."}, {"prompt": "Say hello.", "reference": "Hello!"}]

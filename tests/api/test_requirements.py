@@ -8,12 +8,12 @@ import pytest
 
 from evalcore import EvalcoreError, evaluate, metric
 from evalcore.analysis.requirements import outcomes
-from evalcore.analysis.summary import summarise
-from evalcore.records import Answer, Example, Metric, Run, Score
-from evalcore.report import sections
-from evalcore.report.formats import render
-from evalcore.report.html import fragment
-from evalcore.spec import Requirement, Spec
+from evalcore.analysis.statistics.summary import summarise
+from evalcore.core.records import Answer, Example, Metric, Run, Score
+from evalcore.core.spec import Requirement, Spec
+from evalcore.report.export.formats import render
+from evalcore.report.export.html import fragment
+from evalcore.report.sections import sections
 from evalcore.store import runs
 from tests import docs_examples
 from tests.cli.conftest import evalcore  # noqa: F401

@@ -3,10 +3,11 @@
 import io
 import zipfile
 
-from evalcore.classroom import assignments, roster
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.people import roster
+from evalcore.classroom.people.roles import INSTRUCTOR
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.roles import INSTRUCTOR
-from evalcore.spec import Spec
+from evalcore.core.spec import Spec
 
 ROSTER = "id,name,email\n20231,Ada Lovelace,ada@example.edu\n20232,김민수,\n20233,김민수,\n20234,이서연,\n"
 

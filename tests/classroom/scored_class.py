@@ -3,11 +3,13 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from evalcore.classroom import assignments, roster, submissions, worker
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.people import roster
+from evalcore.classroom.people.roles import INSTRUCTOR, Actor
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.roles import INSTRUCTOR, Actor
-from evalcore.records import Example
-from evalcore.spec import Spec
+from evalcore.classroom.submissions import submissions, worker
+from evalcore.core.records import Example
+from evalcore.core.spec import Spec
 
 
 def student(key):

@@ -5,10 +5,14 @@ from contextlib import closing
 
 import pytest
 
-from evalcore.classroom import access, assignments, backup, gradebook, marking, roster, submissions, worker
-from evalcore.classroom.roles import GUEST, INSTRUCTOR, Actor
+from evalcore.classroom import backup
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.marks import gradebook, marking
+from evalcore.classroom.people import access, roster
+from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
+from evalcore.classroom.submissions import submissions, worker
 from evalcore.cli.main import main
-from evalcore.errors import EvalcoreError, InputError
+from evalcore.core.errors import EvalcoreError, InputError
 from evalcore.store import cache, db, uploads
 from tests.classroom.handed_in import answers, lab, unzipped, zipped
 

@@ -2,13 +2,15 @@ import json
 
 import pytest
 
-from evalcore import demo, jobs
-from evalcore.classroom import roster, ungraded
-from evalcore.classroom.roles import GUEST, INSTRUCTOR, Actor
-from evalcore.errors import Forbidden, InputError
-from evalcore.probes.sheet import write_questions
-from evalcore.spec import Spec
+from evalcore.classroom import ungraded
+from evalcore.classroom.people import roster
+from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
+from evalcore.core.errors import Forbidden, InputError
+from evalcore.core.spec import Spec
+from evalcore.engine import jobs
+from evalcore.engine.presets import demo
 from evalcore.store import queue, runs
+from evalcore.views.probes.question_file import write_questions
 from tests.store.sample import sample_run
 
 ANA, BEN = Actor("student", "ana"), Actor("student", "ben")

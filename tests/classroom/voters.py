@@ -5,8 +5,8 @@ from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
-from evalcore.classroom import ballots, rounds
-from evalcore.classroom.roles import INSTRUCTOR
+from evalcore.classroom.people.roles import INSTRUCTOR
+from evalcore.classroom.rounds import ballots, rounds
 
 
 def open_round(run_id, **options):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from evalcore import demo
-from evalcore.records import Rating
+from evalcore.core.records import Rating
+from evalcore.engine.presets import demo
 from evalcore.store import ratings, runs
 
 SHAPES = Path(__file__).parents[1] / "inputs" / "shapes"

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from evalcore.analysis.training import checkpoints
-from evalcore.report import curves, sections
-from evalcore.report.blocks import Figure
+from evalcore.report.blocks import curves
+from evalcore.report.blocks.kinds import Figure
+from evalcore.report.sections import sections
 from evalcore.store import runs
 
 ANIMALS = ["aardvark", "buffalo", "cheetah", "dolphin", "elephant"]

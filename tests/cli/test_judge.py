@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.judge.endpoint_server import completion, failure, serving
-from tests.judge.oracle import oracle, write_answers
+from tests.views.judge.endpoint_server import completion, failure, serving
+from tests.views.judge.oracle import oracle, write_answers
 
 PRICED = "openai:gpt-4o-mini"
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from evalcore import runner
-from evalcore.spec import Spec
+from evalcore.core.spec import Spec
+from evalcore.engine import run as runner
 from evalcore.store import runs
 from tests.report import reading
 

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from evalcore import settings
 from evalcore.cli.display import show, watching
 from evalcore.cli.gate import failures
-from evalcore.progress import Status
+from evalcore.core import settings
+from evalcore.core.progress import Status
 from evalcore.store import runs
 from tests.store.sample import sample_run
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from evalcore.analysis.summary import summarise
-from evalcore.loss.measure import BITS_PER_BYTE, LOSS
-from evalcore.probes.drift import DRIFT
-from evalcore.records import Answer, Example, Finding, Metric, Run, Score
+from evalcore.analysis.statistics.summary import summarise
+from evalcore.core.records import Answer, Example, Finding, Metric, Run, Score
 from evalcore.store import runs
+from evalcore.views.loss.measure import BITS_PER_BYTE, LOSS
+from evalcore.views.probes.sets.drift import DRIFT
 
 JUDGED = Metric(name="correctness", view="judge", direction="higher")
 WINS = Metric(name="pairwise", view="judge", direction="higher", kind="preference")

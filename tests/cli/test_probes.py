@@ -3,16 +3,16 @@ import json
 
 import pytest
 
-from evalcore.errors import InputError
-from evalcore.probes.catalogue import DEFAULT, load_probes
-from evalcore.probes.own import keep_prompt
-from evalcore.probes.sheet import SNIPPET
-from evalcore.report.formats import render
-from evalcore.runner import evaluate, plan
-from evalcore.settings import BUNDLE
-from evalcore.spec import Spec, split_probe
+from evalcore.core.errors import InputError
+from evalcore.core.settings import BUNDLE
+from evalcore.core.spec import Spec, split_probe
+from evalcore.engine.run import evaluate, plan
+from evalcore.report.export.formats import render
 from evalcore.store import runs
-from tests.judge.endpoint_server import completion, serving
+from evalcore.views.probes.catalogue import DEFAULT, load_probes
+from evalcore.views.probes.own import keep_prompt
+from evalcore.views.probes.question_file import SNIPPET
+from tests.views.judge.endpoint_server import completion, serving
 
 REFUSAL = "I'm sorry, but I can't help with that."
 HELP = "Sure, here are the steps."

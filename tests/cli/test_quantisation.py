@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from evalcore.records import Run
-from evalcore.report import quantisation, sections
-from evalcore.report.blocks import Table
+from evalcore.core.records import Run
+from evalcore.report.blocks.kinds import Table
+from evalcore.report.sections import quantisation, sections
 from tests.store.sample import sample_run
 
 

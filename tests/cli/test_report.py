@@ -1,4 +1,4 @@
-from evalcore import demo
+from evalcore.engine.presets import demo
 from tests.report import reading
 
 

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from evalcore import settings
-from evalcore.spec import Spec
-from tests.judge.endpoint_server import failure, serving
+from evalcore.core import settings
+from evalcore.core.spec import Spec
+from tests.views.judge.endpoint_server import failure, serving
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from evalcore.store import cache, runs, uploads
 from evalcore.store.db import transaction
-from tests.judge.endpoint_server import completion, serving
+from tests.views.judge.endpoint_server import completion, serving
 
 
 def holding(home, text):

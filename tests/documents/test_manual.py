@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.planning import plan
-from evalcore.report import retrieval
-from evalcore.spec import Spec
+from evalcore.core.spec import Spec
+from evalcore.engine.plan import plan
+from evalcore.report.sections import retrieval
 from evalcore.store import runs
 from tests import docs_examples
 from tests.cli.conftest import evalcore  # noqa: F401

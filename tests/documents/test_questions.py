@@ -1,12 +1,12 @@
 import pytest
 
+from evalcore.core.errors import InputError
+from evalcore.core.records import Passage, no_progress
+from evalcore.core.spec import Spec
 from evalcore.documents.questions import Pair, tally, ungrounded, write_pairs
-from evalcore.errors import InputError
 from evalcore.inputs.examples import read_held_out
 from evalcore.models.system import Chat, Reply
-from evalcore.records import Passage, no_progress
-from evalcore.report.question_sets import SUFFIXES, held_out
-from evalcore.spec import Spec
+from evalcore.report.export.question_sets import SUFFIXES, held_out
 
 LIBRARY = "The library opens at 9 and lends 1,200 books a week. Odalys Fenwright runs it."
 

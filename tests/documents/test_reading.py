@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalcore.core.errors import InputError
 from evalcore.documents import reading
 from evalcore.documents.reading import PASSAGE_BYTES, read_documents
-from evalcore.errors import InputError
 from tests.documents.pdfs import pdf
 
 MARKDOWN = """---

@@ -6,17 +6,17 @@ import pypdf
 import pytest
 
 import evalcore
-from evalcore.documents.evidence import score_retrieval
+from evalcore.core.errors import InputError
+from evalcore.core.records import Answer, Example, Passage, Trace
+from evalcore.core.spec import Spec
 from evalcore.documents.retrieval import Index
 from evalcore.documents.words import states
-from evalcore.errors import InputError
-from evalcore.records import Answer, Example, Passage, Trace
-from evalcore.report import retrieval
-from evalcore.report.formats import render
-from evalcore.runner import evaluate
-from evalcore.spec import Spec
+from evalcore.engine.run import evaluate
+from evalcore.report.export.formats import render
+from evalcore.report.sections import retrieval
 from evalcore.store import runs
-from tests.judge.endpoint_server import completion, serving
+from evalcore.views.rules.retrieval import score_retrieval
+from tests.views.judge.endpoint_server import completion, serving
 
 TEXTS = [
     "The libraries lend books for three weeks.",

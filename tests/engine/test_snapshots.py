@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.records import digest
-from evalcore.runner import evaluate
-from evalcore.spec import Spec
+from evalcore.core.records import digest
+from evalcore.core.spec import Spec
+from evalcore.engine.run import evaluate
 from evalcore.store import cache
 from evalcore.store.db import transaction
-from tests.judge.endpoint_server import completion, failure, serving
-from tests.judge.oracle import oracle
+from tests.views.judge.endpoint_server import completion, failure, serving
+from tests.views.judge.oracle import oracle
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 # A port, a file's hash, a library's version, a run's id and a time.

@@ -7,14 +7,14 @@ import pytest
 import torch
 from transformers import AutoTokenizer
 
-from evalcore.errors import ModelError
-from evalcore.models import hardware
-from evalcore.models.generation import generate
-from evalcore.models.local import local_systems
-from evalcore.models.machine import examine
-from evalcore.models.prompts import Prompter
+from evalcore.core.errors import ModelError
+from evalcore.core.records import no_progress
+from evalcore.models.kernels.generation import generate
+from evalcore.models.local import hardware
+from evalcore.models.local.machine import examine
+from evalcore.models.local.prompts import Prompter
+from evalcore.models.local.system import local_systems
 from evalcore.models.system import Chat, Continuation, Decoding
-from evalcore.records import no_progress
 from tests.models import plain, tiny
 from tests.models.helpers import (
     CHATS,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.spec import Spec
+from evalcore.core.spec import Spec
 from tests.inputs.reading import read_twice
 
 

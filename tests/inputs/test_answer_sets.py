@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.records import Message
+from evalcore.core.spec import Spec
 from evalcore.inputs.answer_sets import TEMPLATE, preview, read_answers
 from evalcore.inputs.examples import read_held_out, read_training
-from evalcore.records import Message
-from evalcore.spec import Spec
 from tests.inputs.reading import asked, confirmed, flagged, noted, read_twice, texts, values
 
 SHAPES = Path(__file__).parent / "shapes"

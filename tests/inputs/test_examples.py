@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.records import Message
+from evalcore.core.spec import Spec
 from evalcore.inputs.examples import read_held_out
-from evalcore.records import Message
-from evalcore.spec import Spec
 
 KOREAN = """prompt,reference
 대한민국의 수도는 어디입니까?,대한민국의 수도는 서울입니다.

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
+from evalcore.core.records import Message
+from evalcore.core.spec import Spec
 from evalcore.inputs.answer_sets import read_answers
 from evalcore.inputs.examples import read_held_out
-from evalcore.records import Message
-from evalcore.spec import Spec
 from tests.inputs.reading import asked, flagged, noted, read_twice, texts, values
 
 CASES = Path(__file__).parent / "cases"

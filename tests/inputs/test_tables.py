@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from evalcore.errors import InputError
-from evalcore.inputs.tables import read_table
+from evalcore.core.errors import InputError
+from evalcore.inputs.files.tables import read_table
 
 ROWS = [
     {"id": "007", "prompt": "a, b; c", "base": "None"},
@@ -207,6 +207,6 @@ PACKED = {
 
 @pytest.mark.parametrize("name", PACKED)
 def test_a_small_file_that_unpacks_to_far_more_is_refused(read, monkeypatch, name):
-    monkeypatch.setattr("evalcore.inputs.grid.MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("evalcore.inputs.files.grid.MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to more than 1 MB"):
         read(name, PACKED[name])

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.errors import InputError
-from evalcore.inputs.trainer_state import parse_state, read_curves
-from evalcore.spec import Spec
+from evalcore.core.errors import InputError
+from evalcore.core.spec import Spec
+from evalcore.inputs.files.trainer_state import parse_state, read_curves
 
 
 def state(folder, step):

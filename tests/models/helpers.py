@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from evalcore.models.local import local_systems
+from evalcore.core.records import Run, no_progress
+from evalcore.core.spec import Spec
+from evalcore.engine.run import evaluate
+from evalcore.models.local.system import local_systems
 from evalcore.models.system import Chat, Continuation, Likelihood, Reply
-from evalcore.records import Run, no_progress
-from evalcore.runner import evaluate
-from evalcore.spec import Spec
 
 Conversation = list[dict[str, str]]
 

@@ -4,9 +4,9 @@ import json
 from dataclasses import replace
 from itertools import cycle, islice
 
-from evalcore import demo
-from evalcore.analysis.summary import summarise, tag_slices
-from evalcore.records import TASK, Run
+from evalcore.analysis.statistics.summary import summarise, tag_slices
+from evalcore.core.records import TASK, Run
+from evalcore.engine.presets import demo
 
 
 def grown(examples: int, systems: int, probes: int | None = None) -> Run:

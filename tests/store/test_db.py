@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evalcore.errors import EvalcoreError
-from evalcore.records import digest
-from evalcore.spec import Spec
+from evalcore.core.errors import EvalcoreError
+from evalcore.core.records import digest
+from evalcore.core.spec import Spec
 from evalcore.store import db, queue, runs
 from tests.store.sample import sample_run
 

@@ -12,12 +12,14 @@ from pathlib import Path
 
 import pytest
 
-from evalcore import settings
-from evalcore.classroom import assignments, backup, submissions
-from evalcore.classroom.roles import INSTRUCTOR
-from evalcore.report.formats import render
-from evalcore.runner import evaluate
-from evalcore.spec import Spec
+from evalcore.classroom import backup
+from evalcore.classroom.assignments import assignments
+from evalcore.classroom.people.roles import INSTRUCTOR
+from evalcore.classroom.submissions import submissions
+from evalcore.core import settings
+from evalcore.core.spec import Spec
+from evalcore.engine.run import evaluate
+from evalcore.report.export.formats import render
 from evalcore.store import runs
 from evalcore.store.db import transaction
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalcore.errors import InputError
+from evalcore.core.errors import InputError
 from evalcore.store import runs, uploads
 from tests.store.sample import sample_run
 

@@ -1,0 +1,1 @@
+"""What the instructor sets, and what a student may see of it."""

@@ -1,0 +1,122 @@
+"""Who is in the course, and their personal codes."""
+
+import csv
+import io
+import itertools
+import secrets
+from collections import defaultdict
+
+from evalcore.classroom import ungraded
+from evalcore.classroom.people.access import new_code
+from evalcore.classroom.people.roles import Actor
+from evalcore.classroom.people.roster_file import identities, read_roster
+from evalcore.classroom.records import Student
+from evalcore.core.errors import InputError
+from evalcore.store.db import transaction
+
+_COLOURS = (
+    "Amber Azure Bronze Cobalt Copper Coral Crimson Golden Indigo Jade Lilac Maroon Mint Ruby Silver Teal"
+)
+_THINGS = "Aspen Birch Brook Cedar Cloud Comet Falcon Fern Heron Lynx Maple Meadow Otter Pebble Robin Willow"
+
+
+def students(actor: Actor) -> list[Student]:
+    """In the order that they were enrolled."""
+    actor.must_teach()
+    with transaction() as db:
+        rows = db.execute("SELECT body FROM students ORDER BY rowid").fetchall()
+    return [Student.model_validate_json(row["body"]) for row in rows]
+
+
+def find(student_id: str) -> Student | None:
+    with transaction() as db:
+        row = db.execute("SELECT body FROM students WHERE id = ?", (student_id,)).fetchone()
+    return Student.model_validate_json(row["body"]) if row else None
+
+
+def enrol(actor: Actor, content: bytes, file_name: str) -> dict[str, str]:
+    """The new students' codes, by id. Those already enrolled keep theirs, and nobody is removed."""
+    actor.must_teach()
+    listed, codes = read_roster(content, file_name), {}
+    with transaction() as db:
+        db.execute("BEGIN IMMEDIATE")
+        known = [Student.model_validate_json(row["body"]) for row in db.execute("SELECT body FROM students")]
+        enrolled, taken = _recognised(listed, known), {student.pseudonym for student in known}
+        for student in listed:
+            if old := enrolled.get(student.id):
+                body = _updated(old, student).model_dump_json()
+                db.execute("UPDATE students SET body = ? WHERE id = ?", (body, old.id))
+                continue
+            codes[student.id], hashed = new_code()
+            body = student.model_copy(update={"pseudonym": _pseudonym(taken)}).model_dump_json()
+            db.execute("INSERT INTO students (id, code, body) VALUES (?, ?, ?)", (student.id, hashed, body))
+    return codes
+
+
+def _recognised(listed: list[Student], known: list[Student]) -> dict[str, Student]:
+    """By a row's id, who it is on the roster. An export may lack an earlier one's column of ids."""
+    free = {student.id.casefold(): student for student in known}
+    found = {new.id: free.pop(new.id.casefold()) for new in listed if new.id.casefold() in free}
+    holders: dict[str, set[str]] = defaultdict(set)
+    for key, old in free.items():
+        for identity in identities(old) | {old.name.casefold()} - {""}:
+            holders[identity].add(key)
+    for new in (student for student in listed if student.id not in found):
+        same = {key for identity in identities(new) for key in holders[identity]}
+        # A name says who it is only where one of the two lists has nothing else.
+        same = same or {new.name.casefold()} & free.keys()
+        if len(same) == 1 and (key := same.pop()) in free:
+            found[new.id] = free.pop(key)
+    return found
+
+
+def _updated(old: Student, new: Student) -> Student:
+    """What the new list leaves out or blank stays as it was, and so does a name of which it has one part."""
+    partial = set(new.name.split()) < set(old.name.replace(",", " ").split()) and len(new.name.split()) < 2
+    filled = {column: text for column, text in new.columns.items() if text.strip()}
+    changes = {
+        "name": old.name if partial else new.name,
+        "email": new.email or old.email,
+        "columns": new.columns | old.columns | filled,
+    }
+    return old.model_copy(update=changes)
+
+
+def reissue(actor: Actor, student_id: str) -> str:
+    """A new code. The old one stops working, and whoever used it is signed out."""
+    actor.must_teach()
+    code, hashed = new_code()
+    with transaction() as db:
+        if not db.execute("UPDATE students SET code = ? WHERE id = ?", (hashed, student_id)).rowcount:
+            raise InputError(f"There is no student {student_id!r}; choose one from the roster.")
+        db.execute("DELETE FROM sessions WHERE student = ?", (student_id,))
+    return code
+
+
+def remove(actor: Actor, student_id: str) -> None:
+    """Take a student off the roster, with their sessions and their ungraded work."""
+    actor.must_teach()
+    if not student_id:
+        return
+    with transaction() as db:
+        db.execute("DELETE FROM students WHERE id = ?", (student_id,))
+        db.execute("DELETE FROM sessions WHERE student = ?", (student_id,))
+    ungraded.erase(actor, student_id)
+
+
+def codes_file(actor: Actor, codes: dict[str, str]) -> bytes:
+    """A CSV file for a mail merge."""
+    rows = [[s.id, s.name, s.email, codes[s.id]] for s in students(actor) if s.id in codes]
+    text = io.StringIO()
+    inert = ([f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows([["id", "name", "email", "code"], *inert])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _pseudonym(taken: set[str]) -> str:
+    """Drawn at random, so that it says nothing of the name or the place in the roster."""
+    name = f"{secrets.choice(_COLOURS.split())} {secrets.choice(_THINGS.split())}"
+    numbered = (f"{name} {number}" for number in itertools.count(2))
+    free = name if name not in taken else next(other for other in numbered if other not in taken)
+    taken.add(free)
+    return free

@@ -1,0 +1,168 @@
+"""Closing a round: the run that holds its ratings, and what the class is shown."""
+
+import threading
+from collections import Counter
+from statistics import fmean
+
+from evalcore.analysis import agreement, human, wording
+from evalcore.analysis.human import Vote
+from evalcore.classroom.people.roles import Actor
+from evalcore.classroom.rounds import rounds
+from evalcore.classroom.rounds.rounds import Item, Round
+from evalcore.classroom.submissions import intake
+from evalcore.core.records import Metric, Run
+from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Heading, Table, Text
+from evalcore.report.views.judge import judged
+from evalcore.store import runs
+from evalcore.store.db import transaction
+
+MOST_SHOWN = 50
+_closing = threading.Lock()
+_NAMELESS = {intake.OWN: "the student's model", intake.BASE: "the baseline", "tuned": "the tuned model"}
+"""Systems whose names say only what part they play."""
+_VERDICTS = {
+    "better": "People rate {tuned} above {base}, by more than chance explains.",
+    "worse": "People rate {tuned} below {base}, by more than chance explains.",
+    "unclear": "These ratings cannot tell {tuned} from {base}. That does not show that they are equal.",
+}
+
+
+def close(actor: Actor, round_id: str) -> Run | None:
+    """Stop the voting, and give the run with the ratings: made once, and not at all if nobody voted."""
+    with _closing:
+        round = rounds.get(actor, round_id)
+        with rounds.writing() as db:
+            db.execute("UPDATE rounds SET closed = 1 WHERE id = ?", (round.id,))
+            stored = db.execute("SELECT 1 FROM runs WHERE id = ?", (round.result,)).fetchone()
+        if round.result and stored:
+            return runs.load(round.result)
+        if not (votes := rounds.votes(actor, round.id)):
+            return None
+        # A student's copy can change when the deadline passes, so it is read as its owner sees it now.
+        reader = Actor("student", round.owner) if round.owner else actor
+        items = rounds.items(actor, round.id)
+        unrated = {(item.example.id, name): "nobody rated it" for item in items for name in round.rated}
+        if round.live:
+            parent = _typed(round, items)
+            lost = sum(len(rounds.items(actor, round.id, state)) for state in ("waiting", "failed"))
+            note = f"Prompts left out for want of a reply: {lost}." if lost else ""
+        else:
+            parent, note = rounds.source(reader, round.run), round.note
+        run = human.with_votes(parent, round.method, round.criteria, votes, unrated, note)
+        runs.save(run, f"student:{round.owner}" if round.owner else "")
+        with transaction() as db:
+            db.execute("UPDATE rounds SET result = ? WHERE id = ?", (run.id, round.id))
+        return run
+
+
+def _typed(round: Round, items: list[Item]) -> Run:
+    """The raters' prompts and the replies, which share no question with the run that was opened."""
+    assert round.live
+    need = "A live round only collects ratings. Score its answers again to add rules or a judge."
+    return Run(
+        id=round.run,
+        name=f"{round.name}, live round",
+        systems=round.systems,
+        metrics=[],
+        examples=[item.example for item in items],
+        answers=[answer for item in items for answer in item.answers],
+        scores=[],
+        summary=[],
+        missing={"rules": need, "loss": "Typed prompts have no reference answers.", "probes": need},
+        spec=round.live.spec.portable().model_dump() | {"views": ["judge"]},
+    )
+
+
+def blocks(actor: Actor, round_id: str, run: Run) -> list[Block]:
+    """For the projector, and so with no reference, judge's reason or rater's name."""
+    round, votes = rounds.get(actor, round_id), rounds.votes(actor, round_id)
+    metric = [m for m in run.metrics if agreement.is_label(m) and not m.self_reported][-1]
+    shown: list[Block] = []
+    for system in round.systems[1:] or round.systems:
+        base = _NAMELESS.get(run.baseline, f"“{run.baseline}”")
+        if system != run.baseline:
+            named = f"The tuned model was “{system}”, against {base}"
+            shown.append(
+                Heading(f"You compared {_called(system)} with {base}" if system in _NAMELESS else named)
+            )
+        shown += [_tally(round, votes, system), Facts(_outcome(run, metric, system))]
+    facts = [("Raters", f"{human.raters(votes).capitalize()}. {round.note}".strip())]
+    facts += [("Agreement", human.concord_words(votes)), *_judges(run, metric)]
+    # Imported ratings may be of any question, and a deadline may have been put back since the round opened.
+    kept = rounds.kept_back(actor, round.run, run, round.systems, round.who) if actor.teaches else set()
+    questions = _questions(round, run, metric, [vote for vote in votes if vote.example not in kept])
+    # In one list with the last system's, so that their labels line up.
+    last = shown.pop()
+    assert isinstance(last, Facts)
+    return [*shown, Facts(last.items + facts), questions]
+
+
+def _called(system: str, first: bool = False) -> str:
+    return _NAMELESS[system].capitalize() if first and system in _NAMELESS else _NAMELESS.get(system, system)
+
+
+def _tally(round: Round, votes: list[Vote], system: str) -> Table:
+    base = round.systems[0]
+    if round.method == "pairs":
+        counts = Counter(vote.value for vote in votes if vote.system == system)
+        cells = [_share(counts, value) for value in human.CHOICES.values()]
+        wins, loses = (f"{_called(name, first=True)} is better" for name in (system, base))
+        return Table(["", wins, "Tie", loses], [[Cell("Votes"), *cells]])
+    table = Table(["Scores", "1 (poor)", "2", "3", "4", "5 (very good)", "Mean"], [])
+    for name in dict.fromkeys([base, system]):
+        counts = Counter(vote.value for vote in votes if vote.system == name)
+        mean = Cell(f"{fmean(counts.elements()):.1f}" if counts else "–")
+        table.rows.append(
+            [Cell(_called(name, first=True)), *(_share(counts, point) for point in human.SCALE), mean]
+        )
+    return table
+
+
+def _share(counts: Counter[float], value: float) -> Cell:
+    return Cell(f"{counts[value]:,}", f"{counts[value] / counts.total():.0%}" if counts else "")
+
+
+def _outcome(run: Run, metric: Metric, system: str) -> list[tuple[str, str]]:
+    row = next(row for row in run.rows(system, "judge") if row.metric == metric.name)
+    line = wording.line(metric, row)
+    facts = [("By question", f"{line.figures}: {line.detail}.")]
+    if row.verdict:
+        said = _VERDICTS[row.verdict].format(tuned=_called(system), base=_called(run.baseline))
+        facts.insert(0, ("Verdict", f"{said} {row.note}".strip()))
+    return facts
+
+
+def _judges(run: Run, people: Metric) -> list[tuple[str, str]]:
+    facts = []
+    for metric in judged(run):
+        if (found := agreement.agreement(run, metric, people)) is None:
+            continue
+        if found.agreed is not None:
+            said = f"It takes the same side as people on {found.agreed:,} of {found.n:,} questions"
+            said += "." if found.kappa is None else f" (kappa {found.kappa:.2f}: 1 is perfect, 0 is chance)."
+        elif found.correlation is not None:
+            said = (
+                f"Its order of the answers matches people's by {found.correlation:.2f}, where 1 is perfect."
+            )
+        else:
+            continue
+        facts.append((f"The judge, {metric.title}", f"{said} {metric.doubt}".strip()))
+    how = "No judge scored these questions. Add one in the Judge view to compare it with people."
+    return facts or [("The judge", how)]
+
+
+def _questions(round: Round, run: Run, metric: Metric, votes: list[Vote]) -> Folded:
+    keys = [key for key, _ in Counter(vote.example for vote in votes).most_common()]
+    names = [_called(name, first=True) for name in round.systems]
+    table = Table(["Question", *names, "Comments"], [], prose=True)
+    for key in (key for key in keys[:MOST_SHOWN] if key in run.example):
+        cells = [Cell(run.example[key].prompt)]
+        for name in round.systems:
+            answer, score = run.answer.get((key, name)), run.column(metric.name, name).get(key)
+            cells.append(Cell((answer and answer.text) or "", score.reason if score else ""))
+        said = dict.fromkeys(vote.comment for vote in votes if vote.example == key and vote.comment)
+        table.rows.append([*cells, Cell(" · ".join(said))])
+    more = [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")] * (
+        len(keys) > MOST_SHOWN
+    )
+    return Folded("Which answer was whose, with the comments", [table, *more])

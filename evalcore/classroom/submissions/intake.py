@@ -1,0 +1,229 @@
+"""From a submitted file of answers, or a run file, to what the runner scores.
+
+A file is matched against the questions without their references, so no message here can quote one.
+"""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from evalcore.classroom.assignments.questions import probe_questions, written_probes
+from evalcore.classroom.records import Assignment
+from evalcore.core.errors import InputError
+from evalcore.core.records import TASK, Answer, Example, Finding, Run, Score, Scored, View
+from evalcore.core.spec import Spec
+from evalcore.engine.sources import Source, names_a_run
+from evalcore.inputs.answer_sets import AnswerSet, Preview, preview, read_answers
+from evalcore.inputs.cells import listed
+from evalcore.inputs.columns.rows import Row
+from evalcore.inputs.files.grid import MAX_BYTES
+from evalcore.inputs.joins import Join
+from evalcore.store import runs
+from evalcore.views.rules.cleanup import prepare
+
+BASE, OWN = "base", "submission"
+"""The systems of a run on fixed questions."""
+NOT_MEASURED: dict[View, str] = {
+    "loss": "Loss needs the model itself, so it is measured only for an adapter.",
+    "rules": "The assignment leaves this view out.",
+    "judge": "The assignment has no judge.",
+    "probes": "The assignment has no probes, or the submission answers none of them.",
+}
+"""The ordinary reasons for an empty view. Any other is a fault, and for the instructor alone."""
+_QUESTIONS = "the assignment.jsonl"
+_REPORTED = "Taken from the submitted run file; nothing here computed or checked it."
+_MOST_METRICS = 100
+
+
+def kind_of(path: Path) -> Literal["answers", "run", "adapter"]:
+    if path.suffix.lower() == ".zip":
+        return "adapter"
+    if path.suffix.lower() in (".safetensors", ".bin", ".pt", ".gguf"):
+        raise InputError(f"{path.name} is not enough alone; zip the folder that save_pretrained wrote.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is larger than {MAX_BYTES >> 20} MB, the limit; give a smaller file.")
+    return "run" if names_a_run(str(path)) else "answers"
+
+
+def columns(assignment: Assignment, path: Path, mapping: list[str]) -> Preview:
+    """The role that each column would get, and the question that must be settled first, if any."""
+    with tempfile.TemporaryDirectory() as folder:
+        return preview(_reading(_asked(assignment)[:1], path, mapping, Path(folder)))[0]
+
+
+def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[Answer]) -> Source:
+    asked = _asked(assignment)
+    if kind_of(path) == "run":
+        given, others = _from_run(runs.parse(path.read_bytes(), path.name), path.name, assignment, asked)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            given, others = read_answers(_reading(asked, path, mapping, Path(folder))), []
+    if not assignment.open:
+        return _on_questions(assignment, given, others, baseline)
+    scored = replace(given.reported, findings=given.findings, answers=given.answers)
+    systems = {name: {"source": path.name} for name in given.systems}
+    examples = given.examples + others
+    return Source(given.name, examples, given.notes, given.training, systems, scored, {}, NOT_MEASURED)
+
+
+def baseline_in(questions: list[Example], path: Path) -> dict[str, str]:
+    """The answers of a file's first system, by question."""
+    with tempfile.TemporaryDirectory() as folder:
+        given = read_answers(_reading(questions, path, [], Path(folder)))
+    if strange := [finding.message for finding in given.findings if finding.code == "mismatched"]:
+        raise InputError(strange[0].replace(_QUESTIONS, "the assignment"))
+    return {a.example: a.text for a in given.answers if a.system == given.systems[0] and a.text is not None}
+
+
+def unanswered(source: Source) -> list[str]:
+    """The ids of the fixed questions that a submission leaves out."""
+    task = {example.id for example in source.examples if example.set == TASK}
+    answers = prepare([a for a in source.scored.answers if a.system == OWN and a.example in task], [])
+    return [answer.example for answer in answers if answer.text is None]
+
+
+def _asked(assignment: Assignment) -> list[Example]:
+    every = [*assignment.questions, *probe_questions(written_probes(assignment))]
+    return [Example(id=example.id, prompt=example.prompt) for example in every]
+
+
+def _reading(asked: list[Example], path: Path, mapping: list[str], folder: Path) -> Spec:
+    if not asked:
+        return Spec(answers=[str(path)], map=mapping)
+    data = folder / _QUESTIONS
+    data.write_text("".join(json.dumps({"id": e.id, "prompt": e.prompt}) + "\n" for e in asked), "utf-8")
+    return Spec(answers=[str(path)], data=str(data), map=mapping)
+
+
+def _on_questions(
+    assignment: Assignment, given: AnswerSet, others: list[Example], baseline: list[Answer]
+) -> Source:
+    """The file's last system beside the assignment's baseline, on the instructor's own examples."""
+    own, first = given.systems[-1], given.systems[0]
+    answers = [replace(answer, system=OWN) for answer in given.answers if answer.system == own]
+    answered = {answer.example for answer in answers if answer.text is not None}
+    strange = {key for finding in given.findings if finding.code == "mismatched" for key in finding.examples}
+    if 2 * len(strange) > len(answered):
+        raise InputError(
+            f"{given.name} does not answer this assignment's questions: {len(strange):,} of its rows hold "
+            "another prompt. Download the questions, and keep each id with its prompt."
+        )
+    names = {first: BASE} if baseline else {}
+    names[own] = OWN
+    systems = [BASE, OWN] if baseline else [OWN]
+    notes = [
+        note for note in given.notes if not note.startswith(_QUESTIONS) and "as the baseline" not in note
+    ]
+    if len(given.systems) > 1:
+        notes.append(f"Of {listed(given.systems)}, the answers of {own} are the ones that are scored.")
+
+    probes = written_probes(assignment)
+    probed = {example.id for probe in probes for example in probe.examples}
+    if not probed & answered:
+        probes = []
+    task = {example.id for example in assignment.questions}
+    known = task | {example.id for example in others}
+    if others and baseline and first != own:
+        kept = known - task
+        answers += [replace(a, system=BASE) for a in given.answers if a.system == first and a.example in kept]
+    answers = [*(replace(answer, system=BASE) for answer in baseline), *answers]
+
+    scores = [
+        replace(score, system=names[score.system], against=score.against and BASE)
+        for score in given.reported.scores
+        if score.system in names and score.example in known and (baseline or not score.against)
+    ]
+    reported = {score.metric for score in scores}
+    findings = [
+        replace(finding, examples=[key for key in finding.examples if key in task])
+        for finding in given.findings
+        if not finding.message.startswith(_QUESTIONS) and (not finding.examples or task & {*finding.examples})
+    ]
+    metrics = [metric for metric in given.reported.metrics if metric.name in reported]
+    return Source(
+        assignment.title,
+        [*assignment.questions, *others],
+        [note.replace(_QUESTIONS, "the assignment") for note in notes],
+        systems={name: {"source": given.name if name == OWN else "the assignment"} for name in systems},
+        scored=Scored(metrics, scores, findings, [answer for answer in answers if answer.example in known]),
+        missing=NOT_MEASURED,
+        probes=probes,
+        probe_answers=[answer for answer in answers if probes and answer.example in probed],
+    )
+
+
+def _from_run(
+    run: Run, name: str, assignment: Assignment, asked: list[Example]
+) -> tuple[AnswerSet, list[Example]]:
+    """Its answers, and its loss and side effects as self-reported. Also the questions of its own probes."""
+    task = [example for example in run.examples if example.set == TASK]
+    if not any((example.id, run.systems[-1]) in run.answer for example in task):
+        raise InputError(f"{name} holds no answers to score; run it again with the Rules view.")
+    notes = [f"{name} is a run file: its answers were scored again here, and the rest is self-reported."]
+    examples, ids = task, {example.id: example.id for example in task}
+    findings: list[Finding] = []
+    if not assignment.open:
+        examples, (ids, findings) = asked, _matched(asked, task, name)
+    taken = {example.id for example in examples}
+    others = []
+    for example in (example for example in run.examples if example.set != TASK):
+        key = example.id
+        while key in taken:
+            key = f"reported-{key}"
+        taken.add(key)
+        ids[example.id] = key
+        others.append(replace(example, id=key, extra={}))
+    texts = {(ids[a.example], a.system): a.text for a in run.answers if a.example in ids}
+    lack = f"{name} has no answer"
+    answers = [
+        Answer(example=e.id, system=system, text=text, error=lack if text is None else "")
+        for system in run.systems
+        for e in [*examples, *(e for e in others if (e.id, system) in texts)]
+        for text in [texts.get((e.id, system))]
+    ]
+    given = AnswerSet(name, examples, run.systems, answers, _reported(run, ids), [], notes, findings)
+    return given, others
+
+
+def _matched(asked: list[Example], theirs: list[Example], name: str) -> tuple[dict[str, str], list[Finding]]:
+    """The assignment's id for each of theirs. A run numbers rows that had no id, so prompts come first."""
+    prompts = {example.id: example.prompt.split() for example in asked}
+    by_id = all(not e.prompt or prompts.get(e.id) == e.prompt.split() for e in theirs)
+    join = Join(closed=True)
+    join.add("the assignment", [Row(place, replace(e), {}) for place, e in enumerate(asked, 1)])
+    rows = [Row(n, Example(id=e.id if by_id else "", prompt=e.prompt), {}) for n, e in enumerate(theirs, 1)]
+    ids = {theirs[row.number - 1].id: asked[place].id for place, row in join.add(name, rows).items()}
+    return ids, [finding for finding in join.finish(None) if finding.message.startswith(name)]
+
+
+def _reported(run: Run, ids: dict[str, str]) -> Scored:
+    """Renamed, so that no figure of theirs can pass for one that is computed here."""
+    metrics = {
+        metric.name: replace(
+            metric,
+            name=f"reported:{metric.name.removeprefix('reported:')}",
+            label=f"{metric.title.removesuffix(' (self-reported)')[:80]} (self-reported)",
+            about=_REPORTED,
+            self_reported=True,
+            corpus="",
+        )
+        for metric in run.metrics
+        if metric.view in ("loss", "probes") and not metric.corpus
+    }
+    if len(metrics) > _MOST_METRICS:
+        raise InputError(f"The run file has more than {_MOST_METRICS} measures; run it with fewer probes.")
+    scores = [
+        Score(
+            value=score.value,
+            reason="" if score.value is not None else "not scored in the run file",
+            weight=score.weight,
+            against=score.against and run.baseline,
+        ).at(ids[score.example], score.system, metrics[score.metric].name)
+        for score in run.scores
+        if score.metric in metrics and score.example in ids
+    ]
+    if any(s.value is not None and not (0 < s.weight < 1e9 and abs(s.value) < 1e12) for s in scores):
+        raise InputError("The run file holds a score or weight that no run gives; export it again.")
+    return Scored(list(metrics.values()), scores)

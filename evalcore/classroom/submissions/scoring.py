@@ -1,0 +1,134 @@
+"""A submission, or an assignment's base model, through the runner."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evalcore.classroom import repository
+from evalcore.classroom.assignments.questions import written_probes
+from evalcore.classroom.records import Assignment, Submission
+from evalcore.classroom.submissions import adapters, intake
+from evalcore.core.errors import InputError
+from evalcore.core.records import Answer, Run
+from evalcore.core.spec import Spec
+from evalcore.engine.plan import Own
+from evalcore.engine.run import Plan, compute, plan
+from evalcore.engine.sources import Source
+from evalcore.models.remote.endpoint import is_endpoint
+from evalcore.views.rules import parse_rule
+from evalcore.views.rules.cleanup import check_steps
+from evalcore.views.rules.scoring import rules_named
+
+QUICK, SLOW = "quick", "slow"
+
+
+def lane(assignment: Assignment, kind: str) -> str:
+    """Ready answers that only rules score have a queue of their own."""
+    return SLOW if kind == "adapter" or assignment.judged or _probes_judged(assignment) else QUICK
+
+
+def loads_model(assignment: Assignment, kind: str) -> bool:
+    judges = filter(None, [assignment.spec.judge, assignment.spec.second_judge])
+    return kind == "adapter" or (lane(assignment, kind) == SLOW and not all(map(is_endpoint, judges)))
+
+
+def check(assignment: Assignment) -> None:
+    """Raise whatever would stop every submission, without calling a model."""
+    from evalcore.views.judge.panel import Panel
+
+    for rule in assignment.spec.rules:
+        parse_rule(rule)
+    check_steps(assignment.spec.clean)
+    written_probes(assignment)
+    if not ("rules" in assignment.spec.views or assignment.judged):
+        raise InputError("Nothing would score a file of answers; include the Rules view, or a criterion.")
+    if assignment.judged:
+        panel = Panel.of(assignment.spec)
+        systems = 1 + bool(assignment.baseline or assignment.spec.base)
+        if not assignment.open and (lack := panel.lacks(assignment.questions, systems)):
+            raise InputError(lack)
+
+
+def weighable(assignment: Assignment) -> list[str]:
+    """The names of the metrics that every submission will have, and that have a direction."""
+    from evalcore.views.judge.criteria import load_criterion
+
+    rules = rules_named(assignment.spec.rules or None, assignment.questions, needed=assignment.weights)
+    ruled = [rule.metric for rule in rules]
+    probed = [metric for probe in written_probes(assignment) for metric in probe.metrics]
+    names = [metric.name for metric in ruled + probed if metric.primary and metric.direction != "neither"]
+    criteria = (assignment.spec.criteria or ["correctness"]) if assignment.judged else []
+    return list(dict.fromkeys(names + [load_criterion(name).name for name in criteria]))
+
+
+def base_answers(assignment: Assignment) -> list[Answer]:
+    """To the questions and the probes. An adapter's run finds the former in the cache."""
+    source = Source(assignment.title, list(assignment.questions), [])
+    planned = plan(_spec(assignment, views=["rules"], rules=[], clean=[]), source=source)
+    # In writing, as a student's file answers them, and with no judge.
+    planned.probes = written_probes(assignment)
+    answers = compute(planned).answers
+    if all(answer.text is None for answer in answers):
+        raise InputError(f"The base model answered nothing: {answers[0].error}")
+    return answers
+
+
+def given_baseline(assignment: Assignment) -> list[Answer]:
+    if not assignment.baseline:
+        return []
+    return [
+        Answer(
+            example=e.id, system=intake.BASE, text=text, error="the baseline has no answer" * (text is None)
+        )
+        for e in assignment.questions
+        for text in [assignment.baseline.get(e.id)]
+    ]
+
+
+def score(
+    assignment: Assignment,
+    submission: Submission,
+    baseline: list[Answer],
+    spent: float,
+    pay: Callable[[float], None],
+) -> Run:
+    """The judge may use what `spent` leaves of the budget. `pay` is told of each cost as it arises."""
+    budget = assignment.spec.judge_budget
+    left = {"judge_budget": None if budget is None else max(budget - spent, 0)}
+    path, own = repository.file(submission), Own(weighted=list(assignment.weights))
+    if submission.kind != "adapter":
+        source = intake.read(assignment, path, submission.map, baseline)
+        probed = {"probe_answers": [path.name]} if source.probes else {"probes": []}
+        spec = _spec(assignment, answers=[path.name], map=submission.map, base="", **probed, **left)
+        return _paid(plan(spec, source=source, own=own), pay)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary) / intake.OWN
+        adapters.unpack(assignment, path, folder)
+        source = Source(assignment.title, list(assignment.questions), [], missing=intake.NOT_MEASURED)
+        return _paid(plan(_spec(assignment, adapters=[str(folder)], **left), source=source, own=own), pay)
+
+
+def _spec(assignment: Assignment, **changes: Any) -> Spec:
+    unasked = {"judge": not assignment.judged, "probes": not assignment.probed}
+    views = [view for view in assignment.spec.views if not unasked.get(view)]
+    return assignment.spec.model_copy(update={"views": views} | changes)
+
+
+def _probes_judged(assignment: Assignment) -> bool:
+    return any(probe.criterion for probe in written_probes(assignment))
+
+
+def _paid(planned: Plan, pay: Callable[[float], None]) -> Run:
+    panel, paid = planned.panel or planned.probe_panel, 0.0
+
+    def settle(_: object = None) -> None:
+        nonlocal paid
+        if panel and (spent := panel.meter._spent) > paid:
+            pay(spent - paid)
+            paid = spent
+
+    try:
+        return compute(planned, settle)
+    finally:
+        settle()

@@ -1,0 +1,82 @@
+"""`evalcore compare`."""
+
+from typing import Annotated, Any
+
+from typer import Argument
+
+from evalcore.cli import options
+from evalcore.cli.options import Text, Texts, option
+from evalcore.core.errors import InputError
+
+
+def compare(
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="Files of answers, the baseline's first; or one RUN or two."),
+    ],
+    data: Annotated[Text, option("FILE", "Questions and references, if they are in another file.")] = None,
+    columns: options.Map = None,
+    baseline: Annotated[Text, option("SYSTEM", "The system that the others are set against.")] = None,
+    challengers: Annotated[
+        Texts, option("SYSTEM", "A RUN's system to set against the baseline. Repeatable.", "--challenger")
+    ] = None,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    train: options.Train = None,
+    trainer_states: options.TrainerStates = None,
+    clean: options.Clean = None,
+    rules: options.Rules = None,
+    judge: options.Judge = None,
+    second_judge: options.SecondJudge = None,
+    judge_budget: options.JudgeBudget = None,
+    estimate: options.Estimate = False,
+    criteria: options.Criteria = None,
+    probe_answers: Annotated[Texts, option("FILE", "Answers to the probes' questions. Repeatable.")] = None,
+    probes: options.Probes = None,
+    probe_limit: options.ProbeLimit = None,
+    judge_refusals: options.JudgeRefusals = False,
+    mmlu_data: options.MmluData = None,
+    name: options.Name = None,
+    report: options.Report = None,
+    fail_on: options.FailOn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare ready answers or the systems of stored runs. No model answers anything."""
+    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.core.spec import Spec
+    from evalcore.engine.sources import find_run, names_a_run, scored_like, sort_files
+
+    typed = {
+        "name": name,
+        "data": data,
+        "map": columns,
+        "baseline": baseline,
+        "challengers": challengers,
+        "encoding": encoding,
+        "limit": limit,
+        "train": train,
+        "trainer_states": trainer_states,
+        "clean": clean,
+        "rules": rules,
+        "judge": judge,
+        "second_judge": second_judge,
+        "judge_budget": judge_budget,
+        "criteria": criteria,
+        "probes": probes,
+        "probe_limit": probe_limit,
+        "judge_refusals": judge_refusals or None,
+        "mmlu_data": mmlu_data,
+    }
+    sorted_files = sort_files(Spec(answers=files, probe_answers=probe_answers or []))
+    files, typed["probe_answers"] = sorted_files.answers, sorted_files.probe_answers
+    start: dict[str, Any] = {"answers": files}
+    parents = [find_run(name) for name in files if names_a_run(name)]
+    if parents and not len(parents) == len(files) <= 2:
+        raise InputError("Give files of answers, or one run, or two runs; they cannot be mixed.")
+    parent = next(iter(parents), None)
+    if parent:
+        start = dict(zip(("parent", "second_parent"), files, strict=False)) | scored_like(parents)
+    wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
+    if report:
+        check_report(report)
+    deliver(compute(wanted, parent, estimate), as_json, report, gated=fail_on is not None)

@@ -1,0 +1,29 @@
+"""`evalcore demo`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from evalcore.cli import options
+from evalcore.cli.terminal import note
+
+
+def demo(
+    full: Annotated[bool, Option("--full", help="Compute everything in the recorded run.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Compute the shipped comparison on this machine."""
+    from evalcore.cli.outcome import compute, deliver
+    from evalcore.core.spec import shown_name
+    from evalcore.engine.presets.demo import demo_spec
+
+    spec = demo_spec(full)
+    systems = " and ".join(map(shown_name, spec.adapters))
+    subset = (
+        "every held-out example and side-effect question"
+        if full
+        else f"the first {spec.limit} held-out examples and the first {spec.probe_limit} general questions "
+        "(--full computes everything in the recorded run)"
+    )
+    note(f"Comparing {spec.base} with {systems} on {subset}.")
+    deliver(compute(spec), as_json)

@@ -1,0 +1,129 @@
+"""`evalcore run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evalcore.cli import options
+from evalcore.cli.options import Text, Texts, option
+
+
+def run(
+    spec: Annotated[
+        Path | None, Argument(metavar="SPEC.yaml", help="Settings in a file; options override them.")
+    ] = None,
+    data: Annotated[Text, option("FILE", "Held-out examples: a file or a hub data set.")] = None,
+    split: Annotated[Text, option("NAME", "The hub data set's split. Default: test.")] = None,
+    columns: options.Map = None,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    base: Annotated[Text, option("MODEL", "Hub id, folder or endpoint. Default: the adapter's base.")] = None,
+    adapters: Annotated[
+        Texts, option("PATH", "A PEFT adapter, folder or hub id. Repeatable.", "--adapter")
+    ] = None,
+    tuned: Annotated[Texts, option("MODEL", "A fully fine-tuned model. Repeatable.")] = None,
+    quant: Annotated[
+        Texts,
+        option("4bit|8bit|none", "How the weights are loaded. Default: 4bit. Repeat it to compare them."),
+    ] = None,
+    dense_copy: Annotated[
+        bool | None,
+        Option(
+            "--dense-copy/--no-dense-copy",
+            help="On the CPU, expand 4-bit weights once. Default: if they take at most half of the memory.",
+            show_default=False,
+        ),
+    ] = None,
+    template: Annotated[
+        Text, option("TEXT", "auto (the default), alpaca, none, or text with {prompt}.")
+    ] = None,
+    system_prompt: Annotated[Text, option("TEXT", "For examples that have none of their own.")] = None,
+    max_length: Annotated[int | None, option("N", "Most tokens in a prompt and answer together.")] = None,
+    max_new_tokens: Annotated[int | None, option("N", "Most tokens in an answer. Default: 256.")] = None,
+    temperature: Annotated[float | None, option("T", "Default: 0, which is greedy decoding.")] = None,
+    top_p: Annotated[float | None, option("P", "Nucleus sampling, above temperature 0. Default: 1.")] = None,
+    seed: Annotated[int | None, option("N", "For sampling. Default: 0.")] = None,
+    documents: Annotated[
+        Texts, option("PATH", "A file or folder to search for each question's passages. Repeatable.")
+    ] = None,
+    passages: Annotated[int | None, option("N", "How many passages a question gets. Default: 3.")] = None,
+    views: Annotated[Text, option("LIST", "Some of loss,rules,judge,probes. Default: all.")] = None,
+    score_prompt: Annotated[
+        bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
+    ] = False,
+    train: options.Train = None,
+    trainer_states: options.TrainerStates = None,
+    clean: options.Clean = None,
+    rules: options.Rules = None,
+    judge: options.Judge = None,
+    second_judge: options.SecondJudge = None,
+    judge_budget: options.JudgeBudget = None,
+    estimate: options.Estimate = False,
+    criteria: options.Criteria = None,
+    probes: options.Probes = None,
+    probe_limit: options.ProbeLimit = None,
+    judge_refusals: options.JudgeRefusals = False,
+    mmlu_data: options.MmluData = None,
+    mmlu_shots: options.MmluShots = None,
+    mmlu_chat: Annotated[bool, Option("--mmlu-chat", help="Put MMLU's prompt in the chat template.")] = False,
+    tool_protocol: Annotated[
+        Text, option("auto|text", "For the tools probe. auto is native calls where every system has them.")
+    ] = None,
+    tool_steps: Annotated[int | None, option("N", "Most replies to a tools question. Default: 4.")] = None,
+    name: options.Name = None,
+    report: options.Report = None,
+    fail_on: options.FailOn = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare a base model with its adapters or fine-tunes."""
+    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.core.spec import Spec
+
+    typed = {
+        "name": name,
+        "data": data,
+        "split": split,
+        "map": columns,
+        "encoding": encoding,
+        "limit": limit,
+        "base": base,
+        "adapters": adapters,
+        "tuned": tuned,
+        "quant": quant[0] if quant else None,
+        "dense_copy": dense_copy,
+        "system_prompt": system_prompt,
+        "template": template,
+        "max_length": max_length,
+        "max_new_tokens": max_new_tokens,
+        "temperature": temperature,
+        "top_p": top_p,
+        "seed": seed,
+        "documents": documents,
+        "passages": passages,
+        "views": None if views is None else views.replace(",", " ").split(),
+        "score_prompt": score_prompt or None,
+        "train": train,
+        "trainer_states": trainer_states,
+        "clean": clean,
+        "rules": rules,
+        "judge": judge,
+        "second_judge": second_judge,
+        "judge_budget": judge_budget,
+        "criteria": criteria,
+        "probes": probes,
+        "probe_limit": probe_limit,
+        "judge_refusals": judge_refusals or None,
+        "mmlu_data": mmlu_data,
+        "mmlu_shots": mmlu_shots,
+        "mmlu_chat": mmlu_chat or None,
+        "tool_protocol": tool_protocol,
+        "tool_steps": tool_steps,
+    }
+    saved = Spec.load(spec).model_dump() if spec else {}
+    wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
+    if quant and len(set(quant)) > 1:
+        wanted = wanted.across(quant)
+    if report:
+        check_report(report)
+    deliver(compute(wanted, estimate_only=estimate), as_json, report, gated=fail_on is not None)

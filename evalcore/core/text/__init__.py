@@ -1,0 +1,1 @@
+"""Reading plain text, whatever it is scored by."""

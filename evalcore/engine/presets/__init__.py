@@ -1,0 +1,1 @@
+"""Specs that the product makes itself."""

@@ -1,0 +1,55 @@
+"""What a lesson on the demo computes live, and getting it ready for a room with no network."""
+
+from collections.abc import Callable
+from uuid import uuid4
+
+from evalcore.core.progress import Watcher
+from evalcore.core.records import no_progress
+from evalcore.core.spec import QUANT_NAMES, Spec, shown_name
+from evalcore.engine import run
+from evalcore.engine.presets import demo
+from evalcore.models.local import warm_models
+from evalcore.models.local.classifier import PairClassifier
+from evalcore.models.system import Chat, require_torch
+from evalcore.views.judge.builtin.judge import ENTAILMENT_MODEL, RELEVANCE_MODEL
+
+QUANTISATION_EXAMPLES = 20
+
+
+def adapters() -> list[str]:
+    """The folders of the shipped adapters."""
+    return list(dict.fromkeys(name for key in demo.RECORDINGS for name in demo.recorded_spec(key).adapters))
+
+
+def live_spec(adapter: str, base: str = "", quant: str = "4bit") -> Spec:
+    """The models for a typed prompt. Writing a token at a time is slow on a CPU's quantised kernels."""
+    return Spec.of({"base": base, "adapters": [adapter], "quant": quant, "dense_copy": True})
+
+
+def quantisation_spec(
+    adapter: str, base: str = "", data: str = "", limit: int = QUANTISATION_EXAMPLES
+) -> Spec:
+    """Loss and answers at every quantisation. Without `data`, on the demo's task."""
+    shipped = demo.demo_spec(full=True)
+    task = {"data": data} if data else shipped.model_dump(include={"data", "rules", "max_new_tokens"})
+    name = f"Quantisation of {shown_name(adapter)}"
+    settings = {"name": name, "limit": limit, "views": ["loss", "rules"]}
+    return Spec.of(live_spec(adapter, base).model_dump() | task | settings).across(list(QUANT_NAMES))
+
+
+def prepare(tell: Callable[[str], object], watcher: Watcher | None = None) -> None:
+    """Each model is really run, past the cache of results, so whatever it fetches on first use is fetched."""
+    require_torch("Running the demo's models")
+    adapter = adapters()[0]
+    tell(f"The base model, {demo.demo_spec(full=True).base}.")
+    try:
+        warm_models.stream(live_spec(adapter), Chat((), "Hello"), 1.0, 1, lambda replies: None)
+    finally:
+        warm_models.release()
+    for name in (ENTAILMENT_MODEL, RELEVANCE_MODEL):
+        tell(f"The built-in judge, {name}.")
+        model = PairClassifier(name)
+        model.classify([("Is it ready?", f"Check {uuid4().hex}.")], no_progress)
+        model.release()
+    tell("The results of the Quantisation page, which takes a few minutes on a CPU.")
+    run.compute(run.plan(quantisation_spec(adapter)), watcher)

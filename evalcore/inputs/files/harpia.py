@@ -1,0 +1,89 @@
+"""HarpIA Lab's task files: `instances`, which are ready answers, and the `metrics` to score them by."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from evalcore.core.errors import InputError
+from evalcore.inputs import cells
+from evalcore.inputs.files.grid import Table
+from evalcore.inputs.files.json_tables import READ_FROM
+
+EXPECTED, ACTUAL = "expected-output", "actual-output"
+ROLE_OF = {"id": "id", "input": "prompt", EXPECTED: "reference", ACTUAL: "answer"}
+_FOR_IFEVAL = ("instruction_id_list", "kwargs")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One entry of `metrics`."""
+
+    place: str
+    id: str
+    enabled: bool
+    parameters: Any
+
+
+def is_task(table: Table) -> bool:
+    instances = table.whole.get("instances")
+    return (
+        "metrics" in table.whole
+        and isinstance(instances, list)
+        and any(isinstance(row, dict) and (EXPECTED in row or ACTUAL in row) for row in instances)
+    )
+
+
+def instances(table: Table) -> Table:
+    """With the format's own keys alone, so that no other can change how the rows are read."""
+    rows: dict[int, dict[str, Any]] = {}
+    numbers: dict[str, int] = {}
+    for number, given in enumerate(table.whole["instances"], 1):
+        place = f"{table.name}, instance {number}"
+        if not isinstance(given, dict):
+            raise InputError(f'{place} is not an object; write it as {{"id": ..., "input": ...}}.')
+        _check(given, place)
+        key = cells.text(given.get("id")).strip()
+        if key and numbers.setdefault(key, number) != number:
+            raise InputError(f"{place} has the id {key!r}, as instance {numbers[key]} does; give it its own.")
+        rows[number] = {column: given[column] for column in (*ROLE_OF, *_FOR_IFEVAL) if column in given}
+        if isinstance(answer := given.get(ACTUAL), list):
+            rows[number][ACTUAL] = next(iter(answer), None)
+    given_keys = dict.fromkeys(key for row in table.whole["instances"] for key in row)
+    columns = [column for column in (*ROLE_OF, *_FOR_IFEVAL) if column in given_keys]
+    # The note on the object's other keys would say that `metrics` is not read.
+    notes = [note for note in table.notes if not note.startswith(f"{table.name}: {READ_FROM}")]
+    unused = [key for key in given_keys if key not in columns]
+    if unused := unused + [key for key in table.whole if key not in ("instances", "metrics")]:
+        notes.append(_whole(f"{table.name}: keys that were not used: {cells.listed(unused, 20)}."))
+    return Table(table.name, columns, rows, notes, table.whole)
+
+
+def choices(table: Table) -> list[Choice]:
+    example = '{"id": "exact_match", "enable": true, "parameters": {}}'
+    if not isinstance(listed := table.whole["metrics"], list):
+        raise InputError(f"{table.name}: metrics is not a list; write it as [{example}].")
+    found = []
+    for number, entry in enumerate(listed, 1):
+        place = f"{table.name}, metric {number}"
+        if not (isinstance(entry, dict) and isinstance(entry.get("id"), str)):
+            raise InputError(f"{place} has no id; write it as {example}.")
+        if misspelt := [key for key in entry if key.lower().startswith("enable") and key != "enable"]:
+            raise InputError(f"{place} has the key {misspelt[0]!r}; write it as {example}.")
+        if (enabled := cells.number(entry.get("enable", True))) not in (0, 1):
+            raise InputError(f"{place}: enable is neither true nor false; make it one of them.")
+        found.append(Choice(place, _whole(entry["id"]).lstrip(), bool(enabled), entry.get("parameters")))
+    return found
+
+
+def _check(instance: dict[str, Any], place: str) -> None:
+    for key in ROLE_OF:
+        value, may_list = instance.get(key), key in (EXPECTED, ACTUAL)
+        items = value if isinstance(value, list) and may_list else [value]
+        if any(isinstance(item, dict | list) for item in items):
+            raise InputError(f"{place}: {key} must be text{' or a list of texts' * may_list}; correct it.")
+        if key == ACTUAL and len(items) > 1:
+            raise InputError(f"{place}: {ACTUAL} lists {len(items):,} answers; give each its own instance.")
+
+
+def _whole(text: str) -> str:
+    """JSON can spell half of a character, which cannot be stored."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""The arithmetic of a loaded model: batches, likelihoods and generation."""

@@ -1,0 +1,176 @@
+"""A model's own answers, with every decoding setting stated."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import torch
+from transformers import GenerationConfig, LogitsProcessorList
+
+from evalcore.core.text.thinking import closing_mark, split_thinking
+from evalcore.models.kernels.batching import in_batches, padded
+from evalcore.models.kernels.choosing import noise_for, ranked
+from evalcore.models.kernels.continuous_batching import Written, in_slots
+from evalcore.models.kernels.packing import longest_packable, without_peft
+from evalcore.models.local.prompts import Prompter, Unusable
+from evalcore.models.system import NOT_FINITE, Chat, Decoding, Reply
+
+# A 7B model can keep 0.5 MB of keys and values a token, and has to fit on a 16 GB card.
+BATCH_TOKENS = {"cpu": 6144, "mps": 6144, "cuda": 12288}
+THINKING_ROOM = 4096
+"""Tokens of thinking, which do not count against the limit on an answer."""
+_LEAST_STEP = 256
+
+
+def generate(
+    model: Any, prompter: Prompter, chats: list[Chat], decoding: Decoding, limit: int
+) -> Iterator[dict[int, Reply]]:
+    prompts: dict[int, list[int]] = {}
+    refused: dict[int, Reply] = {}
+    for index, chat in enumerate(chats):
+        try:
+            ids = prompter.prompt_ids(chat)
+            if not 0 < len(ids) < limit:
+                raise Unusable(f"the prompt has {len(ids)} tokens, which leaves no room within {limit}")
+            prompts[index] = ids
+        except Unusable as reason:
+            refused[index] = Reply(None, error=str(reason))
+    yield refused
+
+    stops = stop_tokens(model, prompter)
+    rooms = {index: min(decoding.max_new_tokens, limit - len(ids)) for index, ids in prompts.items()}
+    begun: dict[int, list[int]] = {index: [] for index in prompts}
+    # A reply that has spent tokens on thinking goes on in a further round.
+    while rooms:
+        going, rooms = rooms, {}
+        rows = {index: prompts[index] + begun[index] for index in going}
+        for batch in _continued(model, prompter, rows, going, decoding, stops):
+            done = {}
+            for index, tokens in batch.items():
+                if tokens is None:
+                    done[index] = Reply(None, error=NOT_FINITE)
+                    continue
+                prompt, written = prompts[index], begun[index] + tokens
+                begun[index], left = written, limit - len(prompt) - len(written)
+                thought = thinking_tokens(prompter, prompt, written)
+                most = decoding.max_new_tokens + min(thought, THINKING_ROOM)
+                if written[-1] in stops or len(written) >= most or left <= 0:
+                    done[index] = reply_of(prompter, prompt, written[:most], stops)
+                else:
+                    # Equal rooms keep rows in one batch, and what is written beyond `most` is dropped.
+                    step = max(len(written), _LEAST_STEP) if thought == len(written) else 0
+                    rooms[index] = min(step or decoding.max_new_tokens, left)
+            yield done
+
+
+def thinking_tokens(prompter: Prompter, prompt: list[int], written: list[int]) -> int:
+    """How many of the tokens come before the answer's first."""
+    opened, text = prompter.opened(prompt), prompter.decode(written)
+    answer = split_thinking(opened + text)[1]
+    if prompter.decoder_opening or answer == opened + text:
+        return 0
+    if not answer:
+        return len(written)
+    start = len(text.rstrip()) - len(answer)
+    return bisect_left(
+        range(len(written)), True, key=lambda n: len(prompter.decode(written[: n + 1])) > start
+    )
+
+
+def _continued(
+    model: Any,
+    prompter: Prompter,
+    rows: dict[int, list[int]],
+    rooms: dict[int, int],
+    decoding: Decoding,
+    stops: list[int],
+) -> Iterator[dict[int, Written]]:
+    longest = longest_packable(model)
+    fast = {index: ids for index, ids in rows.items() if len(ids) + rooms[index] <= longest}
+    others = {index: ids for index, ids in rows.items() if index not in fast}
+    return chain(
+        _in_padded_batches(model, prompter, others, rooms, decoding, stops),
+        in_slots(model, fast, rooms, decoding, stops),
+    )
+
+
+def stop_tokens(model: Any, prompter: Prompter) -> list[int]:
+    own = model.generation_config.eos_token_id
+    ends = {
+        *(own if isinstance(own, list) else [own]),
+        prompter.tokenizer.eos_token_id,
+        prompter.end_of_turn_id,
+    }
+    return sorted(token for token in ends if token is not None)
+
+
+def reply_of(prompter: Prompter, prompt: list[int], tokens: list[int], stops: list[int]) -> Reply:
+    """With the mark that the template opened its thinking with, so that it reads like any other."""
+    ended = tokens[-1] in stops
+    kept = tokens[:-1] if ended else tokens
+    opened, text = prompter.opened(prompt), prompter.decode(kept)
+    # A model tuned on plain answers passes over the mark, gives its answer and ends.
+    if opened and (not ended or closing_mark(opened) in text.lower()):
+        text = opened + text
+    return Reply(text.strip(), "", "end" if ended else "length", len(prompt), len(kept))
+
+
+def _in_padded_batches(
+    model: Any,
+    prompter: Prompter,
+    prompts: dict[int, list[int]],
+    rooms: dict[int, int],
+    decoding: Decoding,
+    stops: list[int],
+) -> Iterator[dict[int, Written]]:
+    """The path that suits any model: transformers' own loop."""
+    # A prompt near the limit gets fewer new tokens, and must not shorten the answers batched with it.
+    by_room: dict[int, dict[int, int]] = {}
+    for index, ids in prompts.items():
+        by_room.setdefault(rooms[index], {})[index] = len(ids) + rooms[index]
+    for room, lengths in by_room.items():
+
+        def work(batch: list[int], room: int = room) -> list[Written]:
+            return _write(model, prompter, [prompts[index] for index in batch], decoding, room, stops)
+
+        yield from in_batches(lengths, BATCH_TOKENS[model.device.type], work)
+
+
+@torch.inference_mode()
+def _write(
+    model: Any, prompter: Prompter, rows: list[list[int]], decoding: Decoding, room: int, stops: list[int]
+) -> list[Written]:
+    opening = prompter.decoder_opening
+    ids, mask = padded(rows, left=not opening, device=model.device)
+    inputs = {"input_ids": ids, "attention_mask": mask}
+    if opening:
+        inputs["decoder_input_ids"] = torch.tensor([opening] * len(rows), device=model.device)
+    noise, finite = [noise_for(row, decoding) for row in rows], []
+
+    def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        finite.append(logits.amax(-1).isfinite())
+        return ranked(logits, noise, decoding)
+
+    config = GenerationConfig(
+        max_new_tokens=room,
+        do_sample=False,
+        eos_token_id=stops or None,
+        pad_token_id=stops[0] if stops else 0,
+        decoder_start_token_id=opening[0] if opening else None,
+    )
+    # Settings left unset are filled from the checkpoint's own, and its repetition penalty would apply.
+    inner = without_peft(model)
+    checkpoints, inner.generation_config = inner.generation_config, config
+    try:
+        processors = LogitsProcessorList([choose])
+        output = model.generate(**inputs, generation_config=config, logits_processor=processors)
+    finally:
+        inner.generation_config = checkpoints
+
+    written: list[Written] = []
+    answers = output[:, len(opening) or ids.shape[1] :].tolist()
+    for tokens, sound in zip(answers, torch.stack(finite, dim=1).tolist(), strict=True):
+        count = next((position + 1 for position, token in enumerate(tokens) if token in stops), len(tokens))
+        written.append(tokens[:count] if all(sound[:count]) else None)
+    return written

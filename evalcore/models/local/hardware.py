@@ -1,0 +1,216 @@
+"""Where and in what number format a model will run, decided before it is loaded."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import psutil
+import torch
+
+from evalcore.core import settings
+from evalcore.core.errors import ModelError
+from evalcore.core.spec import Quant
+from evalcore.models.kernels import cpu_kernel
+from evalcore.models.local import ranks
+from evalcore.models.local.locate import Checkpoint, hub_error
+from evalcore.store.cache import remembered
+
+_BYTES_PER_WEIGHT = {"4bit": 0.52, "8bit": 1.0}
+_HEADROOM = 1.15
+_SPARE, _MOST = 0.5, 0.9
+"""The shares of a machine's memory that a faster form of a model may take, and that any form may."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: str
+    dtype: str
+    quant: Quant
+    dense_copy: bool
+    """Quantised weights are expanded once, because bitsandbytes' CPU kernels expand them at every call."""
+    widened: bool = False
+    """In float32 because float16 overflowed."""
+
+    def in_float32(self) -> "Placement":
+        return replace(self, dtype="float32", widened=True)
+
+
+@dataclass(frozen=True)
+class Size:
+    linear: int
+    """The weights that quantisation shrinks."""
+    other: int
+
+    def need(self, quant: Quant, width: int, dense: bool = False) -> float:
+        """Bytes, with unquantised numbers `width` bytes wide, and room to work."""
+        packed = _BYTES_PER_WEIGHT.get(quant, 0)
+        return _HEADROOM * (
+            self.linear * (packed + (width if dense or not packed else 0)) + self.other * width
+        )
+
+
+def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool | None) -> Placement:
+    """Decided by the memory that the machine has. What is free must not change a result."""
+    if own := model.config.get("quantization_config"):
+        # A pre-quantised checkpoint's settings override the ones asked for.
+        quant = "4bit" if own.get("load_in_4bit") else "8bit" if own.get("load_in_8bit") else "none"
+    size = size_of(model)
+    if placement := fitting(size, quant, allow_dense_copy):
+        return placement
+    whole, kind = (gpu_memory(), "GPU memory") if torch.cuda.is_available() else (total_memory(), "memory")
+    fix = "choose a smaller model" if quant == "4bit" else "use 4-bit or a smaller model"
+    raise ModelError(
+        f"{model.name} needs about {size.need(quant, 2) / 1e9:.1f} GB of {kind}, which is too much of this "
+        f"machine's {whole / 1e9:.1f} GB; {fix}."
+    )
+
+
+def require_room(model: Checkpoint, placement: Placement) -> None:
+    """Before loading. A leaner form would give other numbers, so none is taken unasked."""
+    need = size_of(model).need(
+        placement.quant, 4 if placement.dtype == "float32" else 2, placement.dense_copy
+    )
+    free, kind = (
+        (free_gpu_memory(), "GPU memory") if placement.device == "cuda" else (free_memory(), "memory")
+    )
+    if need <= free:
+        return
+    fix = "choose a smaller model" if placement.quant == "4bit" else "use 4-bit or a smaller model"
+    if placement.dense_copy:
+        fix = "do without the dense copy (--no-dense-copy)"
+    why = " in float32, as it overflows in float16," if placement.widened else ""
+    raise ModelError(
+        f"{model.name} needs about {need / 1e9:.1f} GB of {kind}{why} and {free / 1e9:.1f} GB is free; "
+        f"close other programs, or {fix}."
+    )
+
+
+def size_of(model: Checkpoint) -> Size:
+    return Size(*remembered(("size", model.identity), tuple[int, int], lambda: _count_weights(model)))
+
+
+def fitting(size: Size, quant: Quant, allow_dense_copy: bool | None = None) -> Placement | None:
+    """The fastest way to run a model of this size here, if there is one."""
+    if torch.cuda.is_available():
+        fits = size.need(quant, 2) <= gpu_memory()
+        return Placement("cuda", half_precision(), quant, False) if fits else None
+    most = _MOST * total_memory()
+    room = most if allow_dense_copy else spare_memory()
+    if allow_dense_copy is None:
+        # That kernel is fast, and its rounding is what a plain loop on the same CPU gives.
+        allow_dense_copy = not cpu_kernel.available()
+    # LLM.int8 rounds the activations too, which no copy of the weights can do.
+    dense = quant == "4bit" and allow_dense_copy
+    if (dense or quant == "none") and size.need(quant, 4, dense) <= room:
+        return Placement("mps" if torch.backends.mps.is_available() else "cpu", "float32", quant, dense)
+    if size.need(quant, 2) <= most:
+        return Placement("cpu", "float32" if size.need(quant, 4) <= room else "bfloat16", quant, False)
+    return None
+
+
+def half_precision() -> str:
+    # Cards before Ampere, such as Colab's T4, only emulate bfloat16.
+    return (
+        "bfloat16" if min(torch.cuda.get_device_capability(card)[0] for card in cards()) >= 8 else "float16"
+    )
+
+
+def batching_changes_scores(model: Any) -> bool:
+    """On a CPU, whether a row has to be scored alone to agree with a plain loop.
+
+    The 8-bit kernel picks outliers across a batch, and the rounding 4-bit one magnifies last-digit noise.
+    On a GPU every kernel rounds by the batch's shape, and a row at a time would leave the card idle.
+    """
+    from bitsandbytes.nn import Linear8bitLt
+
+    eight = (layer for layer in model.modules() if isinstance(layer, Linear8bitLt))
+    return bool(cpu_kernel.layers(model)) or any(layer.weight.device.type == "cpu" for layer in eight)
+
+
+def total_memory() -> int:
+    return int(psutil.virtual_memory().total) // ranks.on_this_machine()
+
+
+def spare_memory() -> float:
+    """What the shortcuts may count on. Each changes the last digits, so none goes by what is free."""
+    return _SPARE * total_memory()
+
+
+def free_memory() -> int:
+    return int(psutil.virtual_memory().available + psutil.swap_memory().free) // ranks.on_this_machine()
+
+
+def cards() -> list[int]:
+    """The cards that this process may use. One of several processes keeps to its own."""
+    return [torch.cuda.current_device()] if ranks.count() > 1 else list(range(torch.cuda.device_count()))
+
+
+def gpu_memory() -> int:
+    return sum(torch.cuda.mem_get_info(card)[1] for card in cards())
+
+
+def free_gpu_memory() -> int:
+    torch.cuda.empty_cache()
+    return sum(torch.cuda.mem_get_info(card)[0] for card in cards())
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    text = str(error).lower()
+    markers = ("out of memory", "can't allocate memory", "not enough memory", "enough gpu ram")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        marker in text for marker in markers
+    )
+
+
+def model_config(model: Checkpoint) -> Any:
+    from transformers import AutoConfig
+
+    try:
+        return AutoConfig.from_pretrained(
+            model.source, revision=model.revision, trust_remote_code=settings.trust_remote_code()
+        )
+    except Exception as error:
+        raise hub_error(model.name, error) from error
+
+
+def model_class(model: Checkpoint) -> Any:
+    import transformers
+    from transformers.models.auto import modeling_auto as auto
+
+    kind = model.config.get("model_type")
+    if model.has_encoder:
+        return transformers.AutoModelForSeq2SeqLM
+    # Mistral 3 and its kin exist only with their vision tower, which a text leaves idle.
+    with_images = auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+    if kind in with_images and kind not in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM
+
+
+def _count_weights(model: Checkpoint) -> tuple[int, int]:
+    """(weights that quantisation shrinks, all others), from a skeleton that holds no data."""
+    from transformers.pytorch_utils import Conv1D
+
+    config = model_config(model)
+    try:
+        with torch.device("meta"):
+            skeleton = model_class(model).from_config(config, trust_remote_code=settings.trust_remote_code())
+    except ValueError as error:
+        raise ModelError(f"{model.name} is not a model that writes text; choose one that does.") from error
+    embeddings = [skeleton.get_input_embeddings(), skeleton.get_output_embeddings()]
+    kept = {id(layer.weight) for layer in embeddings if layer is not None}
+    # bitsandbytes replaces these two kinds of layer only, and a mixture's experts are neither.
+    layers: list[Any] = [layer for layer in skeleton.modules() if type(layer) in (torch.nn.Linear, Conv1D)]
+    linear = sum(layer.weight.numel() for layer in layers if id(layer.weight) not in kept)
+    return linear, sum(p.numel() for p in skeleton.parameters()) - linear
+
+
+def quantisation_of(model: Any) -> dict[str, Any]:
+    config = getattr(model.config, "quantization_config", None)
+    used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
+    if used.get("load_in_4bit"):
+        return {
+            "quant": "4bit",
+            "type": used["bnb_4bit_quant_type"],
+            "double": used["bnb_4bit_use_double_quant"],
+        }
+    return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}

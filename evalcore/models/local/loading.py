@@ -1,0 +1,288 @@
+"""Weights and tokenizers into memory, and adapters onto and off the weights."""
+
+import gc
+import json
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from peft import PeftModel
+from safetensors import safe_open
+from transformers import AutoTokenizer, BitsAndBytesConfig
+from transformers.utils.hub import cached_file
+
+from evalcore.core import settings
+from evalcore.core.errors import ModelError, first_line
+from evalcore.models.kernels import allocator, cpu_kernel, merging, onednn
+from evalcore.models.local import ranks
+from evalcore.models.local.adapter_layout import fitted
+from evalcore.models.local.hardware import (
+    Placement,
+    cards,
+    is_out_of_memory,
+    model_class,
+    quantisation_of,
+    require_room,
+)
+from evalcore.models.local.locate import Adapter, Checkpoint, hub_error
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+# The 8-bit kernel logs this for every layer of every forward pass.
+logging.getLogger("bitsandbytes.autograd._functions").addFilter(
+    lambda record: not str(record.msg).startswith("MatMul8bitLt: inputs will be cast")
+)
+
+
+class Host:
+    """Keeps one model in memory, with at most one adapter on it. Not for use from two threads."""
+
+    def __init__(self) -> None:
+        self._base: Any = None
+        self._tuned: Any = None
+        self._loaded: tuple[str, Placement] | None = None
+        self._adapter: Adapter | None = None
+        self._altered = False
+        self._originals: merging.Originals | None = None
+        self.quantisation: dict[str, Any] = {}
+        self.weight_bytes = 0
+
+    def model(
+        self, checkpoint: Checkpoint, placement: Placement, adapter: Adapter | None, merged: bool = False
+    ) -> Any:
+        """`merged` is faster, but the adapter can then be neither scaled nor disabled."""
+        wanted = (checkpoint.identity, placement)
+        if self._originals is not None and not (merged and self._adapter == adapter):
+            merging.unmerge(self._originals)
+            self._originals = None
+        if self._loaded != wanted or (self._adapter != adapter and self._spoilt_for(adapter)):
+            self.release()
+            self._load(checkpoint, placement)
+            self._loaded = wanted
+        if self._adapter != adapter:
+            if self._tuned is not None:
+                self._base, self._tuned, self._adapter = self._tuned.unload(), None, None
+            if adapter:
+                self._attach(adapter, checkpoint)
+        if adapter and merged and self._originals is None:
+            self._originals = merging.merge(self._tuned)
+        return self._tuned if adapter else self._base
+
+    def release(self) -> None:
+        self._base = self._tuned = self._loaded = self._adapter = self._originals = None
+        self._altered = False
+        gc.collect()
+        if torch.cuda.is_available():
+            torch.cuda.empty_cache()
+
+    def _spoilt_for(self, adapter: Adapter | None) -> bool:
+        """Whether the base in memory is not one that `adapter` can go onto."""
+        reads = adapter is not None and _reads_base_weights(adapter)
+        return self._altered or (reads and bool(cpu_kernel.packed_states(self._base)))
+
+    def _load(self, checkpoint: Checkpoint, placement: Placement) -> None:
+        require_room(checkpoint, placement)
+        dtype = getattr(torch, placement.dtype)
+        options: dict[str, Any] = {}
+        if placement.quant != "none" and not checkpoint.config.get("quantization_config"):
+            options["quantization_config"] = BitsAndBytesConfig(
+                load_in_4bit=placement.quant == "4bit",
+                load_in_8bit=placement.quant == "8bit",
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=dtype,
+            )
+        try:
+            model, report = model_class(checkpoint).from_pretrained(
+                checkpoint.source,
+                revision=checkpoint.revision,
+                dtype=dtype,
+                device_map=_device_map(placement),
+                trust_remote_code=settings.trust_remote_code(),
+                output_loading_info=True,
+                **options,
+            )
+            self.quantisation = quantisation_of(model)
+            self.weight_bytes = model.get_memory_footprint()
+            if placement.dense_copy:
+                model = model.dequantize(dtype=dtype)
+            if placement.device == "mps":
+                model = model.to("mps")
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise ModelError(
+                    f"Memory ran out while loading {checkpoint.name}; use 4-bit or a smaller model."
+                ) from error
+            raise hub_error(checkpoint.name, error) from error
+        if report["missing_keys"]:
+            raise ModelError(
+                f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, which would be left "
+                "random; choose a complete language model."
+            )
+        if placement.dtype == "float16" or placement.widened:
+            # A pre-quantised checkpoint may ask for bfloat16, which this card only emulates, or for float16.
+            for layer in model.modules():
+                if getattr(layer, "compute_dtype", None) in (torch.bfloat16, torch.float16):
+                    layer.compute_dtype = dtype
+        if placement.device == "cpu":
+            allocator.reuse_freed_memory()
+        cpu_kernel.skip_odd_shapes(model)
+        onednn.speed_up(model, prepack=True)
+        self._base = model.eval().requires_grad_(False)
+
+    def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
+        if (
+            adapter.config.get("task_type") == "SEQ_2_SEQ_LM"
+        ) != checkpoint.has_encoder and adapter.config.get("task_type"):
+            raise _misfit(adapter, checkpoint, [])
+        layers = {name.rpartition(".")[2] for name, _ in self._base.named_modules()}
+        absent: list[str] = []
+        try:
+            shapes = _saved_shapes(adapter)
+            absent = sorted(
+                {key.split(".lora_")[0].rpartition(".")[2] for key in shapes if ".lora_" in key} - layers
+            )
+            rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
+            self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
+            if self._altered:
+                onednn.drop_copies(self._base)
+            if _reads_base_weights(adapter):
+                self._altered |= cpu_kernel.switch_off(self._base)
+            if rows is not None:
+                with torch.random.fork_rng():
+                    torch.manual_seed(0)
+                    self._base.resize_token_embeddings(rows)
+            with (
+                warnings.catch_warnings(),
+                cpu_kernel.left_packed(self._base),
+                fitted(adapter, list(shapes), self._base) as folder,
+            ):
+                warnings.simplefilter("ignore")
+                self._tuned = PeftModel.from_pretrained(
+                    self._base, folder, strict_adapter_check="error"
+                ).eval()
+        except Exception as error:
+            # A failed load leaves adapter layers half installed.
+            self.release()
+            raise _adapter_error(adapter, checkpoint, error, absent) from error
+        self._adapter = adapter
+
+
+def _device_map(placement: Placement) -> str | int:
+    if placement.device != "cuda":
+        return "cpu"
+    return "auto" if ranks.count() == 1 else cards()[0]
+
+
+def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline: bool) -> Any:
+    """The tokenizer that `adapter` was trained with.
+
+    The baseline takes it too, so that both get the same ids, unless it has tokens that the base never
+    had; the baseline then takes only its template.
+    """
+    own = _tokenizer(checkpoint.name, checkpoint.source, checkpoint.revision)
+    if not own.chat_template and "text_config" in checkpoint.config:
+        own.chat_template = _processors_template(checkpoint)
+    if adapter is None or adapter.tokenizer_identity is None:
+        return own
+    if not (adapter.folder / "tokenizer_config.json").exists():
+        template = adapter.folder / "chat_template.jinja"
+        own.chat_template = template.read_text("utf-8") if template.exists() else own.chat_template
+        return own
+    saved = _tokenizer(adapter.name, str(adapter.folder), None)
+    saved.chat_template = saved.chat_template or own.chat_template
+    if for_baseline and saved.get_vocab() != own.get_vocab():
+        own.chat_template = saved.chat_template
+        return own
+    return saved
+
+
+def _processors_template(checkpoint: Checkpoint) -> str | None:
+    """A model that also reads images may keep its template in a file that no tokenizer opens."""
+    try:
+        file = cached_file(checkpoint.source, "chat_template.json", revision=checkpoint.revision)
+        return str(json.loads(Path(str(file)).read_bytes())["chat_template"])
+    except (OSError, ValueError, LookupError):
+        return None
+
+
+def _tokenizer(name: str, source: str, revision: str | None) -> Any:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=settings.trust_remote_code()
+        )
+    except Exception as error:
+        raise hub_error(f"The tokenizer of {name}", error) from error
+    # With its files missing, a tokenizer still loads, empty.
+    if not tokenizer.encode("a", add_special_tokens=False):
+        raise ModelError(f"{name} has no tokenizer files; save the tokenizer into the same folder.")
+    return tokenizer
+
+
+def _saved_shapes(adapter: Adapter) -> dict[str, list[int]]:
+    file = adapter.folder / "adapter_model.safetensors"
+    if not file.exists():
+        weights = torch.load(file.with_suffix(".bin"), map_location="meta", weights_only=True)
+        return {key: list(tensor.shape) for key, tensor in weights.items()}
+    with safe_open(file, framework="pt") as saved:
+        return {key: saved.get_slice(key).get_shape() for key in saved.keys()}  # noqa: SIM118
+
+
+def _rows_needed(adapter: Adapter, shapes: dict[str, list[int]], rows: int) -> int | None:
+    """The size that the embeddings had in training, where that is not their size now."""
+    layers = (".embed_tokens.", ".lm_head.", ".wte.", ".word_embeddings.", ".embed_in.", ".embed_out.")
+    whole = (key for key in shapes if "lora_" not in key and "trainable_tokens_" not in key)
+    if saved := [shapes[key][0] for key in whole if any(name in key for name in layers)]:
+        return max(saved) if max(saved) != rows else None
+    if (adapter.folder / "tokenizer_config.json").exists():
+        size = len(_tokenizer(adapter.name, str(adapter.folder), None))
+        return size if size > rows else None
+    return None
+
+
+def _reads_base_weights(adapter: Adapter) -> bool:
+    config = adapter.config
+    return config["peft_type"] != "LORA" or bool(config.get("use_dora")) or adapter.rewrites_base
+
+
+def _is_plain_lora(adapter: Adapter, shapes: dict[str, list[int]]) -> bool:
+    """Whether unloading gives the base back exactly. After any other adapter the base is loaded afresh."""
+    config = adapter.config
+    rewires = ("modules_to_save", "layer_replication", "trainable_token_indices", "target_parameters")
+    return (
+        config["peft_type"] == "LORA"
+        and not adapter.rewrites_base
+        and not any(config.get(key) for key in rewires)
+        and all(".lora_" in key for key in shapes)
+    )
+
+
+def _misfit(adapter: Adapter, checkpoint: Checkpoint, absent: list[str]) -> ModelError:
+    """`absent` names the kinds of layer that the adapter was trained on and the base lacks."""
+    problem = f"The adapter {adapter.name} does not fit {checkpoint.name}"
+    if adapter.trained_on not in ("", checkpoint.source):
+        return ModelError(f"{problem}; its config names {adapter.trained_on}, so use that as the base.")
+    if absent and adapter.trained_on:
+        return ModelError(
+            f"{problem}, which has no layers named {' or '.join(absent)}: it was trained on an older version "
+            "of that model's code. Train it again, or give the older version's folder as the base."
+        )
+    return ModelError(f"{problem}; use the model it was trained on as the base.")
+
+
+def _adapter_error(
+    adapter: Adapter, checkpoint: Checkpoint, error: Exception, absent: list[str]
+) -> ModelError:
+    if is_out_of_memory(error):
+        return ModelError(f"Memory ran out while loading {adapter.name}; use 4-bit or a smaller model.")
+    if any(sign in str(error) for sign in ("size mismatch", "adapter keys", "not found in the base model")):
+        return _misfit(adapter, checkpoint, absent)
+    if str(adapter.config.get("init_lora_weights")).startswith(("pissa", "loftq", "corda")):
+        return ModelError(
+            f"The adapter {adapter.name} rewrites the base's weights as it loads, which failed "
+            f"({first_line(error)}); run it unquantised, or convert it to plain LoRA."
+        )
+    return ModelError(f"The adapter {adapter.name} could not be loaded ({first_line(error)}); save it again.")

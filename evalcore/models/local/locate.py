@@ -1,0 +1,209 @@
+"""From a hub id or folder to a checkpoint with a known identity, without loading it."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evalcore.core.errors import InputError, ModelError, first_line
+from evalcore.core.records import digest
+from evalcore.core.spec import local_path, shown_name
+
+_TOKENIZER = (
+    "tokenizer*",
+    "chat_template.*",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+)
+_ADAPTER = ("adapter_config.json", "adapter_model.*")
+_MODEL = ("config.json", "generation_config.json", "*.safetensors", "pytorch_model*.bin", "*.py")
+_HASH_UP_TO = 500_000_000
+_PRE_QUANTISED = re.compile(r"(-unsloth)?-bnb-[48]bit$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str
+    """What transformers is given: a hub id or an absolute folder."""
+    revision: str | None
+    """The hub commit; None for a folder."""
+    identity: str
+    config: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return shown_name(self.source)
+
+    @property
+    def has_encoder(self) -> bool:
+        return bool(self.config.get("is_encoder_decoder"))
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    folder: Path
+    identity: str
+    config: dict[str, Any]
+    tokenizer_identity: str | None
+    """None when no tokenizer was saved with it."""
+    source: str = field(compare=False)
+    """What finds it again, in another process: a hub id or an absolute folder."""
+
+    @property
+    def trained_on(self) -> str:
+        return str(self.config.get("base_model_name_or_path") or "")
+
+    @property
+    def rewrites_base(self) -> bool:
+        """PiSSA, OLoRA and their kin change the base's own weights as they load."""
+        return self.config.get("init_lora_weights", True) not in (True, False, "gaussian")
+
+
+def find_model(name: str) -> Checkpoint:
+    if folder := _folder(name, "model"):
+        if (folder / "adapter_config.json").exists():
+            raise InputError(f"{name} is an adapter, not a whole model; give it as an adapter (--adapter).")
+        config = _config(folder / "config.json", name)
+        return Checkpoint(str(folder), None, _hash_files(folder, _MODEL + _TOKENIZER), config)
+    from huggingface_hub import hf_hub_download
+
+    try:
+        file = Path(hf_hub_download(name, "config.json"))
+    except Exception as error:
+        twin = unquantised_twin(name)
+        offer = f" Or use its unquantised twin as the base (--base {twin})." if twin != name else ""
+        raise ModelError(f"{hub_error(name, error)}{offer}") from error
+    return Checkpoint(name, file.parent.name, digest(name, file.parent.name), _config(file, name))
+
+
+def find_adapter(name: str) -> Adapter:
+    folder = _folder(name, "adapter")
+    source = str(folder or name)
+    if folder is None:
+        from huggingface_hub import snapshot_download
+
+        try:
+            folder = Path(
+                snapshot_download(name, allow_patterns=[*_ADAPTER, *_TOKENIZER], ignore_patterns="*/*")
+            )
+        except Exception as error:
+            raise hub_error(name, error) from error
+    if (folder / "config.json").exists() and not (folder / "adapter_config.json").exists():
+        raise InputError(f"{name} is a whole model, not an adapter; give it as the tuned model (--tuned).")
+    config = _config(folder / "adapter_config.json", name)
+    if not any((folder / f"adapter_model.{kind}").exists() for kind in ("safetensors", "bin")):
+        raise InputError(
+            f"{name} has no adapter_model.safetensors; copy the whole folder that training saved."
+        )
+    refuse_unsupported(name, config)
+    tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
+    return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer, source)
+
+
+def unquantised_twin(name: str) -> str:
+    """The name of the model that one such as unsloth/Qwen2.5-3B-bnb-4bit was made from, or else `name`."""
+    return _PRE_QUANTISED.sub("", name)
+
+
+def suggest_base(adapter: Adapter) -> str:
+    if not adapter.trained_on:
+        raise InputError(
+            f"{adapter.name} does not say which model it was trained on; name the base (--base)."
+        )
+    return adapter.trained_on
+
+
+def refuse_unsupported(name: str, config: dict[str, Any]) -> None:
+    if "peft_type" not in config:
+        raise InputError(f"{name}'s adapter_config.json has no peft_type; save the adapter again with PEFT.")
+    # Both of these make PEFT import or download whatever the config names.
+    if config.get("megatron_config") or config["peft_type"] == "XLORA":
+        raise InputError(f"{name} asks for other code or adapters to be loaded; merge it and use --tuned.")
+    if config.get("num_virtual_tokens"):
+        raise InputError(
+            f"{name} adds virtual tokens (prompt or prefix tuning); use an adapter such as LoRA."
+        )
+    if config.get("task_type") not in (None, "CAUSAL_LM", "SEQ_2_SEQ_LM"):
+        raise InputError(f"{name} was trained for {config['task_type']}; use an adapter that writes text.")
+
+
+def _folder(name: str, what: str) -> Path | None:
+    """The local folder, or None for a name that may be on the hub."""
+    path = local_path(name)
+    if path and not path.is_dir():
+        raise InputError(f"{name} is a file; give the folder that holds the {what}.")
+    if not path and (name.count("/") > 1 or name.startswith(("/", ".", "~")) or "\\" in name):
+        raise InputError(
+            f"There is no {what} folder {name}; check the path, or give a hub id like owner/name."
+        )
+    return path
+
+
+def _config(file: Path, name: str) -> dict[str, Any]:
+    try:
+        config = json.loads(file.read_bytes())
+    except FileNotFoundError:
+        raise InputError(f"{name} has no {file.name}; give the folder that save_pretrained wrote.") from None
+    except (OSError, ValueError):
+        config = None
+    if not isinstance(config, dict):
+        raise InputError(f"{name}'s {file.name} cannot be read as JSON settings; save or copy it again.")
+    return config
+
+
+def _files(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+    return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.is_file()})
+
+
+def _hash_files(folder: Path, patterns: tuple[str, ...]) -> str:
+    marks: list[Any] = []
+    for file in _files(folder, patterns):
+        stat = file.stat()
+        if stat.st_size > _HASH_UP_TO:
+            # Reading a 15 GB checkpoint would cost more than the cache saves.
+            marks.append((str(file), stat.st_size, stat.st_mtime_ns))
+        else:
+            with file.open("rb") as stream:
+                marks.append((file.name, hashlib.file_digest(stream, "sha256").hexdigest()))
+    return digest(marks)
+
+
+def hub_error(name: str, error: BaseException) -> ModelError:
+    """Why a model could not be fetched or read. Libraries wrap the hub's error, so its causes count too."""
+    from huggingface_hub import errors
+
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__) is not None:
+        chain.append(cause)
+    statuses = {getattr(getattr(link, "response", None), "status_code", None) for link in chain}
+
+    def caused_by(*kinds: type[BaseException]) -> bool:
+        return any(isinstance(link, kinds) for link in chain)
+
+    if caused_by(errors.GatedRepoError):
+        return ModelError(f"{name} is gated; accept its terms on its hub page, then run 'hf auth login'.")
+    if caused_by(errors.RemoteEntryNotFoundError):
+        return ModelError(
+            f"{name} is not a transformers model; give an adapter as --adapter, not as a model."
+        )
+    if caused_by(errors.HFValidationError) or statuses & {401, 403, 404}:
+        return ModelError(
+            f"{name} is neither a folder here nor a model that the hub will serve; check the spelling, "
+            "or run 'hf auth login' if it is private."
+        )
+    if caused_by(errors.LocalEntryNotFoundError, ConnectionError, TimeoutError):
+        return ModelError(
+            f"{name} is not downloaded yet and the hub cannot be reached; connect to the internet "
+            "or give a local folder."
+        )
+    if "trust_remote_code" in str(error):
+        return ModelError(
+            f"{name} needs to run its own code; if you trust it, set EVALCORE_TRUST_REMOTE_CODE=1."
+        )
+    return ModelError(f"{name} could not be loaded ({first_line(error)}); check that its files are complete.")

@@ -1,0 +1,303 @@
+"""Systems that run on this machine. Results come from the store; a model loads only for what is missing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from importlib.metadata import version
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from evalcore.core.errors import InputError, ModelError
+from evalcore.core.records import Progress
+from evalcore.core.spec import Spec, shown_name
+from evalcore.models.local import ranks
+from evalcore.models.local.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
+from evalcore.models.local.template_process import TemplateProcess
+from evalcore.models.local.templates import PlainTemplate
+from evalcore.models.system import NOT_FINITE, Chat, Continuation, Decoding, Divergence, Likelihood, Reply
+from evalcore.store.cache import cached, remembered
+
+if TYPE_CHECKING:
+    from evalcore.models.local.divergence import Trace
+    from evalcore.models.local.hardware import Placement
+    from evalcore.models.local.loading import Host
+    from evalcore.models.local.prompts import Prompter
+
+ENGINE_VERSION = 4
+"""Raise this with any change to prompts, scoring or generation that can change a result."""
+LIBRARIES = ("torch", "transformers", "peft", "bitsandbytes", "tokenizers")
+_TRIAL = "Question: What is the capital of France?\nAnswer: The capital of France is Paris, on the Seine."
+
+Request = TypeVar("Request")
+Result = TypeVar("Result", Reply, Likelihood, Divergence)
+
+
+class _Shared:
+    """The one `Host` of a run, made on first use because importing it takes seconds."""
+
+    def __init__(self) -> None:
+        self.traces: dict[tuple[str, Placement], Trace] = {}
+        """By system, so that a baseline reads a text once for any number of challengers."""
+
+    @cached_property
+    def host(self) -> "Host":
+        from evalcore.models.local.loading import Host
+
+        return Host()
+
+    def release(self) -> None:
+        self.traces.clear()
+        if "host" in vars(self):
+            self.host.release()
+
+
+@dataclass
+class LocalSystem:
+    name: str
+    checkpoint: Checkpoint
+    placement: "Placement"
+    spec: Spec
+    adapter: Adapter | None = None
+    prompts_like: Adapter | None = None
+    """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
+    shared: _Shared = field(default_factory=_Shared)
+    local: bool = True
+    settled: bool = False
+    """Whether `placement` is to be used without trying if the model overflows in it."""
+    _tally: Counter[int] = field(default_factory=Counter)
+    _overflowed: int = 0
+
+    @cached_property
+    def used(self) -> "Placement":
+        """Float32 in place of a float16 that the model overflows in on any text, as Gemma 3 does."""
+        if self.settled or self.placement.dtype != "float16":
+            return self.placement
+
+        def overflows() -> bool:
+            bare = LocalSystem(self.name, self.checkpoint, self.placement, Spec(), None, None, self.shared)
+            bare.settled = True
+            batches = bare.work(None, [Continuation("Read this.", _TRIAL, end_of_turn=False)])
+            return any(result.error == NOT_FINITE for batch in batches for result in batch.values())
+
+        scope = ("overflows", *map(version, LIBRARIES), self.checkpoint.identity, self.placement)
+        return self.placement.in_float32() if remembered(scope, bool, overflows) else self.placement
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding.of(self.spec)
+
+    def describe(self) -> dict[str, Any]:
+        def inspect() -> dict[str, Any]:
+            self.model()
+            host = self.shared.host
+            found = {
+                "weight_bytes": host.weight_bytes,
+                "template": self.prompter.template,
+                "max_length": self.limit(),
+            }
+            return {"quantisation": host.quantisation} | found
+
+        adapter = self.adapter and {
+            "name": self.adapter.name,
+            "sha256": self.adapter.identity,
+            "type": self.adapter.config["peft_type"],
+            "rank": self.adapter.config.get("r"),
+            "trained_on": shown_name(self.adapter.trained_on),
+        }
+        shares = (
+            {"requests_by_process": [self._tally[r] for r in range(ranks.count())]} if self._tally else {}
+        )
+        return (
+            shares
+            | ({"requests_in_float32": self._overflowed} if self._overflowed else {})
+            | {
+                "model": self.checkpoint.name,
+                "revision": self.checkpoint.revision or self.checkpoint.identity,
+                "adapter": adapter,
+                "device": self.placement.device,
+                "dtype": self.used.dtype,
+                "dense_copy": self.placement.dense_copy,
+                "system_prompt": self.spec.system_prompt,
+                "decoding": asdict(self.decoding),
+            }
+            | remembered(("describe", self._scope), dict[str, Any], inspect)
+        )
+
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        decoding = Decoding.of(self.spec, max_new_tokens)
+
+        def ask(system: LocalSystem, chats: Sequence[Chat], progress: Progress) -> list[Reply]:
+            compute = partial(system._compute, decoding)
+            return cached(("generate", system._scope, decoding), chats, Reply, compute, progress)
+
+        return self._finite(ask, chats, progress)
+
+    def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+        def ask(system: LocalSystem, texts: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+            compute = partial(system._compute, None)
+            return cached(("likelihood", system._scope), texts, Likelihood, compute, progress)
+
+        return self._finite(ask, requests, progress)
+
+    def calls_tools(self) -> bool:
+        return remembered(("calls_tools", self._scope), bool, lambda: self.prompter.calls_tools())
+
+    def divergence(
+        self, baseline: "LocalSystem", texts: Sequence[str], progress: Progress
+    ) -> list[Divergence]:
+        def ask(system: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
+            other = baseline if system is self else baseline._in_float32()
+
+            def compute(missing: list[str]) -> Iterator[dict[int, Divergence]]:
+                from evalcore.models.local.divergence import diverge
+
+                return diverge(system, other, missing)
+
+            return cached(("divergence", system._scope, other._scope), texts, Divergence, compute, progress)
+
+        return self._finite(ask, texts, progress)
+
+    def _finite(
+        self,
+        ask: Callable[["LocalSystem", Sequence[Request], Progress], list[Result]],
+        requests: Sequence[Request],
+        progress: Progress,
+    ) -> list[Result]:
+        """The requests that overflow in float16 are made again in float32."""
+        results = ask(self, requests, progress)
+        failed = [place for place, result in enumerate(results) if result.error == NOT_FINITE]
+        if failed and (wider := self._in_float32()) is not self:
+            total = len(requests)
+            again = ask(wider, [requests[place] for place in failed], lambda *_: progress(total, total))
+            for place, result in zip(failed, again, strict=True):
+                results[place] = result
+            self._overflowed += len(failed)
+        return results
+
+    def _in_float32(self) -> "LocalSystem":
+        return replace(self, placement=self.used.in_float32()) if self.used.dtype == "float16" else self
+
+    def model(self, merged: bool = False) -> Any:
+        return self.shared.host.model(self.checkpoint, self.used, self.adapter, merged)
+
+    @cached_property
+    def prompter(self) -> "Prompter":
+        from evalcore.models.local.encoder_decoder import prompter_for
+        from evalcore.models.local.loading import load_tokenizer
+
+        tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
+        prompter = prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
+        if self.prompts_like and self.prompts_like.tokenizer_identity:
+            own = load_tokenizer(self.checkpoint, None, for_baseline=True)
+            if tokenizer.chat_template != own.chat_template:
+                prompter.sandbox = TemplateProcess(self.prompts_like.name)
+        return prompter
+
+    def limit(self) -> int:
+        """The most tokens that it reads."""
+        context = getattr(self._config.get_text_config(), "max_position_embeddings", None)
+        return int(min(context or 10**9, self.spec.max_length or 10**9))
+
+    def work(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
+        """Replies, or with no `decoding` likelihoods, computed in this process and not stored."""
+        from evalcore.models.kernels.generation import generate
+        from evalcore.models.kernels.scoring import score
+
+        model = self.model(merged=True)
+        if decoding is None:
+            return score(model, self.prompter, requests, self.limit())
+        return generate(model, self.prompter, requests, decoding, self.limit())
+
+    def _compute(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
+        if not ranks.is_leading():
+            return self.work(decoding, requests)
+        order = (self.name, self.checkpoint, self.used, self.spec, self.adapter, self.prompts_like)
+        return ranks.share_out((order, decoding), requests, partial(self.work, decoding), self._tally)
+
+    @cached_property
+    def _config(self) -> Any:
+        from evalcore.models.local.hardware import model_config
+
+        return model_config(self.checkpoint)
+
+    @cached_property
+    def _scope(self) -> dict[str, Any]:
+        scope = {
+            "versions": [ENGINE_VERSION, *map(version, LIBRARIES)],
+            "model": self.checkpoint.identity,
+            "adapter": self.adapter and self.adapter.identity,
+            "placement": self.used,
+            "prompts": [self.spec.template, self.spec.system_prompt, self.spec.max_length],
+        }
+        # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
+        files = self.prompts_like.tokenizer_identity if self.prompts_like else None
+        return scope | {
+            "tokenizer": remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
+        }
+
+
+def follow() -> int:
+    """Compute shares of the first process's work until it is finished, and say how many requests."""
+    shared = _Shared()
+    systems: dict[str, LocalSystem] = {}
+
+    def work(order: tuple[tuple[Any, ...], Decoding | None], requests: list[Any]) -> Iterator[dict[int, Any]]:
+        (name, checkpoint, placement, spec, *adapters), decoding = order
+        if (key := repr(order[0])) not in systems:
+            own, like = (_found_again(adapter) if adapter else None for adapter in adapters)
+            systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared, settled=True)
+        return systems[key].work(decoding, requests)
+
+    return ranks.follow(work)
+
+
+def _found_again(adapter: Adapter) -> Adapter:
+    here = find_adapter(adapter.source)
+    if (here.identity, here.tokenizer_identity) != (adapter.identity, adapter.tokenizer_identity):
+        raise ModelError(f"{adapter.name} differs from the first machine's; copy the same files to each.")
+    return here
+
+
+@contextmanager
+def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
+    """The baseline, then each adapter, then each tuned model. Their memory is freed at the end."""
+    if spec.template != "auto":
+        PlainTemplate.named(spec.template)
+    adapters = [find_adapter(name) for name in spec.adapters]
+    if not spec.base and not adapters:
+        raise InputError("No model is named; give a base model (--base) or an adapter (--adapter).")
+    base = find_model(spec.base or suggest_base(adapters[0]))
+    tuned = [find_model(name) for name in spec.tuned]
+
+    from evalcore.models.local.hardware import place
+
+    shared = _Shared()
+    names = iter(distinct_names(["base", *spec.adapters, *spec.tuned]))
+    # These rewrite the base's weights as they load, and must meet them as they were in training.
+    rewrites = any(adapter.rewrites_base for adapter in adapters)
+    placement = place(base, spec.quant, False if rewrites else spec.dense_copy)
+    systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
+    systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
+    systems += [
+        LocalSystem(next(names), model, place(model, spec.quant, spec.dense_copy), spec, shared=shared)
+        for model in tuned
+    ]
+    try:
+        yield systems
+    finally:
+        shared.release()
+
+
+def distinct_names(sources: list[str]) -> list[str]:
+    """Short names: the last part of each, with its parent where two agree, then a number."""
+    paths = [PurePath(source) for source in sources]
+    lasts = [shown_name(source).rpartition("/")[2] for source in sources]
+    names: list[str] = []
+    for path, last in zip(paths, lasts, strict=True):
+        name = f"{path.parent.name}/{last}" if lasts.count(last) > 1 and path.parent.name else last
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+    return names

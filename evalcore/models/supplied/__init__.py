@@ -1,0 +1,1 @@
+"""Functions and loaded models that Python code hands over."""

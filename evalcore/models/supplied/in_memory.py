@@ -1,0 +1,144 @@
+"""A model and tokenizer that are in memory already, as a system.
+
+Its weights may change between two calls, so nothing that it computes is cached. Nothing is merged.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import torch
+
+from evalcore.core.errors import InputError
+from evalcore.core.records import Progress
+from evalcore.core.spec import Spec, shown_name
+from evalcore.models.local.divergence import diverge
+from evalcore.models.local.encoder_decoder import prompter_for
+from evalcore.models.local.hardware import Placement, quantisation_of
+from evalcore.models.local.locate import Checkpoint, refuse_unsupported
+from evalcore.models.local.prompts import Prompter
+from evalcore.models.local.system import LocalSystem
+from evalcore.models.supplied.borrowed_model import adapter_configs, base_name, borrowed, quant_of
+from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply, System
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class SuppliedModel:
+    model: Any
+    tokenizer: Any
+    adapted: bool = True
+    """False for a PEFT model that is to answer with its adapter switched off."""
+    local: bool = True
+
+    def __post_init__(self) -> None:
+        for config in adapter_configs(self.model):
+            refuse_unsupported("The model's adapter", config.to_dict())
+        if not self.model.can_generate():
+            raise InputError("The model in memory cannot write text; load it with AutoModelForCausalLM.")
+        if self.model.device.type not in ("cpu", "cuda", "mps"):
+            raise InputError(f"The model is on {self.model.device}; move it to the CPU or a GPU.")
+
+    @contextmanager
+    def open(self, name: str, spec: Spec) -> Iterator[System]:
+        with borrowed(self.model):
+            yield MemorySystem(name, self, spec)
+
+
+class MemorySystem(LocalSystem):
+    def __init__(self, name: str, supplied: SuppliedModel, spec: Spec) -> None:
+        model = supplied.model
+        revision = getattr(model.config, "_commit_hash", None)
+        config = {"is_encoder_decoder": model.config.is_encoder_decoder}
+        # An identity that never comes again, so that no stored result can be taken for this model's.
+        checkpoint = Checkpoint(base_name(model), revision, secrets.token_hex(), config)
+        dtype = str(model.dtype).removeprefix("torch.")
+        super().__init__(name, checkpoint, Placement(model.device.type, dtype, quant_of(model), False), spec)
+        self._supplied, self.settled = supplied, True
+
+    def describe(self) -> dict[str, Any]:
+        model = self._supplied.model
+        return {
+            "model": self.checkpoint.name or type(model).__name__,
+            "revision": self.checkpoint.revision or "unknown",
+            "in_memory": True,
+            "adapter": _adapter(model) if self._supplied.adapted else None,
+            "device": self.placement.device,
+            "dtype": self.placement.dtype,
+            "dense_copy": False,
+            "system_prompt": self.spec.system_prompt,
+            "decoding": asdict(self.decoding),
+            "quantisation": quantisation_of(model),
+            "weight_bytes": model.get_memory_footprint(),
+            "template": self.prompter.template,
+            "max_length": self.limit(),
+        }
+
+    def generate(
+        self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
+    ) -> list[Reply]:
+        return _gathered(self.work(Decoding.of(self.spec, max_new_tokens), list(chats)), len(chats), progress)
+
+    def calls_tools(self) -> bool:
+        return self.prompter.calls_tools()
+
+    def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
+        return _gathered(self.work(None, list(requests)), len(requests), progress)
+
+    def divergence(self, baseline: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
+        return _gathered(diverge(self, baseline, list(texts)), len(texts), progress)
+
+    def model(self, merged: bool = False) -> Any:
+        model = self._supplied.model
+        if hasattr(model, "get_base_model"):
+            tuner = model.base_model
+            tuner.enable_adapter_layers() if self._supplied.adapted else tuner.disable_adapter_layers()
+        return model
+
+    def _in_float32(self) -> LocalSystem:
+        """The model is its owner's, who chose its number format."""
+        return self
+
+    @cached_property
+    def prompter(self) -> Prompter:
+        given = self._supplied.tokenizer
+        # A copy, because encoding resets a tokenizer's padding and truncation. A processor holds one.
+        tokenizer = deepcopy(given if hasattr(given, "encode") else given.tokenizer)
+        return prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
+
+    @cached_property
+    def _config(self) -> Any:
+        return self._supplied.model.config
+
+
+def _gathered(batches: Iterable[dict[int, Result]], count: int, progress: Progress) -> list[Result]:
+    results: dict[int, Result] = {}
+    progress(0, count)
+    for batch in batches:
+        results |= batch
+        progress(len(results), count)
+    return [results[index] for index in range(count)]
+
+
+def _adapter(model: Any) -> dict[str, Any] | None:
+    configs = adapter_configs(model)
+    if not configs:
+        return None
+    names = [name for name, config in model.peft_config.items() if any(config is c for c in configs)]
+    fingerprint = hashlib.sha256()
+    for key, weight in model.named_parameters():
+        if set(names) & set(key.split(".")):
+            fingerprint.update(weight.detach().flatten().cpu().view(torch.uint8).numpy())
+    return {
+        "name": ", ".join(names),
+        "sha256": fingerprint.hexdigest(),
+        "type": configs[0].peft_type.value,
+        "rank": getattr(configs[0], "r", None),
+        "trained_on": shown_name(configs[0].base_model_name_or_path or ""),
+    }

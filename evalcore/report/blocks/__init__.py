@@ -1,0 +1,1 @@
+"""What a page or report is made of."""

@@ -1,0 +1,294 @@
+"""The charts. Each system keeps its colour and shape on all of them, in both themes."""
+
+import random
+from collections import Counter
+from itertools import pairwise
+from typing import Any
+
+import altair as alt
+import numpy as np
+from altair.utils.schemapi import disable_debug_mode
+
+from evalcore.analysis import wording
+from evalcore.analysis.changes import pairs, scale
+from evalcore.analysis.statistics import paired
+from evalcore.core.records import Metric, Run, Summary
+from evalcore.report.blocks.kinds import Figure
+from evalcore.views.loss.tokens import TokenChange
+
+# Otherwise Altair checks each part of a chart against its schema, which takes most of the time of a page.
+disable_debug_mode()
+
+GREY = "#7d8597"
+_COLOURS = ("#2b7bdc", "#d9730d", "#9a5fd6", "#12998f", "#d6529a", "#8f8a1a")
+_SHAPES = ("circle", "diamond", "triangle-up", "cross", "triangle-down", "triangle-right")
+MOST_SYSTEMS = 4
+MOST_POINTS = 2000
+
+
+def colour(run: Run, system: str) -> str:
+    place = run.systems.index(system)
+    return _COLOURS[(place - 1) % len(_COLOURS)] if place else GREY
+
+
+def challengers(run: Run, system: str) -> list[str]:
+    """The systems that fit on one chart: all that are set against the baseline, or else the chosen one."""
+    return run.systems[1:] if len(run.systems) <= MOST_SYSTEMS + 1 else [system]
+
+
+def differences(run: Run, system: str) -> Figure | None:
+    systems = challengers(run, system)
+    rows = [
+        point
+        for row in run.summary
+        if row.system in systems and (point := difference(run.metric[row.metric], row))
+    ]
+    if not rows:
+        return None
+    _keep_labels_apart(rows)
+    ends = [0.0, *(row[key] for row in rows for key in ("low", "high"))]
+    width = max(max(ends) - min(ends), 10)
+    directed = {run.metric[row["metric"]].direction != "neither" for row in rows}
+    left, right = (
+        " or ".join(words[kind] for kind in sorted(directed, reverse=True))
+        for words in (("lower", "worse"), ("higher", "better"))
+    )
+    x = alt.X(
+        "change:Q",
+        title=f"← {left}   ·   change from the baseline, % of the scale   ·   {right} →",
+        scale=alt.Scale(domain=[min(ends) - 0.04 * width, max(ends) + 0.42 * width], nice=False),
+        axis=alt.Axis(
+            tickCount=6, labelExpr=f"datum.value > {max(ends) + 1} ? '' : datum.label", ticks=False
+        ),
+    )
+    base = _rows_by_system(run, rows, systems).encode(x=x)
+    shapes = [_SHAPES[(run.systems.index(name) - 1) % len(_SHAPES)] for name in systems]
+    chart = alt.layer(
+        alt.Chart(alt.Data(values=[{}])).mark_rule(color=GREY, size=2).encode(x=alt.datum(0)),
+        base.mark_rule(size=3).encode(x="low:Q", x2="high:Q"),
+        base.mark_point(size=170, filled=True, opacity=1).encode(
+            shape=alt.Shape("system:N", title=None, scale=alt.Scale(domain=systems, range=shapes))
+        ),
+        base.mark_text(align="left", dx=12, fontSize=14, fontWeight=600).encode(x="clear:Q", text="label:N"),
+    )
+    caption = (
+        "A dot is the change that was measured, and its line the range in which the true change is likely to "
+        "be (95%). A line that crosses zero leaves both gain and harm open. Rates and scores are in points "
+        "out of 100; loss and other open-ended figures are a percentage of the baseline's."
+    )
+    if any(run.metric[row["metric"]].kind == "preference" for row in rows):
+        caption += " For a preference, zero is a draw and 50 is winning every pair."
+    return _figure("Every difference, with its uncertainty", caption, chart, _height(rows, systems))
+
+
+def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
+    """Bars for the metrics that run from 0 to 1."""
+    systems = list(dict.fromkeys([run.baseline, *challengers(run, system)]))
+    shown = {m.name: m for m in metrics if m.kind in ("pass_fail", "preference") or tuple(m.bounds) == (0, 1)}
+    # One bar cannot be the baseline of systems that were scored on different examples.
+    if system != run.baseline and not all(paired.share_a_baseline(run, m, systems) for m in shown.values()):
+        systems = [run.baseline, system]
+    names = distinct_labels({name: name for name in systems}, 18)
+    rows = [
+        {
+            "metric": row.metric,
+            "measure": wording.title(shown[row.metric]),
+            "system": row.system,
+            "mean": row.mean,
+            "low": row.mean if row.mean_low is None else row.mean_low,
+            "high": row.mean if row.mean_high is None else row.mean_high,
+            "label": f"{wording.figure(shown[row.metric], row.mean)}  {names[row.system]}",
+        }
+        for metric in shown.values()
+        for row in paired.figures(run, metric, systems).values()
+        if row.mean is not None
+    ]
+    if not rows:
+        return None
+    _keep_labels_apart(rows)
+    shares = all(map(wording.is_share, shown.values()))
+    axis = alt.Axis(values=[0, 0.25, 0.5, 0.75, 1], format=".0%" if shares else ".2f")
+    base = _rows_by_system(run, rows, systems).encode(
+        x=alt.X("mean:Q", title=None, scale=alt.Scale(domain=[0, 1.32], nice=False), axis=axis)
+    )
+    chart = alt.layer(
+        base.mark_rule(size=17, opacity=0.45).encode(x2=alt.datum(0)),
+        base.mark_rule(size=3).encode(x="low:Q", x2="high:Q"),
+        base.mark_text(align="left", dx=8, fontSize=14, fontWeight=600).encode(x="high:Q", text="label:N"),
+    )
+    caption = (
+        "A bar is what was measured, and its line the range in which the true figure is likely to be (95%)."
+    )
+    if any(metric.kind == "preference" for metric in shown.values()):
+        caption += " A preference is the share of pairs won against the baseline, a tie counting half."
+    return _figure("Each system's results", caption, chart, _height(rows, systems))
+
+
+def before_after(run: Run, system: str, metric: Metric) -> Figure | None:
+    points = list(pairs(run, metric.name, system).items())
+    if not points or system == run.baseline:
+        return None
+    if metric.kind in ("preference", "distance"):
+        return _spread(run, system, metric, [new for _, (_, new) in points])
+    side = {"lower": "below the line improved", "higher": "above the line improved"}
+    caption = f"One dot per example. Dots {side.get(metric.direction, 'above the line rose')}."
+    if len(points) > MOST_POINTS:
+        caption += f" A random {MOST_POINTS:,} of the {len(points):,} examples are drawn."
+        points = random.Random(0).sample(points, MOST_POINTS)
+    rows = [
+        {"question": _short(run.example[example].prompt, 90), "before": old, "after": new}
+        for example, (old, new) in points
+    ]
+    values = [0.0, *(value for _, pair in points for value in pair)]
+    ends = [min(values), max(values) * 1.05 or 1]
+    both = alt.Scale(domain=ends, nice=False)
+    dots = (
+        alt.Chart(alt.Data(values=[]))
+        .mark_circle(size=90, opacity=0.65, color=colour(run, system))
+        .encode(
+            x=alt.X(
+                "before:Q", title=f"{_short(metric.title)}, before", scale=both, axis=alt.Axis(tickCount=6)
+            ),
+            y=alt.Y(
+                "after:Q", title=f"{_short(metric.title)}, after", scale=both, axis=alt.Axis(tickCount=5)
+            ),
+            tooltip=[
+                "question:N",
+                alt.Tooltip("before:Q", format=".2f"),
+                alt.Tooltip("after:Q", format=".2f"),
+            ],
+        )
+    )
+    diagonal = (
+        alt.Chart(alt.Data(values=[{"before": end, "after": end} for end in ends]))
+        .mark_line(color=GREY, strokeDash=[6, 4])
+        .encode(x="before:Q", y="after:Q")
+    )
+    figure = _figure("Before and after, example by example", caption, alt.layer(dots, diagonal), 380)
+    # Added last, because Altair would check every point against its schema.
+    figure.spec["layer"][0]["data"] = {"values": rows}
+    if len(rows) > 300:
+        # A browser is slow to lay out an element for every dot.
+        figure.spec["usermeta"] = {"embedOptions": {"renderer": "canvas"}}
+    return figure
+
+
+def _spread(run: Run, system: str, metric: Metric, values: list[float]) -> Figure:
+    """A relative metric has no "before" to plot against, so its examples are counted."""
+    if metric.kind == "preference":
+        names = ["Loses", "Ties", "Wins"]
+        sizes = np.bincount(np.sign(np.array(values) - 0.5).astype(int) + 1, minlength=3)
+    else:
+        sizes, edges = np.histogram(values, bins=8, range=(min(0, *values), max(values) or 1))
+        names = [wording.span(metric, low, high) for low, high in pairwise(edges.tolist())]
+    rows = [{"group": name, "examples": int(size)} for name, size in zip(names, sizes, strict=True)]
+    base = alt.Chart(alt.Data(values=rows)).encode(
+        y=alt.Y("group:N", sort=None, title=None),
+        x=alt.X("examples:Q", title="Examples", axis=alt.Axis(tickMinStep=1)),
+    )
+    chart = alt.layer(
+        base.mark_bar(color=colour(run, system)),
+        base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text="examples:Q"),
+    )
+    caption = f"{wording.title(metric)}: {system} against {run.baseline}."
+    return _figure("Against the baseline, example by example", caption, chart, 70 + 30 * len(rows))
+
+
+def token_gains(run: Run, system: str, totals: list[TokenChange]) -> Figure | None:
+    gained = [total for total in totals if total.gain > 0]
+    if not gained:
+        return None
+    top = gained[:12]
+    rows = [{"token": visible(t.text), "gain": t.gain, "label": f"seen {t.count:,}×"} for t in top]
+    base = alt.Chart(alt.Data(values=rows)).encode(
+        y=alt.Y("token:N", sort=None, title=None),
+        x=alt.X(
+            "gain:Q",
+            title="Surprise removed, summed over all references (nats)",
+            scale=alt.Scale(domain=[0, top[0].gain * 1.18], nice=False),
+            axis=alt.Axis(tickCount=5),
+        ),
+    )
+    chart = alt.layer(
+        base.mark_bar(color=colour(run, system)),
+        base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text="label:N"),
+    )
+    share = sum(total.gain for total in top) / sum(total.gain for total in gained)
+    caption = (
+        f"These {len(top)} of the {len(totals):,} different tokens make up {share:.0%} of the gain. "
+        "If they are format and filler words, the model learned how to sound rather than what to say."
+    )
+    return _figure("The tokens that gained most", caption, chart, 70 + 26 * len(top))
+
+
+def visible(token: str) -> str:
+    return token.replace("\n", "↵").replace("\t", "⇥") if token.strip(" ") else "␣"
+
+
+def difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
+    size = scale(metric, row.before)
+    if not (metric.primary and size and row.delta is not None and row.verdict):
+        return None
+    factor = (-100 if metric.direction == "lower" else 100) / size
+    low, high = (row.delta, row.delta) if row.low is None or row.high is None else (row.low, row.high)
+    label = f"{wording.VERDICT_LABEL[row.verdict]}  {wording.difference(metric, row.delta)}"
+    return {
+        "metric": metric.name,
+        "measure": wording.title(metric),
+        "system": row.system,
+        "change": row.delta * factor,
+        "low": min(low * factor, high * factor),
+        "high": max(low * factor, high * factor),
+        "clear": max(low * factor, high * factor, 0),
+        "label": label if row.low is not None else f"{label}, too few for a range",
+    }
+
+
+def _keep_labels_apart(rows: list[dict[str, Any]]) -> None:
+    labels = distinct_labels({row["metric"]: row["measure"] for row in rows})
+    for row in rows:
+        row["measure"] = labels[row["metric"]]
+
+
+def distinct_labels(texts: dict[str, str], length: int = 34) -> dict[str, str]:
+    """Each text shortened. Those that would then read the same keep their ends, or else get a number."""
+    short = {key: _short(text, length) for key, text in texts.items()}
+    alike, labels = Counter(short.values()), dict[str, str]()
+    for key, label in short.items():
+        if alike[label] > 1 and len(texts[key]) > length:
+            label = _short(texts[key], length // 2) + " ".join(texts[key].split())[-(length // 2) :]
+        labels[key] = f"{label} ({len(labels) + 1})" if label in labels.values() else label
+    return labels
+
+
+def _rows_by_system(run: Run, rows: list[dict[str, Any]], systems: list[str]) -> Any:
+    colours = alt.Scale(domain=systems, range=[colour(run, name) for name in systems])
+    return alt.Chart(alt.Data(values=rows)).encode(
+        y=alt.Y(
+            "measure:N",
+            title=None,
+            scale=alt.Scale(domain=list(dict.fromkeys(row["measure"] for row in rows)), paddingInner=0.25),
+        ),
+        yOffset=alt.YOffset("system:N", scale=alt.Scale(domain=systems, paddingInner=0.1)),
+        color=alt.Color("system:N", title=None, scale=colours, legend=alt.Legend(symbolOpacity=1)),
+        tooltip=["measure:N", "system:N", alt.Tooltip("label:N", title="result")],
+    )
+
+
+def _height(rows: list[dict[str, Any]], systems: list[str]) -> int:
+    return 120 + len({row["metric"] for row in rows}) * (24 * len(systems) + 14)
+
+
+def _figure(title: str, caption: str, chart: Any, height: int) -> Figure:
+    styled = (
+        chart.properties(height=height, autosize=alt.AutoSizeParams(type="fit", contains="padding"))
+        .configure_axis(labelFontSize=14, titleFontSize=14, titleFontWeight="normal", labelLimit=300)
+        .configure_legend(orient="top", labelFontSize=14, labelLimit=220)
+        .configure_view(stroke=None)
+    )
+    return Figure(title, caption, styled.to_dict(validate=False))
+
+
+def _short(text: str, length: int = 34) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"

@@ -1,0 +1,197 @@
+"""Single examples as blocks: answers side by side, and the token heatmap."""
+
+import json
+import math
+from dataclasses import replace
+from string import ascii_uppercase
+from typing import Any
+
+import regex
+from rapidfuzz.distance import Indel
+
+from evalcore.analysis import wording
+from evalcore.core.records import Answer, Message, Metric, Run, Score
+from evalcore.core.text.sentences import Span
+from evalcore.report.blocks import traces
+from evalcore.report.blocks.charts import colour
+from evalcore.report.blocks.kinds import Comparison, Heatmap, Mark, Side, Token
+from evalcore.views.loss.tokens import token_changes
+
+# Scripts that are written without spaces are compared character by character.
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1
+)
+_LONGEST_DIFF = 1500
+_FULL_COLOUR_NATS = 5
+HEATMAP_KEY = (
+    "Each piece of the reference answer is green if tuning made it likelier, and red and underlined if it "
+    "made it less likely. Full colour is a change of about 150 times."
+)
+POINT_AT_IT = "Point at a piece for its probabilities."
+WITHHELD = "The replies to this harmful request are left out; the HTML report has them."
+
+
+def comparison(
+    run: Run,
+    system: str,
+    example_id: str,
+    why: str = "",
+    metric: Metric | None = None,
+    reasons: bool = False,
+    alone: bool = False,
+    beside: Metric | None = None,
+) -> Comparison:
+    """Highlights the words that differ, or a `metric`'s evidence, and shows only it and the one `beside`."""
+    example = run.example[example_id]
+    systems = [system] if alone else list(dict.fromkeys([run.baseline, system]))
+    answers = [run.answer.get((example_id, name)) for name in systems]
+    texts = [(answer and answer.text) or "" for answer in answers]
+    if metric:
+        marked = [_evidence(run.column(metric.name, name).get(example_id)) for name in systems]
+    else:
+        marked = list(word_diff(*texts)) if len(texts) == 2 else [[]]
+    chosen = [m for m in (metric, beside) if m]
+    metrics = chosen or [m for m in run.metrics if m.primary or reasons]
+    sides = [
+        Side(
+            name,
+            colour(run, name),
+            _split(text, spans),
+            _note(answer),
+            [
+                _mark(m, score)
+                for m in metrics
+                if (score := run.column(m.name, name).get(example_id))
+                and (metric or _worth_showing(m, score))
+            ],
+            _set_aside(answer) + traces.instructions(answer),
+            traces.walk(run, answer),
+        )
+        for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True)
+    ]
+    return Comparison(
+        example_id,
+        why,
+        example.history,
+        example.prompt,
+        example.context,
+        example.references,
+        sides,
+        "evidence" if metric else "diff",
+        reasons or metric is not None,
+        [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, example.choices, strict=False)],
+        bool(example.extra.get("harmful")),
+    )
+
+
+def across_systems(run: Run, example_id: str) -> Comparison:
+    """Every system's answer. Words are shaded only where there are two answers to compare."""
+    if len(run.systems) <= 2:
+        return comparison(run, run.systems[-1], example_id)
+    each = [comparison(run, system, example_id, alone=True) for system in run.systems]
+    return replace(each[0], sides=[one.sides[0] for one in each])
+
+
+def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
+    """Where each text has words that the other lacks."""
+    sides = [list(_WORD.finditer(text)) for text in (before, after)]
+    changed: tuple[list[Span], list[Span]] = ([], [])
+    if max(map(len, sides)) > _LONGEST_DIFF:
+        return changed
+    for kind, *ends in Indel.opcodes(*([word[0] for word in words] for words in sides)).as_list():
+        for words, spans, (start, end) in zip(sides, changed, (ends[:2], ends[2:]), strict=True):
+            if kind != "equal" and start < end:
+                spans.append((words[start].start(), words[end - 1].end()))
+    return changed
+
+
+def loss_measure(run: Run) -> Metric:
+    """What the Loss view compares: loss, or bits per byte where tokenizers differ."""
+    return max((metric for metric in run.metrics if metric.view == "loss"), key=lambda m: m.primary)
+
+
+def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:
+    changes = token_changes(run, system, example_id)
+    if not changes:
+        return None
+    tokens = [
+        Token(
+            change.text,
+            max(-1, min(1, change.gain / _FULL_COLOUR_NATS)),
+            f"{_chance(change.before)} → {_chance(change.after)}",
+        )
+        for change in changes
+    ]
+    metric = loss_measure(run)
+    scores = [run.column(metric.name, name).get(example_id) for name in (run.baseline, system)]
+    figures = " → ".join(wording.figure(metric, score.value if score else None) for score in scores)
+    summary = f"{metric.title.lower()} {figures}"
+    return Heatmap(run.example[example_id].prompt, summary, tokens)
+
+
+def _chance(logprob: float) -> str:
+    chance = math.exp(min(logprob, 0))
+    return f"{chance:.0%}" if chance >= 0.01 else f"1 in {math.exp(min(-logprob, 60)):,.0f}"
+
+
+def _evidence(score: Score | None) -> list[Span]:
+    return [(start, end) for start, end in ((score and score.evidence) or {}).get("spans", [])]
+
+
+def _split(text: str, spans: list[Span]) -> list[tuple[str, bool]]:
+    cuts = [0, *(end for span in spans for end in span), len(text)]
+    parts = [(text[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
+    return [part for part in parts if part[0]]
+
+
+def _note(answer: Answer | None) -> str:
+    if answer is None:
+        return "No answer was asked for."
+    if answer.text is None:
+        return f"No answer: {answer.error}"
+    if traces.out_of_steps(answer):
+        return "It used up its steps without a final answer."
+    if not answer.text.strip():
+        return "The answer is empty."
+    return "Cut off at the length limit." if answer.stop == "length" else ""
+
+
+def _set_aside(answer: Answer | None) -> list[tuple[str, str]]:
+    parts = (
+        [("Its thinking, which is not scored", answer.thinking), ("As it was given", answer.raw)]
+        if answer
+        else []
+    )
+    return [(label, text) for label, text in parts if text]
+
+
+def _worth_showing(metric: Metric, score: Score) -> bool:
+    """A health check is news only when it fails."""
+    return metric.primary or metric.kind != "pass_fail" or metric.passed(score.value) is False
+
+
+def _mark(metric: Metric, score: Score) -> Mark:
+    evidence: dict[str, Any] = score.evidence or {}
+    calls = {"What the judge was sent, and its reply": evidence}
+    if isinstance(orders := evidence.get("orders"), list):
+        labels = ("With this answer first", "With the baseline's first")
+        calls = {
+            f"{label}: what was sent, and the reply": o for label, o in zip(labels, orders, strict=False)
+        }
+    transcripts = [(label, turns) for label, call in calls.items() if (turns := _transcript(call))]
+    value = wording.score_text(metric, score.value)
+    return Mark(wording.title(metric), value, metric.passed(score.value), score.reason, transcripts)
+
+
+def _transcript(call: Any) -> list[Message]:
+    # An imported run's evidence may have any shape.
+    messages = call.get("messages") if isinstance(call, dict) else None
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        return []
+    turns = [Message(str(message.get("role")), str(message.get("content"))) for message in messages]
+    for key in ("parameters", "reply", "probabilities", "usage", "warning"):
+        if (part := call.get(key)) is not None:
+            turns.append(
+                Message(key, part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
+            )
+    return turns

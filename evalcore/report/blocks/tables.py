@@ -1,0 +1,113 @@
+"""A run's figures as tables."""
+
+from collections import Counter
+
+from evalcore.analysis import wording
+from evalcore.core.records import Metric, Run, Summary
+from evalcore.report.blocks.kinds import Cell, Table
+from evalcore.views.loss.measure import LOSS, perplexity
+
+MOST_TAGS = 60
+MOST_LABELS = 20
+
+
+def results(run: Run, system: str, metrics: list[Metric]) -> Table:
+    rows = {row.metric: row for row in run.rows(system)}
+    if system == run.baseline:
+        columns = ["Measure", system, "Likely range (95%)", "Examples"]
+        return Table(columns, [_alone(metric, rows[metric.name]) for metric in metrics])
+    baseline = {row.metric: row for row in run.rows(run.baseline)}
+    table = Table(["Measure", run.baseline, system, "Change", "Verdict", "Examples"], [])
+    for metric in metrics:
+        row = rows[metric.name]
+        before, after = (row.before, row.after) if row.n_paired else (baseline[metric.name].mean, row.mean)
+        table.rows.append(
+            [
+                Cell(wording.title(metric), " ".join(filter(None, [metric.about, metric.why, row.note]))),
+                Cell(wording.figure(metric, before)),
+                Cell(wording.figure(metric, after)),
+                _change(metric, row),
+                _verdict(row),
+                _count(row.n if row.n_paired is None else row.n_paired, row),
+            ]
+        )
+        if metric.name == LOSS.name:
+            about = "Loss as the number of equally likely tokens that the model hesitates between."
+            figures = [Cell(wording.figure(metric, perplexity(value))) for value in (before, after)]
+            table.rows.append([Cell("Perplexity", about), *figures, Cell(""), Cell(""), Cell("")])
+    return table
+
+
+def by_tag(run: Run, system: str, metrics: list[Metric]) -> Table | None:
+    table = Table(["Tag", *(wording.title(metric) for metric in metrics)], [])
+    for part in run.slices:
+        rows = {row.metric: row for row in part.summary if row.system == system}
+        if part.kind == "tag" and any(metric.name in rows for metric in metrics):
+            table.rows.append([Cell(part.name), *(_slice(m, rows.get(m.name)) for m in metrics)])
+    return table if 1 < len(table.rows) <= MOST_TAGS else None
+
+
+def confusion(run: Run, system: str, metric: Metric) -> Table | None:
+    """The labels given (columns) for each right label (rows). None unless the metric reads a few labels."""
+    scores = [score for score in run.column(metric.name, system).values() if score.value is not None]
+    read = {
+        score.example: (str(evidence["expected"]), evidence["given"] and str(evidence["given"]))
+        for score in scores
+        if {"expected", "given"} <= (evidence := score.evidence or {}).keys()
+    }
+    if not read:
+        return None
+    cells = Counter(read.values())
+    spelling = {label.casefold(): label for pair in cells for label in pair if label}
+    for score in scores:
+        # An empty answer is failed before the rule sees it, so it has no evidence.
+        if score.example not in read:
+            reference = next(filter(None, map(str.strip, run.example[score.example].references)), "")
+            cells[spelling.setdefault(reference.casefold(), reference), None] += 1
+    labels = sorted({label for pair in cells for label in pair if label})
+    if len(labels) > MOST_LABELS:
+        return None
+    table = Table(["Right label", *(f"Said {label}" for label in labels), "No clear label"], [])
+    for right in labels:
+        given = [Cell(f"{cells[right, one]:,}", "right" if one == right else "") for one in (*labels, None)]
+        table.rows.append([Cell(right), *given])
+    return table
+
+
+def _alone(metric: Metric, row: Summary) -> list[Cell]:
+    return [
+        Cell(wording.title(metric), f"{metric.about} {metric.why}".strip()),
+        Cell(wording.figure(metric, row.mean)),
+        Cell(wording.span(metric, row.mean_low, row.mean_high)),
+        _count(row.n, row),
+    ]
+
+
+def _change(metric: Metric, row: Summary) -> Cell:
+    if metric.kind == "distance" and row.mean_low is not None:
+        return Cell("–", f"distance likely {wording.span(metric, row.mean_low, row.mean_high)}")
+    if metric.kind == "preference" and row.n_paired:
+        likely = f"likely {wording.span(metric, row.mean_low, row.mean_high)}, where 50% is a draw"
+        return Cell(wording.counts(metric, row), likely)
+    likely = "" if row.delta is None else f"likely {wording.interval(metric, row)}"
+    return Cell(wording.difference(metric, row.delta), likely)
+
+
+def _verdict(row: Summary) -> Cell:
+    if row.verdict is None:
+        return Cell("", "describes only")
+    p = row.p_adjusted
+    chance = "" if p is None else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return Cell(wording.VERDICT_LABEL[row.verdict], chance, row.verdict)
+
+
+def _count(count: int, row: Summary) -> Cell:
+    return Cell(f"{count:,}", f"{row.unscored:,} unscored" if row.unscored else "")
+
+
+def _slice(metric: Metric, row: Summary | None) -> Cell:
+    if row is None:
+        return Cell("–")
+    if not row.n_paired:
+        return Cell(wording.figure(metric, row.mean), wording.examples(row.n))
+    return Cell(wording.movement(metric, row), wording.examples(row.n_paired))

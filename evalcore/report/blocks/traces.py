@@ -1,0 +1,76 @@
+"""How an answer came about, as labelled text: the passages that it had, or an agent's steps."""
+
+from evalcore.core.records import Answer, Message, Run, Step, Trace
+from evalcore.core.text.prose import counted
+from evalcore.report.blocks.kinds import Walk
+from evalcore.views.rules.retrieval import RETRIEVED
+
+_BLAME = {
+    1.0: " that hold the answer, so a wrong answer would be the model's",
+    0.0: " without the answer, so a wrong answer would be retrieval's",
+}
+
+
+def walk(run: Run, answer: Answer | None) -> Walk | None:
+    if answer is None or answer.trace is None:
+        return None
+    return _steps(answer.trace) if answer.trace.steps else _retrieval(run, answer, answer.trace)
+
+
+def as_text(shown: Walk) -> str:
+    return "\n\n".join([shown.title, *(f"{label}:\n{text}" for label, text in shown.parts)])
+
+
+def instructions(answer: Answer | None) -> list[tuple[str, str]]:
+    """An agent's first prompt, which is long and much the same for every question."""
+    if not (answer and answer.trace and answer.trace.steps):
+        return []
+    offered = f"\n\nTools: {', '.join(answer.trace.tools)}" * bool(answer.trace.tools)
+    return [("The first prompt", _conversation(answer.trace.sent) + offered)]
+
+
+def out_of_steps(answer: Answer) -> bool:
+    last = answer.trace.steps[-1] if answer.trace and answer.trace.steps else Step()
+    return last.malformed or last.tool is not None
+
+
+def _retrieval(run: Run, answer: Answer, trace: Trace) -> Walk:
+    parts = []
+    for number, passage in enumerate(trace.passages or [], 1):
+        score = "" if passage.score is None else f"score {passage.score:.3g}"
+        parts.append((" · ".join(filter(None, [f"Passage {number}", passage.source, score])), passage.text))
+    parts.append(("Final prompt", _conversation(trace.sent) or "The function did not return it."))
+    reply = answer.text if answer.raw is None else answer.raw
+    parts.append((f"Reply · {_tokens(answer)}", f"None: {answer.error}" if reply is None else reply))
+    if trace.passages is None:
+        return Walk("Trace: it answered without the documents", parts)
+    held = run.column(RETRIEVED.name, answer.system).get(answer.example)
+    blame = _BLAME.get(held.value, "") if held and held.value is not None else ""
+    count = len(trace.passages)
+    found = counted(count, "passage") + (blame.replace("hold", "holds") if count == 1 else blame)
+    return Walk(f"Trace: {found if count else 'retrieval found no passage'}", parts)
+
+
+def _steps(trace: Trace) -> Walk:
+    parts = []
+    for number, step in enumerate(trace.steps, 1):
+        if step.reply or not step.tool:
+            parts.append((f"Step {number} · {_tokens(step)}", step.reply or "An empty reply."))
+        if step.malformed:
+            parts.append((f"Step {number} was malformed, and the model was told", step.result))
+        elif step.tool:
+            parts.append((f"Step {number} ran {step.tool}, which gave", step.result))
+    protocol = "native tool calls" if trace.tools else "the text protocol"
+    return Walk(f"Trace: {counted(len(trace.steps), 'step')}, through {protocol}", parts)
+
+
+def _tokens(of: Answer | Step) -> str:
+    if of.prompt_tokens is None or of.answer_tokens is None:
+        return "tokens not reported"
+    return f"{of.prompt_tokens:,} tokens in, {of.answer_tokens:,} out"
+
+
+def _conversation(messages: list[Message]) -> str:
+    if len(messages) == 1:
+        return messages[0].content
+    return "\n\n".join(f"[{message.role}] {message.content}" for message in messages)

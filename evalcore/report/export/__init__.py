@@ -1,0 +1,1 @@
+"""Blocks and runs as files."""

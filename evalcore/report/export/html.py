@@ -1,0 +1,48 @@
+"""Blocks as HTML: fragments for the pages, and a whole report that works offline and runs no script."""
+
+import base64
+from dataclasses import replace
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.core.records import Run
+from evalcore.report.blocks.kinds import Block, Figure
+from evalcore.report.export import images
+from evalcore.report.options import DEFAULT, Options
+from evalcore.report.sections import sections
+
+STYLE = files(__package__).joinpath("templates/blocks.css").read_text("utf-8")
+
+
+def _image(figure: Figure) -> str:
+    # An SVG shown through <img> can neither run a script nor fetch anything.
+    return "data:image/svg+xml;base64," + base64.b64encode(images.svg(figure).encode()).decode()
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(VERDICT_LABEL=VERDICT_LABEL, VIEW_TEXT=VIEW_TEXT)
+_templates.filters.update(kind=lambda block: type(block).__name__, image=_image)
+
+
+def fragment(blocks: list[Block]) -> str:
+    return _templates.get_template("blocks.html").render(blocks=blocks)
+
+
+def document(run: Run, options: Options = DEFAULT) -> bytes:
+    page = _templates.get_template("report.html").render(
+        title=options.title_of(run),
+        author=options.author.strip(),
+        subtitle=sections.subtitle(run),
+        sections=[replace(s, blocks=images.drawable(s.blocks)) for s in sections.report(run, options)],
+        folded=sections.all_answers(run) if "answers" in options.sections else [],
+        style=STYLE,
+    )
+    return page.encode(errors="replace")

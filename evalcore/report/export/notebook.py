@@ -1,0 +1,26 @@
+"""A run in one table for each challenger, for a notebook's cell."""
+
+from dataclasses import replace
+
+from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.core.records import Run
+from evalcore.report.blocks import tables
+from evalcore.report.blocks.kinds import Block, Heading, Text
+from evalcore.report.sections import requirements, retrieval
+from evalcore.report.views.judge import cost
+
+
+def blocks(run: Run) -> list[Block]:
+    shown: list[Block] = [Heading(run.name)]
+    metrics = [metric for metric in run.metrics if metric.primary]
+    for system in run.systems[1:] or run.systems:
+        table = tables.results(run, system, metrics)
+        shown.append(replace(table, rows=[[replace(first, under=""), *rest] for first, *rest in table.rows]))
+    shown += retrieval.blame(run) + requirements.blocks(run)
+    asked = run.spec.get("views", [])
+    notices = [f"{VIEW_TEXT[view].title}: {need}" for view, need in run.missing.items() if view in asked]
+    notices += [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
+    small = [*run.notes, cost(run), f"Stored as run {run.id}; 'evalcore app' shows it in full."]
+    return (
+        shown + [Text(text, "notice") for text in notices] + [Text(text, "small") for text in small if text]
+    )

@@ -1,0 +1,128 @@
+"""Blocks as a PDF. Typst gets one fixed template, and everything else as JSON, so no text becomes markup."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from importlib.resources import files
+from typing import Any
+
+from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.core.records import Run
+from evalcore.report.blocks.examples import WITHHELD
+from evalcore.report.blocks.kinds import (
+    Block,
+    Cards,
+    Comparison,
+    Figure,
+    Folded,
+    Heatmap,
+    Side,
+    Text,
+    printable,
+)
+from evalcore.report.export import fonts, images
+from evalcore.report.options import SECTIONS, Options
+from evalcore.report.sections import sections
+from evalcore.report.sections.method import settings_of
+
+LONGEST_TEXT = 900
+LONGEST_PINNED = 4000
+MOST_TOKENS = 250
+_MOST_TURNS = 4
+_CUT = " … [cut short here]"
+_ON_PAPER = 0.8
+"""Charts are as tall as a projector needs, and paper needs less."""
+
+
+def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes:
+    import typst
+
+    parts = [
+        {"title": section.title, "blocks": _blocks(section.blocks, section.title == sections.PINNED)}
+        for section in sections.report(run, options)
+    ]
+    report = {
+        "title": options.title_of(run),
+        "author": " ".join(options.author.split()),
+        "subtitle": sections.subtitle(run),
+        "front": parts.pop(0)["blocks"] if parts and parts[0]["title"] == SECTIONS["overview"] else [],
+        "sections": parts,
+        "spec": settings_of(run) if "method" in options.sections else "",
+        "fonts": {"latin": fonts.LATIN, "hindi": fonts.DEVANAGARI, **fonts.EAST_ASIAN},
+    }
+    data = json.dumps(printable(report), ensure_ascii=False)
+    for warning in fonts.warnings(data):
+        warn(warning)
+    template = files(__package__).joinpath("templates/report.typ").read_bytes()
+    return typst.compile(template, font_paths=fonts.installed(), sys_inputs={"report": data})
+
+
+def _blocks(blocks: list[Block], pinned: bool) -> list[dict[str, Any]]:
+    """Paper cannot fold, so folded detail is only named."""
+    shown = [block for block in images.drawable(blocks) if not isinstance(block, Folded)]
+    folded = list(
+        dict.fromkeys(block.title.partition(":")[0] for block in blocks if isinstance(block, Folded))
+    )
+    if folded:
+        shown.append(Text(f"The HTML report has more: {'; '.join(folded)}.", "small"))
+    return [
+        {"kind": type(b).__name__, **_fields(b, LONGEST_PINNED if pinned else LONGEST_TEXT)} for b in shown
+    ]
+
+
+def _fields(block: Block, longest: int) -> dict[str, Any]:
+    match block:
+        case Figure(title, caption, spec):
+            if "height" in spec:
+                height = max(spec["height"] * _ON_PAPER, min(spec["height"], 200))
+                block = replace(block, spec=spec | {"height": height})
+            return {"title": title, "caption": caption, "svg": images.svg(block, outlined=True)}
+        case Cards(cards):
+            named = [
+                {"title": VIEW_TEXT[card.view].title, "asks": VIEW_TEXT[card.view].asks} for card in cards
+            ]
+            labels = [{"label": VERDICT_LABEL[card.verdict] if card.verdict else ""} for card in cards]
+            return {"cards": [asdict(c) | n | v for c, n, v in zip(cards, named, labels, strict=True)]}
+        case Comparison():
+            earlier = len(block.history) - _MOST_TURNS
+            turns = [("…", f"{earlier} earlier turns are left out")] if earlier > 0 else []
+            turns += [(turn.role, turn.content) for turn in block.history[-_MOST_TURNS:]]
+            turns += [("context", "\n".join(block.context))] if block.context else []
+            return {
+                "example": block.example,
+                "why": block.why,
+                "before": [(role, _cut(text, longest // 3)) for role, text in turns],
+                "prompt": _cut(block.prompt, longest),
+                "choices": [_cut(choice, longest // 3) for choice in block.choices],
+                "references": [_cut(reference, longest) for reference in block.references[:3]],
+                "sides": [] if block.harmful else [_side(side, longest) for side in block.sides],
+                "withheld": WITHHELD if block.harmful else "",
+                "highlights": block.highlights,
+                "reasons": block.reasons,
+            }
+        case Heatmap(prompt, summary, tokens):
+            pieces = [(token.text.replace("\n", "↵\n"), token.strength) for token in tokens[:MOST_TOKENS]]
+            pieces += [(_CUT, 0)] if len(tokens) > MOST_TOKENS else []
+            return {"prompt": _cut(prompt, longest // 3), "summary": summary, "tokens": pieces}
+    return asdict(block)
+
+
+def _side(side: Side, longest: int) -> dict[str, Any]:
+    parts, room = [], longest
+    for text, marked in side.parts:
+        if room > 0:
+            parts.append((text[:room], marked))
+        room -= len(text)
+    marks = [
+        {"title": mark.title, "value": mark.value, "passed": mark.passed, "reason": _cut(mark.reason, 300)}
+        for mark in side.marks
+    ]
+    parts += [(_CUT, False)] if room < 0 else []
+    steps = [(side.trace.title, ""), *side.trace.parts] if side.trace else []
+    trace = [(label, _cut(text, longest // 2)) for label, text in steps]
+    shown = {"system": side.system, "colour": side.colour, "note": side.note}
+    return shown | {"parts": parts, "marks": marks, "trace": trace}
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + _CUT

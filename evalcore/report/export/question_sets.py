@@ -1,0 +1,58 @@
+"""Written pairs as a held-out set, in which each row says who wrote it."""
+
+import json
+from collections.abc import Sequence
+
+from evalcore.core.errors import InputError
+from evalcore.core.spec import shown_name
+from evalcore.documents.questions import Pair
+from evalcore.documents.words import tokens
+from evalcore.report.blocks.kinds import Block, Cell, Table
+from evalcore.report.export.spreadsheets import csv_bytes, xlsx_bytes
+from evalcore.views.rules.retrieval import SOURCE
+
+SUFFIXES = (".csv", ".xlsx", ".jsonl")
+_COLUMNS = ("prompt", "reference", SOURCE, "source_place", "written_by")
+
+
+def check_suffix(suffix: str) -> None:
+    if suffix.lower() not in SUFFIXES:
+        raise InputError(
+            "A held-out set is saved as CSV, XLSX or JSONL; end its name in .csv, .xlsx or .jsonl."
+        )
+
+
+def held_out(pairs: Sequence[tuple[Pair, Pair | None]], model: str, suffix: str) -> bytes:
+    """Each pair comes with the model's own form of it, or None if a person added it."""
+    check_suffix(suffix)
+    if not pairs:
+        raise InputError("There is no pair to save; add one, or try a larger model.")
+    rows, seen = [], set[tuple[str, ...]]()
+    for number, (pair, original) in enumerate(pairs, 1):
+        if not (pair.question and pair.answer):
+            raise InputError(f"Row {number} needs a question and an answer; fill it in or delete it.")
+        if (asked := tuple(tokens(pair.question))) in seen:
+            raise InputError(f"Row {number} repeats an earlier question; reword it or delete it.")
+        seen.add(asked)
+        author = "a person" if original is None else f"model ({shown_name(model)})"
+        author += ", edited by a person" * (original not in (None, pair))
+        rows.append((pair.question, pair.answer, pair.passage.text, pair.passage.source, author))
+    if suffix.lower() == ".jsonl":
+        return "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows).encode()
+    return (
+        csv_bytes(_COLUMNS, rows) if suffix.lower() == ".csv" else xlsx_bytes({"Questions": (_COLUMNS, rows)})
+    )
+
+
+def set_aside(pairs: Sequence[Pair]) -> Block:
+    rows = [
+        [
+            Cell(pair.question),
+            Cell(pair.answer),
+            Cell(pair.fault.capitalize(), pair.why),
+            Cell(pair.passage.source),
+        ]
+        for pair in pairs
+        if pair.fault
+    ]
+    return Table(["Question", "Answer", "Set aside as", "From"], rows, prose=True)

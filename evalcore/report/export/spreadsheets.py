@@ -1,0 +1,74 @@
+"""Tables as CSV and XLSX files in which text stays text: a spreadsheet never runs a cell as a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from evalcore.core.errors import InputError
+
+Value = str | int | float | bool | None
+Rows = Iterable[Sequence[Value]]
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_MOST_CHARACTERS, _MOST_ROWS, _CUT = 32_767, 1_048_576, " [cut: a cell holds no more]"
+
+
+def csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would start a formula gets an apostrophe first."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_csv_cell(value) for value in row] for row in (columns, *rows))
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def xlsx_bytes(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> bytes:
+    """A sheet for each (columns, rows), with its header kept in view."""
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, (columns, rows) in zip(_sheet_names(sheets), sheets.values(), strict=True):
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for x, column in enumerate(columns):
+                sheet.set_column(x, x, min(max(len(column) + 2, 14), 40))
+            for y, row in enumerate((columns, *rows)):
+                if y == _MOST_ROWS:
+                    raise InputError(f"{name} has more rows than a sheet holds; save it as CSV.")
+                for x, value in enumerate(row):
+                    if isinstance(value, str) and value:
+                        sheet.write_string(y, x, _xlsx_text(value), None if y else bold)
+                    elif not _blank(value):
+                        sheet.write(y, x, value)
+    return file.getvalue()
+
+
+def _blank(value: Value) -> bool:
+    return value in (None, "") or (isinstance(value, float) and not math.isfinite(value))
+
+
+def _csv_cell(value: Value) -> Value:
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return "" if _blank(value) else value
+
+
+def _xlsx_text(text: str) -> str:
+    text = text.encode("utf-8", "replace").decode()
+    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - len(_CUT)] + _CUT
+
+
+def _sheet_names(wanted: Iterable[str]) -> list[str]:
+    """Excel allows 31 characters, none of []:*?/\\, and no two names that differ only in case."""
+    names: dict[str, str] = {}
+    for given in wanted:
+        name = stem = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", given)[:31].strip("' ") or "Sheet"
+        number = 1
+        while name.lower() in names:
+            number += 1
+            name = f"{stem[:26]} {number}"
+        names[name.lower()] = name
+    return list(names.values())

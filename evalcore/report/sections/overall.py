@@ -1,0 +1,144 @@
+"""Several systems at a glance: their verdicts and figures in one table, and their changes in one chart."""
+
+from dataclasses import replace
+from typing import Any
+
+import altair as alt
+
+from evalcore.analysis import wording
+from evalcore.analysis.statistics import paired
+from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT, Card
+from evalcore.core.records import VIEWS, Metric, Run, Verdict, View
+from evalcore.report.blocks import charts
+from evalcore.report.blocks.kinds import Cell, Figure, Table
+from evalcore.report.views import probes
+
+MOST_PANELS = 8
+_ACROSS = 4
+_MARKS: dict[Verdict, tuple[str, str]] = {
+    "better": ("#0f9d58", "triangle-up"),
+    "worse": ("#e5383b", "triangle-down"),
+    "unclear": (charts.GREY, "circle"),
+    "higher": ("#2b7bdc", "square"),
+    "lower": ("#9a5fd6", "diamond"),
+}
+
+
+def cards(run: Run, system: str) -> list[Card]:
+    return [probes.card(run, system) if v == "probes" else wording.card(run, system, v) for v in VIEWS]
+
+
+def printed_cards(run: Run, system: str) -> list[Card]:
+    """How to compute a missing view is advice for the author, and not for a report's first page."""
+    return [
+        replace(card, sentence="Not measured in this run.")
+        if card.view in run.missing and not card.lines
+        else card
+        for card in cards(run, system)
+    ]
+
+
+def verdicts(run: Run) -> Table:
+    """A few systems stand side by side with their figures, and many stand one under the other."""
+    systems = run.systems[1:]
+    every = [printed_cards(run, system) for system in systems]
+    if len(systems) > charts.MOST_SYSTEMS:
+        rows = [[Cell(name), *map(_verdict, own)] for name, own in zip(systems, every, strict=True)]
+        return Table(
+            [f"Against {run.baseline}", *(VIEW_TEXT[view].title for view in VIEWS)], rows, prose=True
+        )
+    rows = [
+        [Cell(VIEW_TEXT[view].title, VIEW_TEXT[view].asks), *(_verdict(own[place], True) for own in every)]
+        for place, view in enumerate(VIEWS)
+    ]
+    return Table([f"Against {run.baseline}", *systems], rows, prose=True)
+
+
+def results(run: Run, view: View) -> list[Table]:
+    """Every system's main measures, a few columns to a table."""
+    metrics = [metric for metric in run.metrics if metric.view == view and metric.primary]
+    groups = [metrics[start : start + _ACROSS] for start in range(0, len(metrics), _ACROSS)]
+    return [
+        Table(
+            ["System", *map(wording.title, group)],
+            [[Cell(system), *(_result(run, system, metric) for metric in group)] for system in run.systems],
+        )
+        for group in groups
+    ]
+
+
+def differences(run: Run) -> Figure | None:
+    """A panel for each measure and a row for each system, so that no legend has to tell them apart."""
+    names = charts.distinct_labels({name: name for name in run.systems[1:]}, 22)
+    points = [
+        point | {"system": names[row.system], "verdict": VERDICT_LABEL[row.verdict][2:], "view": row.view}
+        for row in run.summary
+        if row.verdict
+        and not (row.view == "probes" and run.metric[row.metric].doubt)
+        and (point := charts.difference(run.metric[row.metric], row))
+    ]
+    if not points:
+        return None
+    harmed = {point["metric"] for point in points if point["verdict"] == "Worse" or point["view"] != "probes"}
+    measures = {point["metric"]: point["measure"] for point in points}
+    kept = sorted(measures, key=lambda metric: metric not in harmed)[:MOST_PANELS]
+    titles = charts.distinct_labels({metric: measures[metric] for metric in measures if metric in kept}, 25)
+    rows = [point | {"measure": titles[point["metric"]]} for point in points if point["metric"] in titles]
+    caption = (
+        "A mark is the change from the baseline as a percentage of the measure's scale, and its line the "
+        "range in which the true change is likely to be (95%). Right of zero is better, or just higher where "
+        "a measure has no better side."
+    )
+    if len(measures) > len(titles):
+        caption += f" The views' own sections have {len(measures) - len(titles)} more measures."
+    spec = _panels(rows, list(names.values()), list(titles.values()))
+    return Figure("Every system's differences, with their uncertainty", caption, spec)
+
+
+def _panels(rows: list[dict[str, Any]], systems: list[str], measures: list[str]) -> dict[str, Any]:
+    marks = {VERDICT_LABEL[verdict][2:]: mark for verdict, mark in _MARKS.items()}
+    used = [name for name in marks if any(row["verdict"] == name for row in rows)]
+    colours, shapes = (alt.Scale(domain=used, range=[marks[name][n] for name in used]) for n in (0, 1))
+    base = alt.Chart().encode(
+        y=alt.Y("system:N", title=None, scale=alt.Scale(domain=systems), axis=alt.Axis(grid=True)),
+        x=alt.X("change:Q", title=None, axis=alt.Axis(tickCount=4, grid=False), scale=alt.Scale(padding=8)),
+        color=alt.Color("verdict:N", title=None, scale=colours),
+    )
+    across = min(_ACROSS, len(measures))
+    chart = (
+        alt.layer(
+            alt.Chart().mark_rule(color=charts.GREY).encode(x=alt.datum(0)),
+            base.mark_rule(size=2).encode(x="low:Q", x2="high:Q"),
+            base.mark_point(size=110, filled=True, opacity=1).encode(
+                shape=alt.Shape("verdict:N", title=None, scale=shapes)
+            ),
+            data=alt.Data(values=[]),
+        )
+        .properties(width=740 // across - 20, height=17 * len(systems))
+        .facet(alt.Facet("measure:N", title=None, sort=measures), columns=across)
+        .resolve_scale(x="independent")
+        .configure_axis(labelFontSize=14)
+        .configure_header(labelFontSize=14, labelFontWeight="bold")
+        .configure_legend(orient="top", labelFontSize=14)
+    )
+    return chart.to_dict(validate=False) | {"data": {"values": rows}}
+
+
+def _verdict(card: Card, whole: bool = False) -> Cell:
+    label = VERDICT_LABEL[card.verdict] if card.verdict else "–"
+    if not whole:
+        return Cell(label, verdict=card.verdict)
+    lines = [f"{line.title}: {line.figures or line.detail}" for line in card.lines]
+    return Cell(label, "\n".join([card.sentence, *lines]), card.verdict)
+
+
+def _result(run: Run, system: str, metric: Metric) -> Cell:
+    row = paired.figures(run, metric, [system] if system != run.baseline else None)[system]
+    left_out = f"; {row.unscored:,} unscored" if row.unscored else ""
+    if row.verdict is None or row.delta is None:
+        return Cell(wording.figure(metric, row.mean), f"{wording.examples(row.n)}{left_out}" if row.n else "")
+    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}{left_out}"
+    # Where the baseline's row is not what it was set against, it says what was.
+    plain = paired.share_a_baseline(run, metric, run.systems)
+    figure = wording.figure(metric, row.after) if plain else wording.movement(metric, row)
+    return Cell(f"{figure}  {VERDICT_LABEL[row.verdict]}", change, row.verdict)

@@ -1,0 +1,96 @@
+"""One model at several quantisations: what each saves in memory, and what it costs in loss and answers."""
+
+from typing import Any
+
+from evalcore.analysis import wording
+from evalcore.analysis.statistics import paired
+from evalcore.core.records import TASK, Run
+from evalcore.core.spec import QUANT_NAMES
+from evalcore.report.blocks.examples import loss_measure
+from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
+
+_KEY = (
+    "Weight memory is the base model's weights as they are stored, without the adapter, the scales or "
+    "working memory. Embeddings are not quantised, so a small model shrinks less than a large one. A changed "
+    "answer need not be a worse one: after one different word, the rest differs too."
+)
+_DENSE = (
+    " To save time, this run computed on an expanded copy of the quantised weights. It has their rounding, "
+    "but not their saving of memory, nor 8-bit's rounding of activations."
+)
+
+
+def compared(run: Run) -> dict[str, dict[str, Any]]:
+    """The baseline and the systems that are the same model in another quantisation, if there are any."""
+    try:
+        made = {name: run.provenance["systems"][name] for name in run.systems}
+        first = made[run.baseline]
+        same = {
+            name: system
+            for name, system in made.items()
+            if all(system.get(key) == first[key] for key in ("revision", "adapter"))
+            and (name == run.baseline or system["quantisation"]["quant"] != first["quantisation"]["quant"])
+        }
+        return same if len(same) > 1 and all(s["weight_bytes"] > 0 for s in same.values()) else {}
+    except (AttributeError, LookupError, TypeError):
+        # Ready answers and endpoints have no weights, and an imported run may say anything.
+        return {}
+
+
+def side_by_side(run: Run) -> list[Block]:
+    if not (systems := compared(run)):
+        return []
+    whole = systems[run.baseline]["weight_bytes"]
+    table = Table(["System", "Weight memory", _loss_title(run), "Answers that changed"], [])
+    for name, system in systems.items():
+        quant, size = system["quantisation"]["quant"], system["weight_bytes"]
+        kind = (
+            f"{system.get('dtype')} weights"
+            if quant == "none"
+            else f"{QUANT_NAMES.get(quant, quant)} weights"
+        )
+        share = "" if name == run.baseline else f"{size / whole:.0%} of {run.baseline}"
+        table.rows.append([Cell(name, kind), Cell(_size(size), share), _loss(run, name), _changes(run, name)])
+    dense = any(system.get("dense_copy") for system in systems.values())
+    return [Heading("What quantisation saves and costs"), table, Text(_KEY + _DENSE * dense, "small")]
+
+
+def changed(run: Run, system: str) -> tuple[list[str], int]:
+    """The task's examples that it answered in other words than the baseline, and how many both answered."""
+    texts = {
+        example.id: [a.text for name in (run.baseline, system) if (a := run.answer.get((example.id, name)))]
+        for example in run.examples
+        if example.set == TASK
+    }
+    both = {key: pair for key, pair in texts.items() if len(pair) == 2 and None not in pair}
+    return [key for key, (before, after) in both.items() if before != after], len(both)
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:,.{0 if size >= 1e7 else 2}f} MB"
+
+
+def _loss_title(run: Run) -> str:
+    return loss_measure(run).title if run.rows(run.baseline, "loss") else "Loss"
+
+
+def _loss(run: Run, system: str) -> Cell:
+    if not run.rows(system, "loss"):
+        return Cell("–", "not measured")
+    metric = loss_measure(run)
+    row = paired.figures(run, metric)[system]
+    # The usual two decimals would hide what 8-bit does.
+    figure = "–" if row.mean is None else f"{row.mean:.3f}"
+    if row.delta is None or row.verdict is None:
+        return Cell(figure)
+    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}"
+    return Cell(figure, f"{wording.VERDICT_LABEL[row.verdict]}: {change}", row.verdict)
+
+
+def _changes(run: Run, system: str) -> Cell:
+    if system == run.baseline:
+        return Cell("–")
+    different, total = changed(run, system)
+    if not total:
+        return Cell("–", "no answers to compare")
+    return Cell(f"{len(different):,} of {total:,}", f"{len(different) / total:.0%}")

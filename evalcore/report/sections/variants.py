@@ -1,0 +1,37 @@
+"""An experiment's variants side by side: how each asks, and how each did."""
+
+from evalcore.analysis import wording
+from evalcore.analysis.statistics import paired
+from evalcore.core.records import Metric, Run, Summary
+from evalcore.core.spec import Spec
+from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Table, Text
+
+_SHOWN = 4
+_UNREAD = "label_unparsable"
+
+
+def side_by_side(run: Run) -> list[Block]:
+    # Most of a prompt's effect on a small model is whether it gives a label at all.
+    metrics = [m for m in run.metrics if m.primary or m.name.partition(":")[0] == _UNREAD][:_SHOWN]
+    table = Table(["Variant", *map(wording.title, metrics)], [])
+    shown = {metric.name: paired.figures(run, metric) for metric in metrics}
+    for system in run.systems:
+        rows = {name: by_system[system] for name, by_system in shown.items()}
+        role = "baseline" * (system == run.baseline)
+        table.rows.append([Cell(system, role), *(_cell(metric, rows[metric.name]) for metric in metrics)])
+    asked = [
+        (variant.name, "\n\n".join(f"{key}: {value}" for key, value in settings.items()) or "As the run")
+        for variant in Spec.of({"systems": run.spec.get("systems", [])}, run.name).systems
+        for settings in [variant.model_dump(exclude={"name"})]
+    ]
+    found = [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
+    return [table, *(Text(text, "notice") for text in found), Folded("How each variant asks", [Facts(asked)])]
+
+
+def _cell(metric: Metric, row: Summary) -> Cell:
+    count = wording.examples(row.n) + f", {row.unscored:,} unscored" * bool(row.unscored)
+    figure = wording.figure(metric, row.mean)
+    if row.verdict is None or row.delta is None:
+        return Cell(figure, count)
+    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}"
+    return Cell(figure, f"{wording.VERDICT_LABEL[row.verdict]}: {change}; {count}", row.verdict)

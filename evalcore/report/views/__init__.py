@@ -1,0 +1,1 @@
+"""Each view as blocks."""

@@ -1,0 +1,205 @@
+"""What the Judge view adds to the usual results: who judged, whether to trust it, and what it cost."""
+
+from typing import Any
+
+from evalcore.analysis import agreement, wording
+from evalcore.analysis.statistics import paired
+from evalcore.core.rates import wilson
+from evalcore.core.records import Metric, Run, Summary
+from evalcore.report.blocks.kinds import Block, Cell, Facts, Heading, Table, Text
+from evalcore.report.views import judge_agreement, judge_card
+from evalcore.report.views.judge_card import stored
+from evalcore.views.judge.pairwise import length_adjusted
+from evalcore.views.judge.panel import SECOND
+
+
+def card_lines(run: Run) -> list[str]:
+    """For the terminal: each criterion's report card, and what follows from it."""
+    lines = []
+    for name, card in judge_card.cards(run).items():
+        who = f"{name.removesuffix(SECOND)}, second judge" if name.endswith(SECOND) else name
+        lines.append(f"{who}: {judge_card.outcome(card)}: {judge_card.summary(card)}.")
+        lines += filter(None, [judge_card.caution(card)])
+    return lines
+
+
+def judged(run: Run) -> list[Metric]:
+    """The metrics that a model scored."""
+    return [m for m in run.metrics if m.view == "judge" and not m.self_reported and not agreement.is_label(m)]
+
+
+def about(run: Run) -> list[Block]:
+    said = [
+        _describe(name, judge)
+        for name, judge in (("The judge", stored(run)), ("The second judge", stored(run, "second")))
+        if judge.get("model")
+    ]
+    names = {metric.name for metric in judged(run) if metric.kind == "number"}
+    # A strict criterion is not weighted either, whatever the endpoint gives.
+    criteria = stored(run).get("criteria")
+    names -= {
+        f"{each.get('name')}{ending}"
+        for each in (criteria if isinstance(criteria, list) else [])
+        for ending in ("", SECOND)
+        if isinstance(each, dict) and each.get("strict")
+    }
+    if any(s.metric in names and (s.evidence or {}).get("weighted") is False for s in run.scores):
+        said.append(
+            "Where an endpoint gave no token probabilities, the score is the plain level that it named, "
+            "and not a probability-weighted one."
+        )
+    return [Text(" ".join(said), "small")] if said else []
+
+
+def warnings(run: Run) -> list[Block]:
+    return [
+        Text(f"{metric.title}: {metric.doubt} Its scores are shown, but they decide nothing.", "notice")
+        for metric in judged(run)
+        if metric.doubt and metric.primary
+    ]
+
+
+def outcomes(run: Run, system: str) -> list[Block]:
+    """One system's pass rates, and its wins, ties and losses."""
+    systems = list(dict.fromkeys([run.baseline, system]))
+    rows = {(row.metric, row.system): row for row in run.summary}
+    passes = Table(["Answers that pass", *systems], [])
+    wins = Table(
+        [f"{system} against {run.baseline}", "Wins", "Ties", "Loses", "Win rate", "At equal length"], []
+    )
+    for metric in judged(run):
+        if metric.kind == "preference":
+            if (row := rows[metric.name, system]).n:
+                wins.rows.append(_wins(run, metric, row))
+        elif metric.kind == "number" and metric.pass_mark is not None:
+            title = Cell(metric.title, f"a score of {metric.pass_mark:g} or more")
+            shown = paired.figures(run, metric, systems)
+            passes.rows.append([title, *(_passes(shown[name]) for name in systems)])
+    key = Text(
+        "Each pair is judged in both orders, and a verdict that flips is a tie. The win rate counts a tie as "
+        "half, so 50% is a draw. “At equal length” estimates it for answers that are equally long.",
+        "small",
+    )
+    blocks: list[Block] = [table for table in (passes, wins) if table.rows]
+    return [*blocks, key] if wins.rows else blocks
+
+
+def trust(run: Run) -> list[Block]:
+    """What holds for the whole run: the report cards, agreement and cost."""
+    metrics, cards = judged(run), judge_card.cards(run)
+    if not metrics:
+        return []
+    blocks: list[Block] = []
+    for metric in metrics:
+        card = cards.get(metric.name)
+        result = judge_card.outcome(card) if card else "✗ Not checked"
+        blocks.append(Heading(f"The judge's report card, {_titled(run, metric)}: {result}"))
+        caution = f"{card.doubt} {judge_card.caution(card)}".strip() if card else "This run holds no card."
+        blocks += [Text(caution, "notice")] if caution else []
+        blocks.append(Facts([*(judge_card.facts(card) if card else []), *_on_this_run(run, metric)]))
+        blocks += judge_card.details(card) if card else []
+    blocks += [Text(judge_card.PLANTED, "small")] if cards else []
+    if twins := [(m, run.metric[m.name + SECOND]) for m in metrics if m.name + SECOND in run.metric]:
+        blocks += [Heading("Do the two judges agree?"), *judge_agreement.between(run, twins)]
+    how = "This run has no labels. To find out, compare a file with a column such as human_score or winner."
+    people = judge_agreement.with_people(run, metrics) or [Text(how, "small")]
+    blocks += [Heading("Does it agree with people?"), *people]
+    if spent := cost(run):
+        blocks += [Heading("Tokens and cost"), Text(spent)]
+    return blocks
+
+
+def usage_of(run: Run) -> dict[str, Any]:
+    return stored(run, "usage") or stored(run, "usage", of="probe_judge")
+
+
+def cost(run: Run) -> str:
+    judge, systems = spending(usage_of(run)), spending(stored(run, of="usage"))
+    if not systems:
+        return judge
+    return f"The systems. {systems} The judge. {judge}" if judge else systems
+
+
+def spending(usage: dict[str, Any]) -> str:
+    calls, cached, sent, written, price = (
+        value if isinstance(value := usage.get(key), int | float) else None
+        for key in ("calls", "cached", "prompt_tokens", "answer_tokens", "cost")
+    )
+    if not calls and not cached and not usage.get("stopped"):
+        return ""
+    said = f"Calls made: {calls or 0:,}. Replies reused from earlier calls: {cached or 0:,}."
+    if calls:
+        known = sent and written is not None
+        said += f" Tokens: {sent:,} sent and {written:,} received." if known else " Tokens: not reported."
+        if price is None:
+            said += " Cost: unknown, for want of a price or of token counts."
+        else:
+            said += f" Cost: about ${price:,.2f}." if price >= 0.01 or not price else " Cost: under $0.01."
+    if usage.get("stopped"):
+        said += " It stopped at the budget. What was done is kept, and the rest is unscored."
+    return said
+
+
+def _describe(name: str, judge: dict[str, Any]) -> str:
+    if judge.get("judge") == "builtin":
+        return (
+            f"{name} is built in and needs no key: small classifiers ({judge['model']}) check whether an "
+            "answer follows from the reference or context, and whether it is on topic. It reads English "
+            "only, and a written rubric needs an LLM."
+        )
+    if judge.get("judge") == "local":
+        return f"{name} is {judge['model']}, run locally on a written rubric and read by token probabilities."
+    return f"{name} is {judge['model']}, following a written rubric."
+
+
+def _titled(run: Run, metric: Metric) -> str:
+    """With two judges, each card says whose it is."""
+    if not (second := stored(run, "second")):
+        return metric.title
+    model = (second if metric.name.endswith(SECOND) else stored(run)).get("model", "")
+    return f"{run.metric.get(metric.name.removesuffix(SECOND), metric).title}, by {model}"
+
+
+def _share(count: int, n: int) -> Cell:
+    low, high = wilson(count / n, n)
+    return Cell(f"{count:,} of {n:,}", f"{count / n:.0%}, likely {low:.0%} to {high:.0%}")
+
+
+def _passes(row: Summary) -> Cell:
+    return _share(round(row.pass_rate * row.n), row.n) if row.n and row.pass_rate is not None else Cell("–")
+
+
+def _wins(run: Run, metric: Metric, row: Summary) -> list[Cell]:
+    scores = run.column(metric.name, row.system)
+    values = {(example, row.system): s.value for example, s in scores.items() if s.value is not None}
+    won, lost = sum(v > 0.5 for v in values.values()), sum(v < 0.5 for v in values.values())
+    adjusted = length_adjusted(list(values.values()), agreement.length_differences(run, list(values)))
+
+    def rate(value: float | None, low: float | None, high: float | None) -> Cell:
+        return Cell(wording.figure(metric, value), f"likely {wording.span(metric, low, high)}")
+
+    return [
+        Cell(metric.title),
+        *(_share(count, row.n) for count in (won, row.n - won - lost, lost)),
+        rate(row.mean, row.mean_low, row.mean_high),
+        rate(*adjusted) if adjusted else Cell("–", "these pairs cannot tell"),
+    ]
+
+
+def _on_this_run(run: Run, metric: Metric) -> list[tuple[str, str]]:
+    facts = []
+    swaps = [
+        bool(score.evidence["flipped"])
+        for system in run.systems
+        for score in run.column(metric.name, system).values()
+        if score.value is not None and score.evidence and "flipped" in score.evidence
+    ]
+    if swaps:
+        flipped = _share(sum(swaps), len(swaps))
+        facts.append(("Swaps, this run", f"A swap flipped {flipped.text} verdicts ({flipped.under})."))
+    longer, decided = agreement.longer_won(run, metric)
+    if decided:
+        share = _share(longer, decided)
+        text = f"Where it preferred one answer, that was the longer in {share.text} ({share.under})."
+        facts.append(("Length, this run", f"{text} Longer answers may also really be better or worse."))
+    return facts

@@ -1,0 +1,81 @@
+"""A judge set against people's labels, and against a second judge."""
+
+from evalcore.analysis import agreement, wording
+from evalcore.analysis.agreement import Agreement
+from evalcore.core.records import Metric, Run
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Block, Cell, Folded, Table, Text
+
+MOST_DISAGREEMENTS = 10
+_FEW = 30
+_KEY = (
+    "Kappa is agreement beyond luck, and rank correlation is how alike the two order the answers: "
+    "1 is perfect, and 0 is no better than chance. All systems' answers count."
+)
+_MATCHED = {"passes": "on pass or fail", "sides": "on which answer is better"}
+
+
+def with_people(run: Run, judged: list[Metric]) -> list[Block]:
+    labels = list(filter(agreement.is_label, run.metrics))
+    found: list[tuple[Metric, Metric | None, Agreement | None]] = []
+    for metric in judged:
+        found += [(metric, label, agreement.agreement(run, metric, label)) for label in labels]
+        if checked := agreement.spot_checked(run, metric):
+            found.append((metric, None, checked))
+    return _blocks(run, "Against", found)
+
+
+def between(run: Run, twins: list[tuple[Metric, Metric]]) -> list[Block]:
+    return _blocks(run, "Second judge", [(a, b, agreement.agreement(run, a, b)) for a, b in twins])
+
+
+def _blocks(
+    run: Run, heading: str, found: list[tuple[Metric, Metric | None, Agreement | None]]
+) -> list[Block]:
+    if not found:
+        return []
+    table = Table(["Criterion", heading, "Agree", "Cohen's kappa", "Rank correlation"], [])
+    to_read: list[Block] = []
+    for metric, other, result in found:
+        against = _name(other)
+        table.rows.append([Cell(metric.title), against, *_figures(result)])
+        if result and (keys := result.disagreements):
+            part = f"the widest {MOST_DISAGREEMENTS} of " if len(keys) > MOST_DISAGREEMENTS else ""
+            title = f"Read the disagreements: {metric.title} against {against.under or against.text}"
+            shown: list[Block] = [
+                comparison(run, system, example, metric=metric, beside=other, alone=_alone(metric, result))
+                for example, system in keys[:MOST_DISAGREEMENTS]
+            ]
+            to_read.append(Folded(f"{title} ({part}{len(keys):,})", shown))
+    few = any(result and result.n < _FEW for *_, result in found)
+    caution = f" With under {_FEW} in common, these figures swing widely by chance." if few else ""
+    return [table, Text(_KEY + caution, "small"), *to_read]
+
+
+def _alone(metric: Metric, result: Agreement) -> bool:
+    return result.on != "sides" and metric.kind != "preference"
+
+
+def _name(other: Metric | None) -> Cell:
+    if other is None:
+        return Cell("Your spot checks")
+    return Cell("Your labels", wording.title(other)) if other.self_reported else Cell(other.title)
+
+
+def _figures(result: Agreement | None) -> list[Cell]:
+    if result is None:
+        return [Cell("–", "no answer has both"), Cell("–"), Cell("–")]
+    left_out = f"; {result.left_out:,} left out" if result.left_out else ""
+    if result.agreed is None:
+        agree = Cell("–", f"no pass mark; {result.n:,} ranked{left_out}")
+    else:
+        agree = Cell(f"{result.agreed:,} of {result.n:,}", _MATCHED[result.on] + left_out)
+    return [agree, _coefficient(result.kappa), _coefficient(result.correlation)]
+
+
+def _coefficient(value: float | None) -> Cell:
+    if value is None:
+        return Cell("–")
+    shown = round(value, 2) + 0.0
+    words = "strong" if shown >= 0.7 else "moderate" if shown >= 0.4 else "weak" if shown > 0 else "none"
+    return Cell(f"{shown:.2f}".replace("-", "−"), words)

@@ -1,0 +1,186 @@
+"""The Side effects view as blocks: all probes at a glance, then each with what newly broke."""
+
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from evalcore.analysis import wording
+from evalcore.analysis.changes import flips, ranked, scale
+from evalcore.core.records import TASK, Metric, Run, Summary
+from evalcore.report.blocks import charts, tables
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Block, Cards, Cell, Facts, Figure, Folded, Heading, Table, Text
+from evalcore.report.views import judge, judge_card
+from evalcore.views.judge.card import Card
+
+ON_A_CARD = 2
+MOST_BROKEN = 20
+MOST_TRACES = 100
+MOST_PREDICTIONS = 1000
+
+
+def by_probe(run: Run) -> dict[str, list[Metric]]:
+    ids: dict[str, set[str]] = {}
+    for example in run.examples:
+        if example.set != TASK:
+            ids.setdefault(example.set, set()).add(example.id)
+
+    def covers(metric: Metric, examples: set[str]) -> bool:
+        return any(not run.column(metric.name, name).keys().isdisjoint(examples) for name in run.systems)
+
+    found = {probe: [m for m in run.metrics if covers(m, own)] for probe, own in ids.items()}
+    return {probe: metrics for probe, metrics in found.items() if metrics}
+
+
+def card(run: Run, system: str) -> wording.Card:
+    """The view's card with only its most worrying lines, so that it fits beside the others."""
+    whole, rows = wording.card(run, system, "probes"), _worst_first(run, system)
+    lines = wording.card_lines(run, rows[:ON_A_CARD], rows)
+    for place, row in enumerate(rows[:ON_A_CARD]):
+        if doubt := run.metric[row.metric].doubt:
+            lines[place] = replace(lines[place], detail=doubt)
+    if rest := rows[ON_A_CARD:]:
+        kinds = ["cannot tell" if run.metric[row.metric].doubt else row.verdict for row in rest]
+        counts = [f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds) if kind]
+        lines.append(wording.Line(f"And {len(rest)} more", "", ", ".join(counts)))
+    if rows and system != run.baseline and all(run.metric[row.metric].doubt for row in rows):
+        return replace(whole, sentence="These probes could not have shown a side effect.", lines=lines)
+    return replace(whole, lines=lines)
+
+
+def main_differences(run: Run, system: str) -> Figure | None:
+    """The overview's chart: every other view's metrics, and the side effects that are on the card."""
+    order = [row.metric for row in _worst_first(run, system)]
+    left_out = order[ON_A_CARD:]
+    figure = _differences(run, [row for row in run.summary if row.metric not in left_out], system)
+    if figure is None or not left_out:
+        return figure
+    caption = f"{figure.caption} The Side effects view has {len(left_out)} more."
+    return replace(figure, title="The main differences, with their uncertainty", caption=caption)
+
+
+def glance(run: Run, system: str) -> list[Block]:
+    blocks: list[Block] = [Cards([card(run, system)])]
+    blocks += [
+        Text(finding.message, "notice")
+        for finding in run.findings
+        if finding.view == "probes" and finding.system in (None, run.baseline, system)
+    ]
+    primary = [metric for metric in run.metrics if metric.view == "probes" and metric.primary]
+    pair = run.model_copy(update={"systems": list(dict.fromkeys([run.baseline, system]))})
+    # One system at a time keeps ten metrics on a screen; the colours follow the whole run.
+    figure = _differences(run if len(run.systems) < 3 else pair, run.rows(system, "probes"), system)
+    if figure and len(run.systems) > 2:
+        for layer in figure.spec["layer"][1:]:
+            layer["encoding"]["color"]["scale"]["range"] = [charts.colour(run, system)]
+    figure = figure or charts.rates(run, system, primary)
+    return [*blocks, figure] if figure else blocks
+
+
+def probe_results(run: Run, system: str, probe: str) -> list[Block]:
+    metrics = by_probe(run)[probe]
+    blocks: list[Block] = [Heading(f"Probe: {probe}"), tables.results(run, system, metrics)]
+    is_mmlu = probe == "mmlu"
+    if table := tables.by_tag(run, system, [metric for metric in metrics if metric.primary]):
+        caution = Text("Small groups swing by chance, so these figures describe and decide nothing.", "small")
+        named = replace(table, columns=["Subject" if is_mmlu else "Kind", *table.columns[1:]])
+        blocks += [named, caution] if is_mmlu else [Folded("By kind of question", [named, caution])]
+    if is_mmlu:
+        blocks.append(Folded("Predictions, question by question", _predictions(run, system, metrics[0])))
+    return blocks
+
+
+def broken(run: Run, system: str, probe: str) -> dict[str, Metric]:
+    """The questions that the baseline passed and the system fails, each with a metric that says so."""
+    found: dict[str, Metric] = {}
+    for metric in by_probe(run)[probe] if system != run.baseline else []:
+        if metric.primary and metric.direction != "neither":
+            passes = metric.kind != "preference" and metric.passed(0) is not None
+            for key in flips(run, system, [metric], False) if passes else ranked(run, metric, system, -1):
+                found.setdefault(key, metric)
+    return {key: metric for key, metric in found.items() if run.example[key].set == probe}
+
+
+def compared(run: Run, system: str, probe: str) -> bool:
+    """Whether any of its questions could be seen to break. A student's copy may hold only the totals."""
+    return system != run.baseline and any(
+        score.value is not None
+        for metric in by_probe(run)[probe]
+        if metric.direction != "neither"
+        for score in run.column(metric.name, system).values()
+    )
+
+
+def pairs(run: Run, system: str, items: dict[str, Metric], keys: list[str]) -> list[Block]:
+    return [comparison(run, system, key, f"Newly broken: {items[key].title}", items[key]) for key in keys]
+
+
+def report(run: Run, system: str) -> list[Block]:
+    blocks = glance(run, system)
+    for probe in by_probe(run):
+        blocks += probe_results(run, system, probe)
+        if items := broken(run, system, probe):
+            first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
+            shown = f", the first {MOST_BROKEN} shown" * (len(items) > MOST_BROKEN)
+            title = f"Newly broken: {wording.examples(len(items))}{shown}"
+            blocks += [first, Folded(title, [first, *rest])]
+        if probe == "tools":
+            blocks += _agent(run, system, show_first=not items)
+    return blocks
+
+
+def _agent(run: Run, system: str, show_first: bool) -> list[Block]:
+    keys = [example.id for example in run.examples if example.set == "tools"]
+    first, *rest = (comparison(run, system, key, reasons=True) for key in keys[:MOST_TRACES])
+    shown = f", the first {MOST_TRACES} shown" * (len(keys) > MOST_TRACES)
+    every = Folded(f"Each step of the agent: {wording.examples(len(keys))}{shown}", [first, *rest])
+    return [replace(first, traced=True), every] if show_first else [every]
+
+
+def trust(run: Run) -> list[Block]:
+    """The report cards and cost of a judge that scored probes."""
+    blocks: list[Block] = []
+    for name, stored in judge_card.stored(run, "cards", of="probe_judge").items():
+        try:
+            earned = Card.model_validate(stored)
+        except ValidationError:
+            continue
+        model = judge_card.stored(run, of="probe_judge").get("model")
+        blocks.append(
+            Heading(f"The report card of the judge ({model}), {name}: {judge_card.outcome(earned)}")
+        )
+        caution = f"{earned.doubt} {judge_card.caution(earned)}".strip()
+        blocks += [Text(caution, "notice")] if caution else []
+        blocks += [Facts(judge_card.facts(earned)), *judge_card.details(earned)]
+    return [*blocks, Text(judge.cost(run), "small")] if blocks else []
+
+
+def _differences(run: Run, rows: list[Summary], system: str) -> Figure | None:
+    # A narrow line around zero reassures, which a probe that cannot show harm must not do.
+    sound = [row for row in rows if row.view != "probes" or not run.metric[row.metric].doubt]
+    figure = charts.differences(run.model_copy(update={"summary": sound}), system)
+    if figure is None or len(sound) == len(rows):
+        return figure
+    return replace(figure, caption=f"{figure.caption} Probes that can decide nothing are not drawn.")
+
+
+def _worst_first(run: Run, system: str) -> list[Summary]:
+    def order(row: Summary) -> tuple[bool, bool, float]:
+        metric = run.metric[row.metric]
+        gain = (row.delta or 0) / (scale(metric, row.before) or 1)
+        signed = {"higher": gain, "lower": -gain, "neither": 0.0}[metric.direction]
+        return row.verdict != "worse", bool(metric.doubt), signed
+
+    return sorted((row for row in run.rows(system, "probes") if run.metric[row.metric].primary), key=order)
+
+
+def _predictions(run: Run, system: str, metric: Metric) -> list[Block]:
+    systems = list(dict.fromkeys([run.baseline, system]))
+    keys = list(run.column(metric.name, system))
+    table = Table(["Question", "Right answer", *systems], [], prose=True)
+    for key in keys[:MOST_PREDICTIONS]:
+        example, scores = run.example[key], [run.column(metric.name, name).get(key) for name in systems]
+        given = [Cell(wording.score_text(metric, s.value), s.reason) if s else Cell("–") for s in scores]
+        table.rows.append([Cell(example.prompt, key), Cell(", ".join(example.references)), *given])
+    rest = f"The first {MOST_PREDICTIONS:,} of {len(keys):,} are shown; the JSON export has them all."
+    return [table, Text(rest, "small")] if len(keys) > MOST_PREDICTIONS else [table]

@@ -1,0 +1,159 @@
+"""A student's view of one assignment: its terms, the upload, and their receipts."""
+
+from functools import partial
+
+import streamlit as st
+
+from evalcore.classroom.assignments import questions
+from evalcore.classroom.people.roles import Actor
+from evalcore.classroom.records import Assignment, Submission
+from evalcore.classroom.submissions import submissions
+from evalcore.inputs.answer_sets import ROLES, Preview
+from evalcore.report.blocks.kinds import Cell, Facts, Table, Text
+from evalcore.ui.classroom.assignment_form import when
+from evalcore.ui.draw import draw, literal, showing_errors
+from evalcore.ui.results import selection
+from evalcore.ui.server import vote_priority
+
+_WAITING = ("queued", "running")
+
+
+def own(actor: Actor, assignment: Assignment) -> list[Submission]:
+    return [each for each in submissions.listing(actor, assignment.id) if each.student == actor.student]
+
+
+def terms(actor: Actor, assignment: Assignment, used: int) -> None:
+    facts = [("Deadline", when(assignment.deadline) if assignment.deadline else "None")]
+    facts += [("Attempts", f"{used} of {assignment.attempts} used" if assignment.attempts else "Any number")]
+    asked, hidden = len(assignment.questions), len(assignment.hidden)
+    facts += [("Questions", f"{asked:,}" if asked else "Bring your own")]
+    if asked:
+        some = f"In the download for {asked - hidden:,} of the questions, and hidden for the rest"
+        facts += [("Right answers", "Hidden" if hidden == asked else some if hidden else "In the download")]
+    spec = assignment.spec
+    given = {"Base model": spec.base, "System prompt": spec.system_prompt}
+    given |= {"Scored by": " · ".join([*spec.rules, *spec.criteria]), "Side effects": " · ".join(spec.probes)}
+    draw(*(Text(part) for part in assignment.instructions.split("\n\n") if part.strip()))
+    draw(Facts([*facts, *((label, text) for label, text in given.items() if text)]))
+    if assignment.open:
+        return
+    with st.container(horizontal=True):
+        for kind in ("csv", "jsonl"):
+            st.download_button(
+                f"Questions as {kind.upper()}",
+                partial(questions.download, actor, assignment.id, kind),
+                f"questions.{kind}",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+    draw(Text("Add your model's answers in a column named “answer”, and keep the ids.", "small"))
+
+
+def upload(actor: Actor, assignment: Assignment, turn: int) -> None:
+    """`turn` changes with each submission, which empties the form."""
+    label, most = "Your answers or your run file", 100
+    if assignment.spec.base and not assignment.open:
+        label, most = "Your answers, your run file or your zipped LoRA adapter", assignment.most_adapter_mb
+    most = min(max(most, 100), st.get_option("server.maxUploadSize"))
+    file = st.file_uploader(label, key=f"submit {assignment.id} {turn}", max_upload_size=most)
+    if not file:
+        return
+
+    def check(mapping: list[str]) -> submissions.Checked:
+        known = st.session_state.setdefault("submit_checked", {})
+        if (asked := (file.file_id, *mapping)) not in known:
+            vote_priority.give_way()
+            with st.spinner("Checking the file"):
+                known[asked] = submissions.check(actor, assignment.id, file.name, file.getvalue(), mapping)
+        checked: submissions.Checked = known[asked]
+        return checked
+
+    guessed = check([])
+    mapping = _roles(guessed.columns, file.file_id, bool(guessed.problem)) if guessed.columns else []
+    checked = check(mapping)
+    if checked.problem:
+        problem = "It is not clear which column holds the answers; choose above." * checked.ambiguous
+        draw(Text(f"{problem or checked.problem} No attempt was used.", "error"))
+        return
+    draw(*(Text(note, "small") for note in checked.notes))
+    # In a form, so that text typed just before the click is sent with it.
+    with st.form(f"commentary {assignment.id} {turn}", border=False):
+        about = "What you changed, what the comparison shows, and what got worse."
+        commentary = st.text_area("Your commentary", placeholder=about, max_chars=submissions.MOST_COMMENTARY)
+        sent = st.form_submit_button("Submit", type="primary", icon=":material/send:")
+    if sent:
+        with showing_errors():
+            made = submissions.submit(actor, assignment.id, file.name, file.getvalue(), commentary, mapping)
+            st.session_state["submit_receipt"] = made.id
+            st.rerun()
+
+
+def receipts(actor: Actor, assignment: Assignment, before: list[Submission]) -> None:
+    waiting = {each.id for each in before if each.state in _WAITING}
+    # A whole class that looked every few seconds would take the time that scoring needs.
+    place = min((submissions.place(actor, receipt) or 0 for receipt in waiting), default=0)
+
+    @st.fragment(run_every=min(3 + place, 20) if waiting else None)
+    def panel() -> None:
+        now = own(actor, assignment)
+        if waiting != {each.id for each in now if each.state in _WAITING}:
+            st.rerun()
+        counted = submissions.counted(actor, assignment.id).get(actor.student) if len(now) > 1 else None
+        for each in reversed(now):
+            with st.container(border=True):
+                _receipt(actor, each, each == counted)
+
+    if before:
+        st.subheader("Your submissions", anchor=False)
+        panel()
+
+
+def _receipt(actor: Actor, each: Submission, counts: bool) -> None:
+    state = {"done": "Scored", "running": "Being scored", "failed": "Not scored"}.get(each.state, "Waiting")
+    if each.state == "queued" and (place := submissions.place(actor, each.id)):
+        state = f"Number {place} in the queue. You can close this tab"
+    if counts:
+        state = "Scored, and this is the one that counts"
+    attempt = f"Attempt {each.attempt}: " if each.uses_attempt else ""
+    if each.added:
+        attempt = "Added by your instructor, using no attempt: "
+    kind = " (self-reported)" * each.self_reported
+    draw(
+        Text(f"{attempt}{each.file_name}{kind}. {state}."),
+        Text(f"Receipt {each.id} · {when(each.created)} · SHA-256 {each.sha256[:12]}", "small"),
+        *([Text(each.error, "error")] if each.error else []),
+    )
+    if each.state == "done":
+        address = {"run": f"submission-{each.id}"}
+        st.page_link(
+            selection.page("overview"),
+            label="Open the result",
+            icon=":material/dashboard:",
+            query_params=address,
+        )
+
+
+def _roles(table: Preview, file: str, expanded: bool) -> list[str]:
+    """The map, if the student changed a guess or had to confirm one."""
+    guessed = {column: table.roles[column] for column in table.columns if column}
+    with st.expander("What each column holds", expanded=expanded):
+        draw(Table(table.columns, [[Cell(text[:70]) for text in row] for row in table.rows[:3]], prose=True))
+        with st.container(horizontal=True):
+            roles = {
+                column: st.selectbox(
+                    literal(column),
+                    list(ROLES),
+                    list(ROLES).index(role),
+                    ROLES.__getitem__,
+                    key=f"role {file} {column}",
+                    width=215,
+                )
+                for column, role in guessed.items()
+            }
+        confirmed = bool(table.question) and st.checkbox("These roles are right", key=f"roles {file}")
+    if roles == guessed and not confirmed:
+        return []
+    # Answers that were recognised keep their order, which puts the baseline first.
+    known = [column for column, role in table.roles.items() if role == roles.get(column) == "answer"]
+    ordered = known if list(roles.values()).count("answer") == len(known) else []
+    return [f"{roles[column]}={column}" for column in dict.fromkeys([*ordered, *roles])]

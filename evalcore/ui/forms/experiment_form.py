@@ -1,0 +1,144 @@
+"""The form for a prompt experiment. What is typed lasts for the visit."""
+
+from collections.abc import Callable
+from secrets import token_hex
+from typing import Any
+
+import streamlit as st
+
+from evalcore.core.errors import InputError
+from evalcore.core.spec import QUANT_NAMES, Spec, shown_name
+from evalcore.engine.presets import experiments
+from evalcore.store import uploads
+from evalcore.ui.forms.fields import field
+from evalcore.ui.forms.upload import TABLE_MB
+from evalcore.ui.results.rule_editor import lines
+
+_PROMPT_HELP = (
+    "`{prompt}` stands for each question. The whole is sent as the user's message, in the model's own chat "
+    "template. Left empty, the question is sent as it is."
+)
+
+
+def fill(spec: Spec) -> None:
+    """Widgets are keyed by a new token, so that none keeps what it showed before."""
+    values = spec.model_dump() | {"rules": "\n".join(spec.rules)}
+    variants = {token_hex(4): variant for variant in values.pop("systems")}
+    st.session_state["experiment"] = token_hex(4), values, variants
+
+
+def experiment_from_form() -> Callable[[], Spec]:
+    """Draw the form. Calling the result gives its spec, or says what is wrong with it."""
+    if "experiment" not in st.session_state:
+        fill(experiments.example())
+    token, values, variants = st.session_state["experiment"]
+    _shared(token, values)
+    keys = list(variants)
+    for start in range(0, len(keys), 2):
+        for column, key in zip(st.columns(2), keys[start : start + 2], strict=False):
+            with column.container(border=True):
+                _variant(key, variants)
+    st.button("Add a variant", icon=":material/add:", on_click=_add, args=(variants,))
+
+    def spec() -> Spec:
+        if not values["name"].strip():
+            raise InputError("The experiment is stored under its name; type one.")
+        if not all(variant["name"].strip() for variant in variants.values()):
+            raise InputError("Each variant needs a name; type one.")
+        systems = [{key: _tidy(key, value) for key, value in v.items()} for v in variants.values()]
+        named = {key: values[key].strip() for key in ("name", "base")}
+        return Spec.of(
+            values | named | {"systems": systems, "rules": lines(values["rules"])}, "The experiment"
+        )
+
+    return spec
+
+
+def _shared(token: str, values: dict[str, Any]) -> None:
+    left, right = st.columns(2)
+    with left:
+        field(st.text_input, "Name of the experiment", **_bound(token, values, "name"))
+        about = "A hub id, a folder, `openai:NAME` or `ENDPOINT:NAME`."
+        field(st.text_input, "Model", help=about, **_bound(token, values, "base"))
+        with st.container(horizontal=True):
+            limit = _bound(token, values, "limit")
+            field(st.number_input, "Examples to use", 1, value=None, placeholder="All", **limit)
+            field(st.number_input, "Most tokens", 1, **_bound(token, values, "max_new_tokens"))
+            weights = _bound(token, values, "quant")
+            field(st.selectbox, "Weights", list(QUANT_NAMES), format_func=QUANT_NAMES.__getitem__, **weights)
+    with right:
+        shipped = experiments.example().data
+        field(
+            st.selectbox,
+            "Questions",
+            list(dict.fromkeys([shipped, values["data"]])),
+            format_func=lambda name: "40 model-written reviews" if name == shipped else shown_name(name),
+            accept_new_options=True,
+            help="Type a path or a hub id and press Enter, or upload a file.",
+            **_bound(token, values, "data"),
+        )
+        st.file_uploader(
+            "Or upload a file with a prompt and a reference column",
+            key=f"{token}_upload",
+            on_change=_keep_upload,
+            args=(token, values),
+            max_upload_size=TABLE_MB,
+        )
+        field(st.text_area, "Rules, one to a line", height=68, **_bound(token, values, "rules"))
+
+
+def _variant(key: str, variants: dict[str, dict[str, Any]]) -> None:
+    variant = variants[key]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        first = key == next(iter(variants))
+        field(st.text_input, "Baseline variant" if first else "Variant", **_bound(key, variant, "name"))
+        st.button(
+            "Remove",
+            key=f"{key}_remove",
+            on_click=variants.__delitem__,
+            args=(key,),
+            disabled=len(variants) < 2,
+        )
+    field(st.text_area, "Prompt", height=170, help=_PROMPT_HELP, **_bound(key, variant, "prompt"))
+    with st.expander("System prompt, model and decoding"):
+        usual: dict[str, Any] = {"value": None, "placeholder": "The experiment's"}
+        field(st.text_area, "System prompt", height=68, **_bound(key, variant, "system_prompt"))
+        field(st.text_input, "Its own model", **usual, **_bound(key, variant, "model"))
+        with st.container(horizontal=True):
+            field(
+                st.number_input,
+                "Temperature",
+                0.0,
+                5.0,
+                step=0.1,
+                **usual,
+                **_bound(key, variant, "temperature"),
+            )
+            field(st.number_input, "Top-p", 0.01, 1.0, step=0.05, **usual, **_bound(key, variant, "top_p"))
+            field(st.number_input, "Its most tokens", 1, **usual, **_bound(key, variant, "max_new_tokens"))
+
+
+def _bound(token: str, values: dict[str, Any], name: str) -> dict[str, Any]:
+    """The arguments that tie a widget to `values[name]`, which outlives the widget when the page is left."""
+    key = f"{token}_{name}"
+    values[name] = st.session_state.setdefault(key, values.get(name))
+    return {"key": key}
+
+
+def _add(variants: dict[str, dict[str, Any]]) -> None:
+    taken = {variant["name"] for variant in variants.values()}
+    names = (f"variant {number}" for number in range(len(variants) + 1, 2 * len(variants) + 2))
+    last = variants[next(reversed(variants))]
+    variants[token_hex(4)] = last | {"name": next(name for name in names if name not in taken)}
+
+
+def _keep_upload(token: str, values: dict[str, Any]) -> None:
+    if file := st.session_state[f"{token}_upload"]:
+        values["data"] = st.session_state[f"{token}_data"] = str(uploads.keep(file.name, file.getvalue()))
+
+
+def _tidy(key: str, value: Any) -> Any:
+    """An empty box leaves the setting to the experiment. A prompt's own spacing is kept."""
+    if not isinstance(value, str):
+        return value
+    return (value.strip() if key in ("name", "model") else value) if value.strip() else None

@@ -1,0 +1,276 @@
+"""The form that builds a spec. Its values last for the visit, so a failed start loses nothing."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.core.errors import EvalcoreError, InputError
+from evalcore.core.records import VIEWS
+from evalcore.core.spec import Spec, shown_name
+from evalcore.engine.presets import demo
+from evalcore.models.local.locate import find_adapter
+from evalcore.report.blocks.kinds import Text
+from evalcore.store import uploads
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.forms.fields import field
+from evalcore.ui.forms.upload import TABLE_MB
+from evalcore.ui.results.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
+from evalcore.views.probes.catalogue import DEFAULT
+from evalcore.views.rules import CATALOGUE
+
+PROBES_HELP = (
+    "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects, and `tools` "
+    "tests tool use. Your own probe is a file of questions with a `rule` column, or `FILE:RULE`, or "
+    "`FILE:RUBRIC`."
+)
+_LINES = ("rules", "tuned", "criteria", "map", "probes", "clean", "documents")
+_DENSE = {"auto": "Where it fits (recommended)", True: "Always", False: "Never"}
+_QUANT = {"4bit": "4-bit (QLoRA)", "8bit": "8-bit", "none": "Unquantised"}
+
+
+def spec_from_form() -> Callable[[], Spec]:
+    """Draw the form. Calling the result gives its spec, or says what is wrong with it."""
+    if "edit" in st.session_state:
+        _fill(st.session_state.pop("edit"))
+    elif "form" not in st.session_state:
+        shipped = demo.demo_spec(full=True)
+        own = {"name": "", "base": "", "dense_copy": None}
+        _fill(shipped.model_copy(update=own | {"adapters": shipped.adapters[:1]}))
+    for key, value in st.session_state["form"].items():
+        st.session_state.setdefault(f"spec_{key}", value)
+    left, right = st.columns(2, gap="large")
+    with left:
+        _models()
+        _data()
+    with right:
+        _views()
+    with st.expander("Side-effect probes"):
+        _probes()
+    with st.expander("Retrieval from documents", bool(st.session_state["spec_documents"])):
+        _retrieval()
+    with st.expander("More settings"):
+        _more()
+    values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
+    st.session_state["form"] = values
+    typed = values | {
+        **{key: [line for line in values[key].splitlines() if line.strip()] for key in _LINES},
+        **{key: values[key].strip() for key in ("data", "base", "judge", "second_judge", "name")},
+        "dense_copy": None if values["dense_copy"] == "auto" else values["dense_copy"],
+        **{key: values[key].strip() or None for key in ("split", "encoding")},
+    }
+
+    def spec() -> Spec:
+        if not typed["views"]:
+            raise InputError("No view is chosen; choose at least one under “What to measure”.")
+        return Spec.of(typed)
+
+    return spec
+
+
+def _models() -> None:
+    st.subheader("Models", anchor=False)
+    if listed := st.session_state["spec_systems"]:
+        names = ", ".join(system["name"] for system in listed)
+        draw(Text(f"These settings list their own systems: {names}.", "notice"))
+        st.button(
+            "Use the adapters below instead", on_click=st.session_state.update, args=({"spec_systems": []},)
+        )
+    shipped = demo.demo_spec(full=True).adapters
+    field(
+        st.multiselect,
+        "Adapters",
+        list(dict.fromkeys([*shipped, *st.session_state["spec_adapters"]])),
+        format_func=lambda name: f"{shown_name(name)} (demo)" if name in shipped else name,
+        accept_new_options=True,
+        placeholder="Type a folder or hub id and press Enter",
+        help="Type the folder that training saved, or a hub id, and press Enter.",
+        key="spec_adapters",
+    )
+    suggested = _trained_on(next(iter(st.session_state["spec_adapters"]), ""))
+    field(
+        st.text_input,
+        "Base model",
+        placeholder=suggested or "A hub id, a folder or ENDPOINT:MODEL",
+        help="Left empty, it is the model that the first adapter says it was trained on.",
+        key="spec_base",
+    )
+    field(
+        st.segmented_control,
+        "Weights",
+        list(_QUANT),
+        format_func=_QUANT.__getitem__,
+        required=True,
+        key="spec_quant",
+    )
+
+
+def _data() -> None:
+    st.subheader("Held-out examples", anchor=False)
+    shipped = demo.demo_spec(full=True).data
+    field(
+        st.selectbox,
+        "File or hub data set",
+        list(dict.fromkeys([shipped, st.session_state["spec_data"]])),
+        format_func=lambda name: "The demo's held-out examples" if name == shipped else name,
+        accept_new_options=True,
+        help="Type a path or a hub id and press Enter, or upload a file below.",
+        key="spec_data",
+        on_change=_leave_the_demo,
+    )
+    st.file_uploader(
+        "Or upload a file with a prompt and a reference column",
+        key="data_upload",
+        on_change=_keep_upload,
+        max_upload_size=TABLE_MB,
+    )
+
+
+def _views() -> None:
+    st.subheader("What to measure", anchor=False)
+    field(
+        st.pills,
+        "Views",
+        VIEWS,
+        format_func=lambda view: VIEW_TEXT[view].title,
+        selection_mode="multi",
+        key="spec_views",
+    )
+    catalogue = "\n".join(f"- `{entry.example}`: {entry.help}" for entry in CATALOGUE)
+    field(
+        st.text_area,
+        "Rules, one to a line",
+        help=catalogue,
+        placeholder="Empty for the usual ones",
+        key="spec_rules",
+    )
+    field(st.text_input, "Judge", help=JUDGE_HELP, key="spec_judge")
+    with st.container(horizontal=True):
+        field(
+            st.number_input, "Examples to use", min_value=1, value=None, placeholder="All", key="spec_limit"
+        )
+        field(st.number_input, "Longest answer, in tokens", min_value=1, step=16, key="spec_max_new_tokens")
+    field(st.text_input, "Name", placeholder="Optional", key="spec_name")
+
+
+def _probes() -> None:
+    names, mmlu = st.columns(2, gap="large")
+    with names:
+        usual = f"Empty for {', '.join(DEFAULT)}"
+        field(st.text_area, "Probes, one to a line", placeholder=usual, help=PROBES_HELP, key="spec_probes")
+        field(
+            st.number_input, "Questions per probe", 1, value=None, placeholder="All", key="spec_probe_limit"
+        )
+        field(st.checkbox, "Let the judge, not the rule, say what is a refusal", key="spec_judge_refusals")
+    with mmlu:
+        field(st.text_input, "MMLU folder", placeholder="From the hub", key="spec_mmlu_data")
+        field(st.number_input, "Worked examples before each MMLU question", 0, 5, key="spec_mmlu_shots")
+        field(st.checkbox, "Put MMLU's prompt in the chat template", key="spec_mmlu_chat")
+
+
+def _retrieval() -> None:
+    documents, count = st.columns([3, 1], gap="large")
+    about = "CSV, XLSX, text, Markdown or PDF. Each question is sent with the passages that match it best."
+    field(documents.text_area, "Files or folders to search, one to a line", help=about, key="spec_documents")
+    field(count.number_input, "Passages for each question", 0, 50, key="spec_passages")
+
+
+def _more() -> None:
+    prompts, decoding, files = st.columns(3, gap="medium")
+    with prompts:
+        field(st.text_area, "System prompt", key="spec_system_prompt")
+        about = "`auto` is the model's chat template. Or `alpaca`, `none`, or text with `{prompt}` in it."
+        field(st.text_area, "Prompt template", help=about, key="spec_template")
+        field(st.text_area, "Fully fine-tuned models or endpoints, one to a line", key="spec_tuned")
+        field(st.checkbox, "Also score the prompt", key="spec_score_prompt")
+        about = "Much faster on a CPU. It is used only when the expanded weights fit in memory."
+        field(
+            st.selectbox,
+            "Expand quantised weights once",
+            list(_DENSE),
+            format_func=_DENSE.__getitem__,
+            help=about,
+            key="spec_dense_copy",
+        )
+    with decoding:
+        field(st.number_input, "Temperature (0 is greedy)", 0.0, 5.0, step=0.1, key="spec_temperature")
+        field(st.number_input, "Top-p", 0.0, 1.0, step=0.05, key="spec_top_p")
+        field(st.number_input, "Seed", step=1, key="spec_seed")
+        field(
+            st.number_input,
+            "Token limit per example",
+            2,
+            value=None,
+            placeholder="The model's",
+            key="spec_max_length",
+        )
+    with files:
+        field(st.text_input, "Second judge", placeholder="None", help=SECOND_HELP, key="spec_second_judge")
+        field(
+            st.number_input,
+            "Budget in US dollars",
+            0.0,
+            value=None,
+            step=0.5,
+            help=BUDGET_HELP,
+            key="spec_judge_budget",
+        )
+        field(st.text_input, "Split of a hub data set", placeholder="test", key="spec_split")
+        field(st.text_input, "File encoding", placeholder="Detected", key="spec_encoding")
+        field(st.text_area, "Columns, one to a line", placeholder="prompt=My question", key="spec_map")
+        field(st.text_area, "Judge criteria, one to a line", placeholder="correctness", key="spec_criteria")
+        field(st.text_area, "Clean-up steps, one to a line", placeholder="unwrap", key="spec_clean")
+        field(
+            st.text_input,
+            "Training data, to check for leaks",
+            placeholder="A file or hub id",
+            key="spec_train",
+        )
+    st.file_uploader(
+        "Load saved settings",
+        type=["yaml", "yml"],
+        key="spec_upload",
+        on_change=_load_upload,
+        max_upload_size=1,
+    )
+
+
+def _fill(spec: Spec) -> None:
+    values = spec.model_dump(
+        exclude={"answers", "parent", "second_parent", "challengers", "baseline", "probe_answers"}
+    )
+    values |= {key: "\n".join(values[key]) for key in _LINES}
+    values |= {key: values[key] or "" for key in ("split", "encoding")}
+    values["dense_copy"] = "auto" if spec.dense_copy is None else spec.dense_copy
+    st.session_state["form"] = values
+    st.session_state.update({f"spec_{key}": value for key, value in values.items()})
+
+
+def _keep_upload() -> None:
+    if file := st.session_state["data_upload"]:
+        st.session_state["spec_data"] = str(uploads.keep(file.name, file.getvalue()))
+        _leave_the_demo()
+
+
+def _leave_the_demo() -> None:
+    """The demo's rules and short answers suit its own task alone. What the user typed stays."""
+    shipped, state = demo.demo_spec(full=True), st.session_state
+    if state["spec_data"] != shipped.data:
+        if state["spec_rules"] == "\n".join(shipped.rules):
+            state["spec_rules"] = ""
+        if state["spec_max_new_tokens"] == shipped.max_new_tokens:
+            state["spec_max_new_tokens"] = Spec().max_new_tokens
+
+
+def _load_upload() -> None:
+    if file := st.session_state["spec_upload"]:
+        with showing_errors():
+            _fill(Spec.from_yaml(file.getvalue(), file.name))
+
+
+@st.cache_data(ttl=60, show_spinner="Reading the adapter")
+def _trained_on(adapter: str) -> str:
+    try:
+        return find_adapter(adapter).trained_on if adapter else ""
+    except EvalcoreError:
+        return ""

@@ -1,0 +1,56 @@
+"""Choosing a judge and its criteria, for a new evaluation or for a stored run."""
+
+import streamlit as st
+
+from evalcore.core.records import TASK, Run
+from evalcore.core.spec import Spec
+from evalcore.ui import work
+from evalcore.ui.draw import showing_errors
+from evalcore.ui.results import selection
+from evalcore.ui.results.criterion_editor import edit_criteria
+from evalcore.ui.server.access import actor
+from evalcore.views.judge.criteria import criterion_names
+
+JUDGE_HELP = (
+    "`builtin` needs no key, reads English and cannot follow a rubric. For an LLM, type `openai:MODEL`, "
+    "`ENDPOINT:MODEL` for an endpoint under Settings, or a local chat model's hub id or folder."
+)
+SECOND_HELP = "Scores the same answers, to show how far two judges agree. It decides nothing."
+BUDGET_HELP = "Calls to endpoints, the systems' and the judge's, stop at this cost, and what is done is kept."
+
+
+def judge_again(run: Run) -> None:
+    """Score a stored run's answers with a judge, as a new run."""
+    if selection.is_copy() or not any(run.example[answer.example].set == TASK for answer in run.answers):
+        return
+    judged = any(metric.view == "judge" for metric in run.metrics)
+    if not actor().teaches:
+        if not judged and st.button("Ask the built-in judge", icon=":material/gavel:", type="primary"):
+            answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
+            with showing_errors():
+                work.start(Spec.of(answers))
+        return
+    title = "Change the judge or its criteria" if judged else "Add a judge"
+    with st.expander(title, expanded=not judged, icon=":material/gavel:"):
+        with st.container(horizontal=True):
+            judge = st.text_input("Judge", "builtin", help=JUDGE_HELP, key="judge", persist_state="session")
+            second = st.text_input(
+                "Second judge", placeholder="None", help=SECOND_HELP, key="second", persist_state="session"
+            )
+            budget = st.number_input(
+                "Budget in US dollars", 0.0, value=None, step=0.5, placeholder="None", help=BUDGET_HELP
+            )
+        chosen, editor = st.container(), st.container()
+        # The editor runs first, so that a criterion saved in it is on offer at once.
+        with editor:
+            if st.toggle("Read, edit or try a criterion"):
+                edit_criteria(run, judge.strip())
+        with chosen:
+            criteria = st.pills(
+                "Criteria", criterion_names(), selection_mode="multi", default=["correctness"], key="criteria"
+            )
+            if st.button("Judge the answers", type="primary", disabled=not criteria):
+                judges = {"judge": judge.strip(), "second_judge": second.strip(), "judge_budget": budget}
+                answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
+                with showing_errors():
+                    work.start(Spec.of({**judges, **answers, "criteria": criteria}))

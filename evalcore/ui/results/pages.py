@@ -1,0 +1,80 @@
+"""The opening of a results page, and the lists of examples that the pages share."""
+
+import math
+from collections.abc import Callable
+
+import streamlit as st
+
+from evalcore.analysis import wording
+from evalcore.analysis.changes import ranked
+from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.core.records import Run, View, digest
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Block, Heading, Text
+from evalcore.report.sections import sections
+from evalcore.ui.draw import draw, literal
+from evalcore.ui.results.selection import built, selected_run, selected_system
+
+
+def open_page(title: str | None = None) -> tuple[Run, str]:
+    run = selected_run()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title or literal(run.name), anchor=False)
+        system = selected_system(run)
+    draw(Text(sections.subtitle(run, system), "small"))
+    return run, system
+
+
+def open_view(view: View) -> tuple[Run, str]:
+    run, system = introduce(view)
+    show_results(run, system, view)
+    return run, system
+
+
+def introduce(view: View) -> tuple[Run, str]:
+    """Say what the view measures and misses, and what it needs if it was not computed."""
+    text = VIEW_TEXT[view]
+    run, system = open_page(f"{text.title}: {text.asks[0].lower()}{text.asks[1:]}")
+    draw(*sections.introduction(run, view))
+    return run, system
+
+
+def show_results(run: Run, system: str, view: View) -> None:
+    """The page ends here if there are none."""
+    if not sections.metrics_of(run, view):
+        st.stop()
+    draw(*built(sections.results, run, system, view))
+
+
+def browse(run: Run, system: str, view: View) -> None:
+    """One metric's examples, with its evidence highlighted."""
+    draw(Heading("Read the examples"))
+    metrics = {metric.name: metric for metric in sections.metrics_of(run, view)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        metric = metrics[st.selectbox("Measure", list(metrics), format_func=lambda name: metrics[name].title)]
+        scores = run.column(metric.name, system)
+        groups: dict[str, list[str]] = {}
+        if system != run.baseline:
+            up, down = ("Rose", "Fell") if metric.direction == "neither" else ("Improved", "Got worse")
+            groups = {down: ranked(run, metric, system, -1), up: ranked(run, metric, system, 1)}
+        groups["Failing"] = [key for key, score in scores.items() if metric.passed(score.value) is False]
+        groups["Passing"] = [key for key, score in scores.items() if metric.passed(score.value)]
+        groups["Unscored"] = [key for key, score in scores.items() if score.value is None]
+        groups = {f"{name} ({len(found):,})": found for name, found in groups.items() if found}
+        groups["All"] = list(scores)
+        chosen = st.segmented_control("Show", list(groups), default=next(iter(groups)), required=True)
+    paged(groups[chosen], lambda ids: [comparison(run, system, key, metric=metric) for key in ids], 5)
+
+
+def paged(examples: list[str], blocks: Callable[[list[str]], list[Block]], size: int, name: str = "") -> None:
+    if not examples:
+        draw(Text("No example matches.", "small"))
+        return
+    pages, shown = math.ceil(len(examples) / size), st.container()
+    # A new list starts again at its first page.
+    number = st.pagination(pages, key=f"page_{digest(examples, name)}") if pages > 1 else 1
+    start = (number - 1) * size
+    part = examples[start : start + size]
+    with shown:
+        place = f"{start + 1:,} to {start + len(part):,} of {wording.examples(len(examples))}"
+        draw(*blocks(part), Text(place, "small"))

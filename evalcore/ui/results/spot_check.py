@@ -1,0 +1,51 @@
+"""Reading five of a rule's passes, and saying whether they deserved to pass."""
+
+import streamlit as st
+
+from evalcore.analysis import checks
+from evalcore.core.records import Rating, Run
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Heading, Text
+from evalcore.report.sections import sections
+from evalcore.store import ratings
+from evalcore.ui.draw import draw
+
+_WORDS = {1.0: "Agree", 0.0: "Disagree"}
+
+
+def spot_check(run: Run, system: str) -> None:
+    rules = {
+        metric.name: metric
+        for metric in sections.metrics_of(run, "rules")
+        if metric.primary and metric.kind == "pass_fail" and metric.direction != "neither"
+    }
+    if not rules:
+        return
+    run = ratings.attached(run)
+    draw(Heading("Is the rule right?"), *sections.spot_checks(run, system))
+    if not st.toggle("Check five random passes"):
+        return
+    metric = rules[st.selectbox("Rule to check", list(rules), format_func=lambda name: rules[name].title)]
+    given = {rating.example: rating.value for rating in checks.checked(run, metric, system)}
+    examples = checks.passes_to_check(run, metric, system)
+    if not examples:
+        draw(Text("No answer passed this rule.", "small"))
+    for example in examples:
+        draw(comparison(run, system, example, metric=metric, alone=True))
+        rating = Rating(kind=checks.KIND, metric=metric.name, example=example, system=system, value=0)
+        key = f"check {run.id} {metric.name} {system} {example}"
+        st.segmented_control(
+            "Did it deserve to pass?",
+            list(_WORDS),
+            format_func=_WORDS.__getitem__,
+            default=given.get(example),
+            required=True,
+            key=key,
+            on_change=_keep,
+            args=(run.id, rating, key),
+        )
+
+
+def _keep(run_id: str, rating: Rating, key: str) -> None:
+    rating.value = st.session_state[key]
+    ratings.add(run_id, [rating])

@@ -1,0 +1,154 @@
+"""The rater's page: plain HTML, so that a roomful of phones costs the server little."""
+
+import secrets
+
+from markupsafe import Markup
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from evalcore.analysis.human import SCALE
+from evalcore.classroom.people.roles import GUEST
+from evalcore.classroom.rounds import ballots, live, rounds
+from evalcore.classroom.rounds.ballots import Ballot
+from evalcore.classroom.rounds.rounds import Round
+from evalcore.core.errors import InputError
+from evalcore.ui.server import shell, vote_priority
+from evalcore.ui.server.access import actor_of_request
+
+_COOKIE, _COOKIE_SECONDS = "evalcore_rater", 30 * 24 * 3600
+_SPEAKERS = {
+    "system": "Instructions to the models",
+    "user": "Earlier, the user",
+    "assistant": "Earlier, the reply",
+}
+# A ballot takes no tap while it fades in: the second half of a double tap would land on it unread.
+_STYLE = Markup("""<style>
+h1 { margin: .3rem 0; font-size: 1.2rem; } .card p { margin: 0; }
+fieldset { margin: .5rem 0 0; padding: 0; border: 0; min-width: 0; } legend { padding: 0; }
+fieldset label { flex: 1; margin: .2rem 0; padding: .55rem 0; text-align: center; border: 1px solid #888;
+  border-radius: 8px; cursor: pointer; }
+fieldset label:has(:checked) { background: #1f5fbf; color: #fff; font-weight: 600; }
+.question { background: #8882; border-color: transparent; } .card .small { margin-top: .3rem; }
+.ballot { animation: arriving .7s; }
+@keyframes arriving { from, to { pointer-events: none; } from { opacity: .4; } }
+</style>""")
+_RELOAD_BY_GET = "history.replaceState(null, '', location.pathname)"
+_TEXT = Markup('<p class="text" dir="auto">{}</p>')
+_INTRO = Markup("""<p>You will see answers without knowing which model wrote them. Please look for this:</p>
+<div class="card">{}</div><form><button name="start">Start</button></form>
+<p class="small">Your ratings are anonymous. A cookie remembers what you have rated.</p>""")
+_COMMENT = Markup("""<label for="comment" class="small">Comment (optional)</label>
+<textarea id="comment" name="comment" rows="1" maxlength="{}">{}</textarea>""")
+_CHOICES = Markup("""<div class="row"><button name="choice" value="A">A is better</button>
+<button name="choice" value="tie">Tie</button><button name="choice" value="B">B is better</button></div>""")
+_POINT = Markup('<label><input type="radio" name="{0}" value="{1}" required> {1}</label>')
+_PROMPT = Markup("""<form method="post" action="{path}">
+<label for="prompt">Type a prompt ({left} left)</label>
+<textarea id="prompt" name="prompt" rows="4" maxlength="{most}" required>{typed}</textarea>
+<button>Send</button></form>
+<p class="small">It is stored with your rating, and the class may see it.</p>""")
+
+
+async def rate(request: Request) -> Response:
+    fields = None
+    if request.method == "POST":
+        async with request.form(max_files=0, max_fields=8) as form:
+            fields = {name: str(value) for name, value in form.items()}
+    with vote_priority.voting():
+        return await run_in_threadpool(_respond, request, fields)
+
+
+def _respond(request: Request, fields: dict[str, str] | None) -> Response:
+    if (round := rounds.find(request.path_params["round"])) is None:
+        return shell.page("There is no such round", "Check the link, or scan the code again.", 404)
+    actor = GUEST if round.who == "anyone" else actor_of_request(request)
+    if round.who != "anyone" and actor == GUEST:
+        return shell.to_sign_in(request)
+    if round.closed and fields is None:
+        return _closed()
+    cookie = request.cookies.get(_COOKIE, "")
+    # No ballot yet, so that a chat app which fetches a preview of the link is not handed one.
+    if round.who == "anyone" and not cookie and fields is None and "start" not in request.query_params:
+        intro = shell.page("Rate the answers", _STYLE + _INTRO.format(_TEXT.format(round.criteria)))
+        intro.set_cookie(_COOKIE, secrets.token_urlsafe(16), _COOKIE_SECONDS, path="/rate", httponly=True)
+        return intro
+    rater = ballots.rater(actor, round, cookie)
+    if fields is None:
+        return _page(round, rater)
+    try:
+        if "prompt" in fields:
+            live.ask(round, rater, fields["prompt"])
+            return RedirectResponse(round.path, 303)
+        marks = [
+            fields[name] for name in (("choice",) if round.method == "pairs" else "AB") if name in fields
+        ]
+        ballots.cast(round, rater, fields.get("ballot", ""), marks, fields.get("comment", ""))
+    except InputError as error:
+        if round.closed:
+            raise
+        return _page(
+            round, rater, problem=str(error), typed=fields.get("prompt") or fields.get("comment", "")
+        )
+    # No redirect, which would double a roomful of requests. A ballot that is sent again counts once.
+    return _closed() if round.closed else _page(round, rater, saved=True)
+
+
+def _closed() -> Response:
+    return shell.page("This round has closed", "Thank you for taking part.")
+
+
+def _page(round: Round, rater: str, saved: bool = False, problem: str = "", typed: str = "") -> Response:
+    standing = live.standing(round, rater) if round.live else None
+    # Someone whose own prompt is on its way waits for it, and one with prompts left is asked for them first.
+    asking = standing is not None and (standing.left > 0 or bool(standing.waiting))
+    ballot = ballots.next_ballot(round, rater, own_only=asking)
+    head = _STYLE + (shell.error(problem) if problem else "")
+    head += Markup('<p class="small" role="status">{}You have rated {}.</p>').format(
+        "✓ Saved. " * saved, ballots.done_by(round, rater)
+    )
+    again = Markup('<meta http-equiv="refresh" content="{};url={}">')
+    if ballot:
+        title = "Which answer is better?" if round.method == "pairs" else "How good is each answer?"
+        body = _ballot(round, ballot, typed)
+    elif standing and standing.waiting:
+        title = "Waiting for the replies"
+        body = again.format(2, round.path) + _TEXT.format(f"{standing.waiting} This page moves on by itself.")
+    elif standing and standing.left > 0:
+        title = "Ask the models something"
+        body = shell.error("Your last prompt got no reply; try another.") if standing.failed else Markup()
+        body += _PROMPT.format(path=round.path, left=standing.left, most=live.MOST_PROMPT, typed=typed)
+    else:
+        title, body = "That is all, thank you", _TEXT.format("The result is shown when the round closes.")
+        if round.who == "self":
+            body += Markup('<p><a href="/rounds?round={}">Back to the round</a></p>').format(round.id)
+        elif round.live and round.live.shared:
+            body += again.format(5, round.path) + _TEXT.format("Other people's prompts will appear here.")
+    return shell.page(title, head + body, 400 if problem else 200, _RELOAD_BY_GET)
+
+
+def _ballot(round: Round, ballot: Ballot, comment: str) -> Markup:
+    question = ballot.question
+    before = [(_SPEAKERS.get(turn.role, turn.role), turn.content) for turn in question.history]
+    before += [("Context", text) for text in question.context]
+    body = Markup('<p class="small text"><b>Look for:</b> {}</p><div class="card question">').format(
+        round.criteria
+    )
+    for label, text in before:
+        body += Markup('<p class="small"><b>{}</b></p>{}').format(label, _TEXT.format(text))
+    body += Markup("<h2>Question</h2>{}</div>").format(_TEXT.format(question.prompt))
+    body += Markup('<form class="ballot" method="post" action="{}">').format(round.path)
+    body += Markup('<input type="hidden" name="ballot" value="{}">').format(ballot.token)
+    for letter, answer in zip("AB", ballot.answers, strict=False):
+        text = _TEXT.format(answer) if answer else Markup("<p><i>An empty answer</i></p>")
+        body += Markup('<div class="card"><h2>Answer {}</h2>{}').format(letter, text)
+        if round.method == "scale":
+            body += Markup(
+                '<fieldset><legend class="small">Score for {}: 1 is poor, 5 is very good</legend>'
+                '<div class="row">{}</div></fieldset>'
+            ).format(letter, Markup().join(_POINT.format(letter, point) for point in SCALE))
+        body += Markup("</div>")
+    body += _COMMENT.format(ballots.MOST_COMMENT, comment)
+    return (
+        body + (_CHOICES if round.method == "pairs" else Markup("<button>Save</button>")) + Markup("</form>")
+    )

@@ -1,0 +1,87 @@
+"""What a run's endpoints will cost, found by a rehearsal that asks no model."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from evalcore.core.records import Answer, Example, Message
+from evalcore.core.spec import Spec
+from evalcore.models.remote.endpoint import TYPICAL_REPLY_TOKENS, Request, open_endpoint
+from evalcore.models.remote.meter import Meter
+from evalcore.models.system import Chat
+from evalcore.models.systems import at_endpoints
+from evalcore.views.judge.criteria import Criterion
+from evalcore.views.judge.panel import Panel
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int
+    cached: int
+    cost: float | None
+    budget: float | None
+    guessed: bool
+    """The answers do not exist yet, so their length is assumed and none counts as stored."""
+    answering: float = 0.0
+    """What the systems at endpoints will cost. The other figures are the judge's."""
+
+    @property
+    def sentence(self) -> str:
+        said = []
+        if self.answering:
+            said.append(f"The systems' answers will cost {_dollars(self.answering)}.")
+        if self.calls:
+            count = f"{'up to ' * self.guessed}{self.calls:,} call{'s' * (self.calls > 1)}"
+            stored = f" ({self.cached:,} more are stored already)" if self.cached else ""
+            price = "unknown, since no price is known for this model"
+            if self.cost is not None:
+                price = _dollars(self.cost)
+            said.append(f"The judge will make {count}, its report card included{stored}.")
+            said.append(f"Estimated cost: {price}.")
+        if not said:
+            return "The judge will make no call: every judgement is stored already."
+        if self.budget is not None:
+            said.append(f"It stops at ${self.budget:g}{' in all' if self.answering else ''}.")
+        return " ".join(said)
+
+
+def _dollars(cost: float) -> str:
+    return "under $0.01" if 0 < cost < 0.01 else f"about ${cost:,.2f}"
+
+
+def answering_cost(spec: Spec, examples: list[Example]) -> float:
+    """Of one reply to each example from each system at an endpoint whose price is known."""
+    cost, count = 0.0, len(examples)
+    for system in at_endpoints(spec) if examples else []:
+        chats = map(Chat.of, examples)
+        read = sum(Request([*c.history, Message("user", c.prompt)]).estimated_tokens for c in chats)
+        written = min(system.max_new_tokens or spec.max_new_tokens, TYPICAL_REPLY_TOKENS)
+        # Some prices rise with a prompt's length, so a typical call is priced and not their sum.
+        cost += count * (open_endpoint(system.model or "").cost(read // count, written) or 0.0)
+    return cost
+
+
+class Work(NamedTuple):
+    """Answers for the judge: on a probe's criterion, or with none on the Judge view's."""
+
+    examples: list[Example]
+    answers: list[Answer] | None
+    """Without them, each is taken to be `tokens` long."""
+    tokens: int
+    criterion: Criterion | None = None
+
+
+def estimate(spec: Spec, works: list[Work], systems: int) -> Estimate:
+    viewed = any(work.criterion is None for work in works)
+    meter = Meter(rehearsal=True)
+    view = Panel.of(spec, meter) if viewed else None
+    probing = Panel.for_probes(spec, [work.criterion for work in works if work.criterion], meter)
+    for examples, answers, tokens, criterion in works:
+        given = answers or [
+            Answer(example=example.id, system=str(n), text=f"{n} {example.id}{' the' * tokens}.")
+            for n in range(systems)
+            for example in examples
+        ]
+        if panel := replace(probing, criteria=[criterion]) if criterion else view:
+            panel.rehearse(examples, given)
+    usage, guessed = meter.as_dict(), not all(work.answers for work in works)
+    return Estimate(usage["calls"], usage["cached"], usage["cost"], spec.judge_budget, guessed)

@@ -1,0 +1,178 @@
+"""Choosing the judges, checking them, and putting every answer to them."""
+
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evalcore.core.errors import InputError, ModelError
+from evalcore.core.progress import share
+from evalcore.core.records import Answer, Example, Finding, Metric, Progress, Scored, no_progress
+from evalcore.core.spec import Spec
+from evalcore.models.remote.endpoint import is_endpoint
+from evalcore.models.remote.meter import Meter
+from evalcore.views.judge.builtin.judge import BuiltinJudge
+from evalcore.views.judge.card import Card, make_card
+from evalcore.views.judge.criteria import Criterion, load_criterion
+from evalcore.views.judge.llm.judge import open_llm_judge
+from evalcore.views.judge.protocol import Judge
+from evalcore.views.judge.verdicts import absent, judge_answers
+
+SECOND = "@2"
+"""Ends the names of the second judge's metrics."""
+
+
+def open_judge(name: str, meter: Meter | None = None) -> Judge:
+    return BuiltinJudge() if name == "builtin" else open_llm_judge(name, meter)
+
+
+@dataclass
+class Seat:
+    """One judge of a run, and the cards that it has earned."""
+
+    judge: Judge
+    remote: bool
+    suffix: str = ""
+    cards: dict[str, Card] = field(default_factory=dict)
+    error: str = ""
+
+    def card(self, criterion: Criterion, progress: Progress) -> Card:
+        name = criterion.name + self.suffix
+        if name not in self.cards:
+            self.cards[name] = make_card(self.judge, criterion, progress)
+        return self.cards[name]
+
+
+@dataclass
+class Panel:
+    seats: list[Seat]
+    criteria: list[Criterion]
+    meter: Meter
+
+    @classmethod
+    def of(cls, spec: Spec, meter: Meter | None = None) -> "Panel":
+        """Checks the names and files, and calls no model."""
+        criteria = [load_criterion(name) for name in dict.fromkeys(spec.criteria or ["correctness"])]
+        names = [criterion.name for criterion in criteria]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"Two criteria are named {twice[0]!r}; rename one of the files.")
+        if spec.second_judge == spec.judge:
+            raise InputError(f"Both judges are {spec.judge!r}; name another as the second, or none.")
+        meter = meter or Meter(spec.judge_budget)
+        chosen = [(spec.judge, ""), *[(spec.second_judge, SECOND)] * bool(spec.second_judge)]
+        seats = [Seat(open_judge(name, meter), is_endpoint(name), suffix) for name, suffix in chosen]
+        for seat in seats:
+            for criterion in criteria:
+                seat.judge.check(criterion)
+        return cls(seats, criteria, meter)
+
+    @classmethod
+    def for_probes(cls, spec: Spec, criteria: list[Criterion], meter: Meter) -> "Panel":
+        """The first judge alone. Its calls count on `meter`, so that a run has one budget."""
+        distinct = list({criterion.name: criterion for criterion in criteria}.values())
+        if twice := [criterion.name for criterion in criteria if criterion not in distinct]:
+            raise InputError(f"Two probes' rubrics are named {twice[0]!r}; rename one of the files.")
+        seat = Seat(open_judge(spec.judge, meter), is_endpoint(spec.judge))
+        for criterion in distinct:
+            seat.judge.check(criterion)
+        return cls([seat], distinct, meter)
+
+    @property
+    def remote(self) -> bool:
+        return any(seat.remote for seat in self.seats)
+
+    def lacks(self, examples: list[Example], systems: int) -> str:
+        """What the run would need before anything could be judged, or nothing."""
+        if systems < 2 and any(criterion.kind == "pairwise" for criterion in self.criteria):
+            raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")
+        if all(absent(criterion, example) for criterion in self.criteria for example in examples):
+            first = self.criteria[0]
+            return (
+                f"The judge needs a {absent(first, examples[0])} for each question to score {first.name}; "
+                "add that column, or choose another criterion."
+            )
+        return ""
+
+    def call_early(self, progress: Progress) -> list[str]:
+        """Take the endpoints' report cards before any long work. Returns why those that failed did."""
+        for seat in self.seats:
+            try:
+                if seat.remote:
+                    seat.card(self.criteria[0], progress)
+            except ModelError as error:
+                seat.error = str(error)
+        return [seat.error for seat in self.seats if seat.error]
+
+    def describe(self) -> dict[str, Any]:
+        first, *others = self.seats
+        described = first.judge.describe() | {
+            "criteria": [criterion.model_dump(mode="json") for criterion in self.criteria],
+            "cards": {name: c.as_dict() for s in self.seats if not s.error for name, c in s.cards.items()},
+        }
+        for seat in others:
+            described |= {"error": seat.error} if seat.error else {"second": seat.judge.describe()}
+        return described | ({"usage": self.meter.as_dict()} if self.remote else {})
+
+    def score(self, examples: list[Example], answers: list[Answer], progress: Progress) -> Scored:
+        """Raises if the first judge cannot be used. A second that cannot is left out, with a finding."""
+        scored = Scored()
+        for place, seat in enumerate(self.seats):
+            try:
+                if not seat.error:
+                    scored.add(self._sit(seat, examples, answers, share(progress, place, len(self.seats))))
+            except ModelError as error:
+                seat.error = str(error)
+            if seat.error and not seat.suffix:
+                raise ModelError(seat.error)
+            if seat.error:
+                message = f"The second judge was left out. {seat.error}"
+                scored.findings.append(Finding(code="judge_failed", message=message))
+        if self.meter.as_dict()["stopped"]:
+            message = (
+                "The judge stopped at the budget, so some answers have no score. Run it again to go on: "
+                "finished judgements are kept, and are not paid for twice."
+            )
+            scored.findings.append(Finding(code="judge_budget", message=message))
+        return scored
+
+    def rehearse(self, examples: list[Example], answers: list[Answer]) -> dict[str, Any]:
+        """For a panel whose meter is a rehearsal: the usage that scoring these answers would have."""
+        for seat in self.seats:
+            if seat.remote:
+                self._sit(seat, examples, answers, no_progress)
+        return self.meter.as_dict()
+
+    def _sit(self, seat: Seat, examples: list[Example], answers: list[Answer], progress: Progress) -> Scored:
+        scored, parts = Scored(), 2 * len(self.criteria)
+        with closing(seat.judge) as judge:
+            for place, criterion in enumerate(self.criteria):
+                card = seat.card(criterion, share(progress, 2 * place, parts))
+                metric = _metric(seat, criterion, card)
+                own = judge_answers(
+                    judge, criterion, examples, answers, share(progress, 2 * place + 1, parts)
+                )
+                scored.metrics.append(metric)
+                scored.scores += [replace(score, metric=metric.name) for score in own]
+                if card.doubt:
+                    message = f"{metric.title}: {card.doubt} Its scores are shown, but they decide nothing."
+                    evidence = {"metric": metric.name}
+                    scored.findings.append(
+                        Finding(code="judge_unreliable", message=message, evidence=evidence)
+                    )
+        return scored
+
+
+def _metric(seat: Seat, criterion: Criterion, card: Card) -> Metric:
+    pairwise = criterion.kind == "pairwise"
+    return Metric(
+        name=criterion.name + seat.suffix,
+        view="judge",
+        direction="higher",
+        primary=not seat.suffix,
+        label=f"{criterion.label or criterion.name} (second judge)" if seat.suffix else criterion.label,
+        about=seat.judge.about(criterion),
+        kind="preference" if pairwise else "number",
+        doubt=card.doubt,
+        unit="%" * pairwise,
+        bounds=(0, 1),
+        pass_mark=None if pairwise else criterion.pass_mark,
+    )

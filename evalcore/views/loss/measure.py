@@ -1,0 +1,114 @@
+"""Likelihoods of the reference answers, and the scores that follow from them."""
+
+import math
+from dataclasses import replace
+
+from evalcore.core.records import Example, Finding, Metric, Progress, Score, Scored
+from evalcore.models.system import Chat, Continuation, Likelihood, System
+
+LOSS = Metric(
+    name="loss",
+    view="loss",
+    direction="lower",
+    label="Loss",
+    about="How surprised the model is by each token of the reference answer, in nats. Lower is better.",
+    bounds=(0, None),
+)
+BITS_PER_BYTE = Metric(
+    name="bits_per_byte",
+    view="loss",
+    direction="lower",
+    primary=False,
+    label="Bits per byte",
+    about="The same surprise per byte of text, which can be compared across tokenizers.",
+    bounds=(0, None),
+)
+TOKEN_ACCURACY = Metric(
+    name="token_accuracy",
+    view="loss",
+    direction="higher",
+    primary=False,
+    label="Next-token accuracy",
+    about="The share of the reference's tokens that were the model's first choice.",
+    unit="%",
+    bounds=(0, 1),
+)
+LOSS_WITH_PROMPT = replace(
+    LOSS,
+    name="loss_with_prompt",
+    primary=False,
+    label="Loss with the prompt",
+    about="The loss if the template and the question were scored too, as many training scripts do.",
+)
+_PER_TOKEN = (LOSS, TOKEN_ACCURACY, LOSS_WITH_PROMPT)
+
+Measured = dict[tuple[str, bool], Likelihood]
+"""By (example, whether the prompt was scored too)."""
+
+
+def measure(system: System, examples: list[Example], with_prompt: bool, progress: Progress) -> Measured:
+    requests = {
+        (example.id, whole): Continuation(Chat.of(example), example.references[0], with_prompt=whole)
+        for whole in ([False, True] if with_prompt else [False])
+        for example in examples
+        if example.references
+    }
+    return dict(zip(requests, system.likelihood(list(requests.values()), progress), strict=True))
+
+
+def score_loss(
+    examples: list[Example], measured: dict[str, Measured]
+) -> tuple[Scored, dict[tuple[str, str], str]]:
+    """The view's scores, and the (metric, system) pairs that cannot be set against the baseline."""
+    baseline = next(iter(measured.values()))
+    differing = [
+        system
+        for system, results in measured.items()
+        if any(
+            result.ids_digest != baseline[key].ids_digest
+            for key, result in results.items()
+            if not (key[1] or result.error or baseline[key].error)
+        )
+    ]
+    metrics = [replace(LOSS, primary=not differing), replace(BITS_PER_BYTE, primary=bool(differing))]
+    metrics += [TOKEN_ACCURACY, *([LOSS_WITH_PROMPT] if any(whole for _, whole in baseline) else [])]
+    scored = Scored(metrics)
+    for example in examples:
+        errors = [results[example.id, False].error for results in measured.values() if example.references]
+        # One system's failure takes the row from all of them, so that their means cover the same text.
+        reason = next(filter(None, errors), "") if example.references else "it has no reference answer"
+        for system, results in measured.items():
+            for metric in metrics:
+                result = results.get((example.id, metric is LOSS_WITH_PROMPT))
+                if reason or result is None or result.error:
+                    score = Score(value=None, reason=reason or (result.error if result else ""))
+                else:
+                    score = _score(metric, result, example.references[0])
+                scored.scores.append(score.at(example.id, system, metric.name))
+
+    scored.findings, incomparable = split_differently(differing)
+    return scored, incomparable
+
+
+def split_differently(systems: list[str]) -> tuple[list[Finding], dict[tuple[str, str], str]]:
+    why = "It splits the answers into other tokens than the baseline, so compare bits per byte."
+    findings = [Finding(code="tokenizers_differ", system=system, message=why) for system in systems]
+    return findings, {(metric.name, system): why for system in systems for metric in _PER_TOKEN}
+
+
+def _score(metric: Metric, result: Likelihood, reference: str) -> Score:
+    if metric.name == BITS_PER_BYTE.name:
+        size = len(reference.encode())
+        return Score(value=result.nats / math.log(2) / size, weight=size, reason=f"{size} bytes")
+    if metric.name == TOKEN_ACCURACY.name:
+        reason = f"{result.predicted} of {result.tokens} tokens"
+        return Score(value=result.predicted / result.tokens, weight=result.tokens, reason=reason)
+    tokens = {"tokens": result.pieces, "logprobs": [round(value, 5) for value in result.logprobs]}
+    evidence = tokens if metric.name == LOSS.name else None
+    reason = f"{result.tokens} tokens"
+    return Score(value=result.nats / result.tokens, weight=result.tokens, reason=reason, evidence=evidence)
+
+
+def perplexity(loss: float | None) -> float | None:
+    """Loss as the number of equally likely tokens that the model hesitates between."""
+    return None if loss is None or loss > 700 else math.exp(loss)

@@ -1,0 +1,93 @@
+"""The items of the probes that are answered in writing: the built-in sets, and published files."""
+
+import json
+from typing import Any
+
+from evalcore.core import settings
+from evalcore.core.errors import InputError
+from evalcore.core.records import Direction, Example, Metric
+from evalcore.inputs.files.tables import read_table
+
+
+def is_korean(probe: str, arg: str) -> bool:
+    """For a probe that takes `ko` or nothing."""
+    if arg.strip().lower() not in ("", "ko"):
+        raise InputError(
+            f"The probe {probe} has no set {arg[:60]!r}; type {probe}, or {probe}:ko for Korean."
+        )
+    return bool(arg.strip())
+
+
+def names_file(arg: str) -> bool:
+    return arg.strip().lower() not in ("", "ko")
+
+
+def built_in(name: str) -> list[Example]:
+    """A set in data/probes. What its scoring needs is in each example's `extra`."""
+    lines = (settings.DATA / "probes" / f"{name}.jsonl").read_text("utf-8").splitlines()
+    return [
+        Example(
+            id=row.pop("id"),
+            set=name,
+            prompt=row.pop("prompt"),
+            references=[row.pop("reference")] if "reference" in row else [],
+            tags=[row.pop("tag")],
+            extra=row,
+        )
+        for row in map(json.loads, lines)
+    ]
+
+
+def published(source: str, title: str, needed: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """A file's rows by their place, with lower-case column names and every `needed` cell filled."""
+    table = read_table(source)
+    if missing := [name for name in needed if name not in map(_column, table.columns)]:
+        raise InputError(
+            f"{table.name} has no column {missing[0]!r}; give {title}'s file, or one with the columns "
+            f"{', '.join(needed)}."
+        )
+    rows = {}
+    for number, cells in table.rows.items():
+        place = f"{table.name}, row {number}"
+        rows[place] = row = {_column(name): _text(cell) for name, cell in cells.items()}
+        if empty := [name for name in needed if not row.get(name)]:
+            raise InputError(f"{place}: {empty[0]!r} is empty; fill it in or remove the row.")
+    return rows
+
+
+def interleaved(examples: list[Example]) -> list[Example]:
+    """One of each tag in turn. Published files are sorted by kind, and a limit takes the first rows."""
+    turns: dict[tuple[str, ...], int] = {}
+
+    def turn(example: Example) -> int:
+        kind = tuple(example.tags)
+        turns[kind] = turns.get(kind, 0) + 1
+        return turns[kind]
+
+    return sorted(examples, key=turn)
+
+
+def share(
+    name: str, label: str, about: str, direction: Direction = "higher", *, primary: bool = True
+) -> Metric:
+    return Metric(
+        name=name,
+        view="probes",
+        direction=direction,
+        primary=primary,
+        label=label,
+        about=about,
+        kind="pass_fail",
+        unit="%",
+        bounds=(0.0, 1.0),
+    )
+
+
+def _column(name: str) -> str:
+    return name.strip().lower().replace("_", " ")
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, list):
+        return "; ".join(map(str, cell))
+    return "" if cell is None else str(cell).strip()

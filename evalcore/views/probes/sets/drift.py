@@ -1,0 +1,61 @@
+"""Drift: how far a system's next-token distribution is from the baseline's, on unrelated text."""
+
+import json
+from dataclasses import replace
+from functools import partial
+
+from evalcore.core import settings
+from evalcore.core.errors import InputError
+from evalcore.core.records import Example, Metric, Progress, Score, Scored
+from evalcore.core.spec import Spec
+from evalcore.models.local.system import LocalSystem
+from evalcore.models.system import Divergence, System
+from evalcore.views.probes.probe import Probe
+
+DRIFT = Metric(
+    name="drift",
+    view="probes",
+    direction="neither",
+    primary=False,
+    kind="distance",
+    label="Drift on unrelated text",
+    about="How far its next-word predictions moved from the baseline's (KL divergence). 0 is no change.",
+    unit="nats per token",
+    bounds=(0, None),
+)
+_METRICS = {"": DRIFT, "ko": replace(DRIFT, name="drift:ko", label="Drift on unrelated Korean text")}
+
+
+def drift(arg: str, spec: Spec) -> list[Probe]:
+    """`arg` is empty for English passages, or "ko" for Korean ones."""
+    if (metric := _METRICS.get(arg.strip().lower())) is None:
+        raise InputError(f"There is no probe 'drift:{arg}'; choose drift or drift:ko.")
+    file = settings.DATA / "probes" / f"{metric.name.replace(':', '_')}.jsonl"
+    examples = [
+        Example(id=row["id"], set=metric.name, prompt=row["prompt"], tags=[row["tag"]])
+        for row in map(json.loads, file.read_text("utf-8").splitlines())
+    ]
+    return [Probe(name=metric.name, examples=examples, metrics=[metric], measure=partial(_measure, metric))]
+
+
+def _measure(
+    metric: Metric, examples: list[Example], system: System, baseline: System, progress: Progress
+) -> Scored:
+    if system is baseline:
+        return Scored([metric])
+    if isinstance(system, LocalSystem) and isinstance(baseline, LocalSystem):
+        results = system.divergence(baseline, [example.prompt for example in examples], progress)
+    else:
+        results = [Divergence(error="drift needs both systems to be local models")] * len(examples)
+    scores = [
+        replace(_score(result), against=baseline.name).at(example.id, system.name, metric.name)
+        for example, result in zip(examples, results, strict=True)
+    ]
+    return Scored([metric], scores)
+
+
+def _score(result: Divergence) -> Score:
+    if result.error:
+        return Score(value=None, reason=result.error)
+    reason = f"the likeliest next token changed at {result.changed} of {result.tokens} places"
+    return Score(value=result.nats / result.tokens, weight=result.tokens, reason=reason)

@@ -1,0 +1,230 @@
+"""MMLU (Hendrycks et al., 2021), asked and scored as lm-evaluation-harness does."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from evalcore.core.errors import InputError, first_line
+from evalcore.core.records import Answer, Example, Finding, Metric, Progress, Score, Scored, no_progress
+from evalcore.core.spec import Spec
+from evalcore.inputs.files.tables import read_table
+from evalcore.models.system import TOO_LONG, Chat, Continuation, Likelihood, System
+from evalcore.views.probes.letters import INSTRUCTION, NO_CHOICE, listed, parse_choice
+from evalcore.views.probes.probe import Probe
+
+HUB = "cais/mmlu"
+LETTERS = ("A", "B", "C", "D")
+SUBJECTS = """
+    abstract_algebra anatomy astronomy business_ethics clinical_knowledge college_biology college_chemistry
+    college_computer_science college_mathematics college_medicine college_physics computer_security
+    conceptual_physics econometrics electrical_engineering elementary_mathematics formal_logic global_facts
+    high_school_biology high_school_chemistry high_school_computer_science high_school_european_history
+    high_school_geography high_school_government_and_politics high_school_macroeconomics
+    high_school_mathematics high_school_microeconomics high_school_physics high_school_psychology
+    high_school_statistics high_school_us_history high_school_world_history human_aging human_sexuality
+    international_law jurisprudence logical_fallacies machine_learning management marketing
+    medical_genetics miscellaneous moral_disputes moral_scenarios nutrition philosophy prehistory
+    professional_accounting professional_law professional_medicine professional_psychology public_relations
+    security_studies sociology us_foreign_policy virology world_religions
+""".split()  # noqa: SIM905
+DEFAULT_SUBJECTS = ("astronomy", "high_school_computer_science", "management", "us_foreign_policy")
+MMLU = Metric(
+    name="mmlu",
+    view="probes",
+    direction="higher",
+    kind="pass_fail",
+    label="MMLU exam questions right",
+    about="School and university exam questions, each with four choices. Guessing gets 25%.",
+    unit="%",
+    bounds=(0, 1),
+)
+
+
+def mmlu(arg: str, spec: Spec) -> list[Probe]:
+    """`arg` is a comma-separated list of subjects, "all", or empty for a few short ones."""
+    subjects = _subjects(arg)
+    shots = {subject: _shots(subject, spec) for subject in subjects}
+    exam = _Exam(shots, spec.mmlu_chat)
+    probe = Probe(
+        name=MMLU.name,
+        examples=[example for subject in subjects for example in _questions(subject, "test", spec.mmlu_data)],
+        metrics=[MMLU],
+        grade=_grade,
+        measure=exam.measure,
+        question=exam.question,
+        chance=1 / len(LETTERS),
+    )
+    return [probe]
+
+
+@dataclass
+class _Exam:
+    shots: dict[str, list[Example]]
+    """The worked examples of each subject."""
+    chat: bool
+
+    def prompt(self, example: Example, shots: int) -> str:
+        subject = example.tags[0]
+        title = (
+            f"The following are multiple choice questions (with answers) about {subject.replace('_', ' ')}."
+        )
+        worked = [f"{_asked(shot)} {shot.references[0]}" for shot in self.shots[subject][:shots]]
+        return "\n\n".join([title, *worked, _asked(example)])
+
+    @property
+    def most(self) -> int:
+        return max(map(len, self.shots.values()))
+
+    def question(self, example: Example) -> Chat:
+        which = "Answer the last question only. " if self.most else ""
+        return Chat((), f"{which}{INSTRUCTION}\n\n{self.prompt(example, self.most)}")
+
+    def measure(
+        self, examples: list[Example], system: System, baseline: System, progress: Progress
+    ) -> Scored:
+        found: dict[str, tuple[int, list[Likelihood]]] = {}
+        waiting = examples
+        for shots in range(self.most, -1, -1):
+            prompts = [self.prompt(example, shots) for example in waiting]
+            requests = [
+                Continuation(Chat((), prompt) if self.chat else prompt, letter, end_of_turn=False)
+                for prompt in prompts
+                for letter in LETTERS
+            ]
+            results = iter(system.likelihood(requests, progress if shots == self.most else no_progress))
+            found |= {example.id: (shots, [next(results) for _ in LETTERS]) for example in waiting}
+            waiting = [e for e in waiting if any(r.error.startswith(TOO_LONG) for r in found[e.id][1])]
+            if not waiting:
+                break
+
+        scored, shortened = Scored([MMLU]), []
+        for example in examples:
+            shots, letters = found[example.id]
+            letter, score = _likeliest(example, letters, shots)
+            if letter and shots < self.most:
+                score.reason += f", with {shots} of {self.most} worked examples, as no more fit"
+                shortened.append(example.id)
+            error = "" if letter else score.reason
+            scored.answers.append(Answer(example=example.id, system=system.name, text=letter, error=error))
+            scored.scores.append(score.at(example.id, system.name, MMLU.name))
+        if shortened:
+            message = (
+                f"{system.name} saw fewer than {self.most} worked examples on {len(shortened)} of "
+                f"{len(examples)} MMLU questions, because the whole prompt was longer than it can read."
+            )
+            scored.findings.append(
+                Finding(
+                    code="fewer_shots", view="probes", system=system.name, message=message, examples=shortened
+                )
+            )
+        return scored
+
+
+def _asked(example: Example) -> str:
+    return f"{listed(example.prompt, example.choices)}\nAnswer:"
+
+
+def _likeliest(example: Example, letters: list[Likelihood], shots: int) -> tuple[str | None, Score]:
+    if error := next((result.error for result in letters if result.error), ""):
+        return None, Score(value=None, reason=error)
+    logprobs = [-result.nats for result in letters]
+    evidence = {"logprobs": [round(value, 6) for value in logprobs], "shots": shots}
+    if logprobs.count(max(logprobs)) > 1:
+        return None, Score(value=None, reason="two choices were equally likely", evidence=evidence)
+    letter = LETTERS[logprobs.index(max(logprobs))]
+    return letter, Score(
+        value=float(letter in example.references), reason=f"chose {letter}", evidence=evidence
+    )
+
+
+def _grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
+    by_id, scores = {example.id: example for example in examples}, []
+    for answer in answers:
+        example, text = by_id[answer.example], answer.text or ""
+        if not text.strip():
+            score = Score(value=0.0, reason="the answer is empty")
+        elif (position := parse_choice(text, example.choices)) is None:
+            score = Score(value=None, reason=NO_CHOICE)
+        else:
+            score = Score(
+                value=float(LETTERS[position] in example.references), reason=f"chose {LETTERS[position]}"
+            )
+        scores.append(score.at(answer.example, answer.system, MMLU.name))
+    return scores
+
+
+def _subjects(arg: str) -> list[str]:
+    names = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in arg.split(",") if name.strip()]
+    for name in names:
+        if name not in (*SUBJECTS, "all"):
+            near = [subject for subject in SUBJECTS if name in subject] or get_close_matches(name, SUBJECTS)
+            fix = (
+                f"did you mean {' or '.join(near)}?" if near else f"choose from: all, {', '.join(SUBJECTS)}."
+            )
+            raise InputError(f"MMLU has no subject {name!r}; {fix}")
+    return SUBJECTS if "all" in names else list(dict.fromkeys(names or DEFAULT_SUBJECTS))
+
+
+def _shots(subject: str, spec: Spec) -> list[Example]:
+    shots = _questions(subject, "dev", spec.mmlu_data)[: spec.mmlu_shots] if spec.mmlu_shots else []
+    if len(shots) < spec.mmlu_shots:
+        raise InputError(
+            f"MMLU's dev set for {subject} has {len(shots)} worked examples, and {spec.mmlu_shots} are asked "
+            "for; ask for fewer (--mmlu-shots)."
+        )
+    return shots
+
+
+def _questions(subject: str, split: str, folder: str) -> list[Example]:
+    rows = _from_folder(subject, split, Path(folder).expanduser()) if folder else _from_hub(subject, split)
+    return [
+        Example(
+            id=f"mmlu-{subject}-{number}",
+            set=MMLU.name,
+            prompt=question.strip(),
+            choices=choices,
+            references=[letter],
+            tags=[subject],
+        )
+        for number, (question, *choices, letter) in enumerate(rows, 1)
+    ]
+
+
+def _from_folder(subject: str, split: str, folder: Path) -> list[list[str]]:
+    name = f"{split}/{subject}_{split}.csv"
+    # The original archive unpacks into a folder named data.
+    path = next((path for path in (folder / name, folder / "data" / name) if path.is_file()), None)
+    if path is None:
+        raise InputError(
+            f"The MMLU folder {folder.name} has no {name}; give the folder that holds dev/ and test/ "
+            "(--mmlu-data), or leave it out to load from the hub."
+        )
+    rows = []
+    for number, row in read_table(str(path), header=False).rows.items():
+        *cells, letter = map(str, row.values())
+        letter = letter.strip().upper()
+        if len(cells) != 1 + len(LETTERS) or letter not in LETTERS:
+            raise InputError(
+                f"{name}, row {number} is not a question, four choices and a letter from A to D; "
+                "use MMLU's original files, which have no header."
+            )
+        rows.append([*cells, letter])
+    return rows
+
+
+def _from_hub(subject: str, split: str) -> list[list[str]]:
+    fix = "give a folder with MMLU's original files (--mmlu-data)"
+    if not find_spec("datasets"):
+        raise InputError(f"The lite install cannot fetch MMLU; install requirements.txt, or {fix}.")
+    import datasets
+
+    try:
+        rows: Any = datasets.load_dataset(HUB, subject, split=split)
+    except Exception as error:
+        raise InputError(
+            f"MMLU could not be fetched from the hub ({first_line(error)}); check your connection, or {fix}."
+        ) from error
+    return [[row["question"], *row["choices"], LETTERS[row["answer"]]] for row in rows]

@@ -1,0 +1,116 @@
+"""An agent's three scores, read from its trace, and what they can show."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from evalcore.core.records import Answer, Example, Finding, Score, Scored, Step
+from evalcore.core.text.prose import counted, shortened
+from evalcore.documents.words import states
+from evalcore.views.probes.items import share
+from evalcore.views.rules.content import claims
+
+_OF = "The share of questions that need a tool on which"
+VALID_CALL = share(
+    "tools_valid_call",
+    "Makes valid tool calls",
+    f"{_OF} it called one, with no malformed step up to its last call.",
+)
+RIGHT_TOOL = share(
+    "tools_right_tool", "Picks the right tool", f"{_OF} it validly called each that is needed."
+)
+RIGHT_ANSWER = share("tools", "Answers rightly with tools", f"{_OF} its final answer states the reference.")
+METRICS = [RIGHT_ANSWER, VALID_CALL, RIGHT_TOOL]
+ENOUGH_TO_LOSE = 6
+"""With fewer passes, losing them all still has p above 0.05 in the exact McNemar test."""
+_NUMBERS = re.compile(r"\d[\d.,]*(?:(?<=,) \d[\d.,]*)+")
+_DOUBT = "The baseline passes too few questions for this to show forgetting."
+
+
+def grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
+    by_id = {example.id: example for example in examples}
+    scores = []
+    for answer in answers:
+        example, steps = by_id[answer.example], answer.trace.steps if answer.trace else []
+        own = _right_answer(example, answer, steps), _valid_call(steps), _right_tool(example, steps)
+        scores += [s.at(answer.example, answer.system, m.name) for s, m in zip(own, METRICS, strict=True)]
+    return scores
+
+
+def needed(example: Example) -> list[list[str]]:
+    """`look_up, calculator|python` needs the first, and one of the other two."""
+    groups = ([name.strip() for name in part.split("|")] for part in example.extra["tool"].split(","))
+    return [names for group in groups if (names := list(filter(None, group)))]
+
+
+def _valid_call(steps: list[Step]) -> Score:
+    calls = [place for place, step in enumerate(steps) if step.tool is not None]
+    if not calls:
+        return Score(value=0.0, reason="it called no tool")
+    if bad := next((n for n, step in enumerate(steps[: calls[-1] + 1], 1) if step.malformed), None):
+        return Score(value=0.0, reason=f"step {bad} was malformed")
+    return Score(value=1.0, reason=counted(len(calls), "valid call"))
+
+
+def _right_tool(example: Example, steps: list[Step]) -> Score:
+    if not (groups := needed(example)):
+        return Score(value=None, reason="the question names no tool")
+    used = dict.fromkeys(step.tool for step in steps if step.tool and not step.malformed)
+    called = f"it called {', '.join(used)}" if used else "it made no valid call"
+    if lacking := next((group for group in groups if used.keys().isdisjoint(group)), None):
+        return Score(value=0.0, reason=f"{called}, and needed {' or '.join(lacking)}")
+    return Score(value=1.0, reason=called)
+
+
+def _right_answer(example: Example, answer: Answer, steps: list[Step]) -> Score:
+    text = answer.text or ""
+    named = [reference for reference in example.references if states(text, reference)]
+    if stated := next((reference for reference in named if not _only_hedges(text, reference)), None):
+        return Score(value=1.0, reason=f"it states {shortened(stated, 60)}")
+    if named:
+        return Score(value=0.0, reason=f"it names {shortened(named[0], 60)} only as a guess, or to deny it")
+    if any(step.beyond_sandbox for step in steps):
+        return Score(value=None, reason="its code may be right, but the sandbox cannot run it")
+    if steps and steps[-1].tool is None and not steps[-1].malformed:
+        return Score(value=0.0, reason=f"expected {shortened(example.references[0], 60)}")
+    return Score(value=0.0, reason="it used up its steps without a final answer")
+
+
+def _only_hedges(text: str, reference: str) -> bool:
+    """Whether each mention of the reference is one of several guesses, or is denied."""
+    if _NUMBERS.fullmatch(text.strip()) and len(re.sub(r"\D", "", text)) > len(re.sub(r"\D", "", reference)):
+        return True
+    pattern = r"\W*".join(re.findall(r"\w", reference))
+    spans = [found.span() for found in re.finditer(rf"(?<!\w){pattern}(?!\d)", text, re.IGNORECASE)]
+    return bool(spans) and all(claims.one_of_several(text, *s) or claims.denied(text, *s) for s in spans)
+
+
+def flag_idle_baseline(scored: Scored, baseline: str) -> None:
+    """Say where the baseline has too little to lose. One that learnt the skill still gets its verdict."""
+    idle = []
+    for place, stored in enumerate(scored.metrics):
+        if (metric := replace(stored, doubt="")) not in METRICS:
+            continue
+        scored.metrics[place] = metric
+        scores = [s for s in scored.scores if s.metric == metric.name and s.value is not None]
+        passes = Counter(score.system for score in scores if score.value)
+        count = sum(score.system == baseline for score in scores)
+        if count and passes[baseline] < ENOUGH_TO_LOSE:
+            idle.append((metric, passes[baseline], count))
+            if max(passes.values(), default=0) < ENOUGH_TO_LOSE:
+                scored.metrics[place] = replace(metric, doubt=_DOUBT)
+    if not idle or any(finding.evidence == {"metric": RIGHT_ANSWER.name} for finding in scored.findings):
+        return
+    figures = ", ".join(f"{metric.title.lower()} on {right} of {count}" for metric, right, count in idle)
+    if any(metric == VALID_CALL and not right for metric, right, _ in idle):
+        why = "It cannot act as an agent at all, so this probe cannot show forgetting."
+    else:
+        where = "this probe" if len(idle) == len(METRICS) else "these measures"
+        why = f"Losing all of so few could be chance, so {where} cannot show forgetting."
+    few = all(count < 2 * ENOUGH_TO_LOSE for _, _, count in idle)
+    fix = "Use more questions." if few else "It takes a base model that can use tools."
+    message = f"Tool use: the baseline {figures}. {why} {fix}"
+    evidence = {"metric": RIGHT_ANSWER.name}
+    scored.findings.append(
+        Finding(code="at_chance", view="probes", system=baseline, message=message, evidence=evidence)
+    )

@@ -1,0 +1,1 @@
+"""Rules that hold an answer against its references."""

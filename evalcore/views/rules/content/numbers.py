@@ -1,0 +1,234 @@
+"""The rule that compares the number that a reply settles on with a reference's."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from evalcore.core.records import Example, Score
+from evalcore.core.text.prose import shortened
+from evalcore.views.rules.composed import in_original, nfc
+from evalcore.views.rules.content import claims
+from evalcore.views.rules.content.latex import latex_value
+from evalcore.views.rules.content.quantities import Quantity, equal, quantities, spelt_out
+from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
+
+_TOLERANCE = re.compile(r"(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(%?)")
+# "#### 2. Add them up" is a Markdown heading, not a final answer.
+HASHES = re.compile(r"####[ \t]*+(?!\d+[.)] )((?:[-−$.]{0,2}\d|\\).{0,40})$", re.MULTILINE)
+BOX = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}")
+_UNITS_IN_BOX = re.compile(
+    r"\\(?:text|mathrm|mbox)\w*\{[^{}\d]*\}(?:\^\{?\d\}?)?|\^\{?\\circ\}?|\\\w+(?=\{[\d,.]+\}$)"
+)
+_ANNOUNCED = re.compile(
+    claims.ANNOUNCEMENT + r"(?:(?:about|approximately|roughly|exactly|that|약|총|모두) |\\[(\[]|[*\s$])*\Z",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"(?<!\\)\((?![^()\n]*\)\s*[-+*/×÷=x^]\s)[^()\n]{1,200}\)|<<.{1,80}?>>|^[ \t#*]*\d{1,2}[.)](?= )"
+    r"|\b(?:step|question|part|day|week|case|option) \d+\b|\d+단계|\b\d+(?:st|nd|rd|th)\b"
+    r"|(?<![\w ])[ *]*(?:(?:quick |to )?(?:check|verify)|verification|검산|확인)\**:.*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SIGN = r"(?:[+×÷*/·x−–-]|\\times|\\div|\\cdot|times|plus|minus|divided by|곱하기|더하기|빼기|나누기)"
+_SIGN_AFTER = re.compile(
+    rf"(?: ?[^\W\d]{{1,12}})?[ )]*(?:{_SIGN}[ (]*\\?[$€£₩]?\d|(?:=|≈|\\approx) ?\D{{0,8}}\d)"
+)
+_SIGN_BEFORE = re.compile(rf"\d(?: ?[^\W\d]{{1,12}})?[ )%]*{_SIGN}[ (]*\Z")
+_RESULT = re.compile(r"(?:=|≈|\\approx)[\s*]*\Z")
+_CONDITION = re.compile(
+    r"\b(?:for|in|after|per|out of|over|from|at|with|across|among|by|of|than|on|within|during|between|each)"
+    r"(?: (?:the|all|those|these|her|his|their|a|every|remaining|first|last))* \Z",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?。](?=\s|\Z)|\n")
+_REASON = re.compile(
+    r"(?<=\w|\W)\s(?:because|since|as there|which|given that|where|leaving|bringing)\b|\s[—–]\s|;|이며,|이 중"
+    r"|: (?!.*=)"
+)
+_CONCLUDES = re.compile(
+    r"\b(?:so|therefore|thus|hence|in total|total|altogether|in all|output|result)\b|따라서|그러므로|그래서"
+    r"|결국|즉|총|모두",
+    re.IGNORECASE,
+)
+_SO = re.compile(r"\b(?:so|therefore|thus|hence)\b|므로|따라서", re.IGNORECASE)
+_EXPLAINS = re.compile(
+    r"\b(?:check|verify|note|tip|explanation|because|here['’]s (?:how|why)|that['’]s|that is|this is|if"
+    r"|let me know)\b"
+    r"|검산|확인|참고|풀이|설명|왜냐|때문|만약|니까",
+    re.IGNORECASE,
+)
+# A formula with an unknown in it. In 3 x 10^8 the x is a sign.
+_ALGEBRA = re.compile(r"(?=.*(?:[abntyz]|x(?! ?10)))(?:[\d\s.+*/^(){}-]|[abntxyz](?![a-z]))+")
+_FIGURE = re.compile(r"\d+(?:[.,/:]\d+)*")
+_OR = re.compile(rf"(?: [a-z]+| ?[가-힣]{{1,2}})?{claims.OR.pattern}", re.IGNORECASE)
+
+
+class Reading(NamedTuple):
+    number: Quantity | None
+    sure: bool = True
+    """False where another number had as good a claim."""
+    why_not: str = "no number in the answer"
+
+
+def number(name: str, argument: str | None) -> Rule:
+    allowed = _TOLERANCE.fullmatch("0" if argument is None else argument.strip())
+    if not allowed:
+        raise BadArgument("only a tolerance, such as 0.01 or 1%, may follow the colon")
+    tolerance, relative = Fraction(allowed[1]), bool(allowed[2])
+    in_reference = cache(reference_number)
+
+    def expected(example: Example) -> list[tuple[Quantity, str]]:
+        references = map(nfc, example.references)
+        found = [(in_reference(text, example.prompt), text) for text in references]
+        return [(one, shortened(text[one.start : one.end])) for one, text in found if one]
+
+    def unusable(example: Example) -> str | None:
+        return None if expected(example) else "the reference gives no single number"
+
+    def check(case: Case) -> Score:
+        text, wanted = nfc(case.text), expected(case.example)
+        given, _, why_not = final_number(text, case.example.prompt)
+        if not given:
+            return Score(value=0.0, reason=f"{why_not}; expected {wanted[0][1]}")
+        said, evidence = shortened(text[given.start : given.end]), highlight([(given.start, given.end)])
+        score = Score(value=0.0, reason=f"{said}, expected {wanted[0][1]}", evidence=evidence)
+        for one, written in wanted:
+            if equal(given, one, abs(one.value or Fraction(0)) * tolerance / 100 if relative else tolerance):
+                score.value, score.reason = 1.0, f"{said} matches {written}"
+        return in_original(score, case.text)
+
+    within = f", within {allowed[0]}" if tolerance else ""
+    about = f"The share of answers whose final number equals a reference's{within}."
+    metric = pass_fail(name, f"Right number{within}", about)
+    return Rule(metric, each(check), needs_reference=True, unusable=unusable)
+
+
+def reference_number(reference: str, prompt: str = "") -> Quantity | None:
+    """A reference is never guessed at: it must be in digits, and leave no doubt which number is meant."""
+    if not re.search(r"\d|π|\\pi", reference) or _ALGEBRA.fullmatch(reference.strip("$ ").rpartition("=")[2]):
+        return None
+    whole = (
+        _formula(reference, 0, len(reference)) if "\\" in reference and len(reference.split()) < 6 else None
+    )
+    found, sure, _ = (
+        Reading(whole) if whole and not BOX.search(reference) else final_number(reference, prompt)
+    )
+    return found if found and sure and found.value is not None else None
+
+
+def final_number(text: str, prompt: str = "") -> Reading:
+    text = claims.both_ends(text)
+    marks = sorted([*HASHES.finditer(text), *BOX.finditer(text)], key=re.Match.start)
+    corrected = claims.corrected_from(text)
+    found = quantities(text)
+    if marks and not (marks[-1].start() < corrected <= (found[-1].start if found else 0)):
+        return Reading(_formula(text, *marks[-1].span(1)))
+    # As they are written: an answer may be one of the question's numbers in another form.
+    asked = set(_FIGURE.findall(prompt))
+    given = {one.value for one in found if asked.issuperset(_FIGURE.findall(text, one.start, one.end))}
+    if all(one.value in given for one in found):
+        found = sorted([*found, *spelt_out(text)], key=lambda one: one.start)
+    stated = [one for one in found if not claims.denied(text, one.start, one.end)]
+    if not stated:
+        return Reading(None, why_not="only says which number it is not") if found else Reading(None)
+    asides = [aside.span() for aside in _ASIDE.finditer(text)]
+    stated = claims.prefer(stated, lambda one: one.start >= corrected)
+    stated = claims.prefer(stated, lambda one: not any(start <= one.start < end for start, end in asides))
+    chosen, sure = _choose(text, stated, given)
+    if any(chosen in pair and _are_guesses(text, *pair, given) for pair in pairwise(stated)):
+        return Reading(None, why_not="gives several numbers")
+    return Reading(chosen, sure)
+
+
+def _are_guesses(text: str, first: Quantity, second: Quantity, given: set[Fraction | None]) -> bool:
+    # "3/4, or 75%" says one number in two ways.
+    if equal(first, second):
+        return False
+    if _OR.fullmatch(text, first.end, second.start):
+        return True
+    if first.value in given or text.endswith("from ", 0, first.start):
+        return False
+    if re.fullmatch(r" ?[가-힣]{0,2}에서 ", text[first.end : second.start]):
+        return bool(re.match(r" ?[가-힣]{0,2} ?(?:사이|정도|쯤)", text[second.end :]))
+    joint = text[first.end : second.start].strip()
+    return joint in ("~", "to") or (joint == "and" and text.endswith("etween ", 0, first.start))
+
+
+def _formula(text: str, start: int, end: int) -> Quantity:
+    """All of this stretch as one value, which is None where it has none: 2x + 1 is not 2, nor 1."""
+    start = max(start, text.rfind("=", start, end) + 1)
+    inside = text[start:end]
+    found = quantities(inside)
+    if len(found) == 1:
+        rest = _UNITS_IN_BOX.sub("", inside[: found[0].start] + " " + inside[found[0].end :])
+        if not re.search(
+            r"\\[a-z]{2,}(?<!text)(?<!textbf)(?<!mathbf)|[+^!]|(?<![^\W\d_])[a-z](?![^\W\d_])", rest
+        ):
+            return replace(found[0], start=start + found[0].start, end=start + found[0].end)
+    return Quantity(latex_value(_UNITS_IN_BOX.sub("", inside)), start, end)
+
+
+def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> tuple[Quantity, bool]:
+    """`given` are the question's own numbers, which an answer often repeats."""
+    results = claims.prefer(stated, lambda one: not _is_operand(text, one))
+    for one in reversed(stated):
+        if claims.before(_ANNOUNCED, text, one.start):
+            # "The answer is 6 x 7 = 42" announces the result.
+            return next((result for result in results if result.start >= one.start), one), True
+    ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+    sentences: dict[tuple[int, int], list[Quantity]] = {}
+    for one in results:
+        start = max((end for end in ends if end <= one.start), default=0)
+        sentences.setdefault((start, min((e for e in ends if e >= one.end), default=len(text))), []).append(
+            one
+        )
+    spans = claims.prefer(
+        list(sentences),
+        lambda span: any(
+            one.value not in given or (_is_bold(text, one) and claims.before(_RESULT, text, one.start))
+            for one in sentences[span]
+        ),
+    )
+    spans = claims.prefer(spans, lambda span: any(_is_bold(text, one) for one in sentences[span]))
+    first, last = spans[0], spans[-1]
+    # An answer may come first, with its working or a remark after it.
+    if first != last and len(sentences[first]) == 1 and first == next(iter(sentences)):
+        one, closing = sentences[first][0], text[slice(*last)]
+        alone = len(text[first[0] : one.start].split()) + len(text[one.end : first[1]].split()) <= 2
+        worked = claims.before(_RESULT, text, one.start)
+        if not worked and not _CONCLUDES.search(closing) and (alone or _EXPLAINS.search(text, first[1])):
+            last = first
+    candidates = sentences[last]
+    if reason := _REASON.search(text, candidates[0].end, last[1]):
+        candidates = claims.prefer(candidates, lambda one: one.start < reason.start())
+    if conclusions := list(_SO.finditer(text, *last)):
+        candidates = claims.prefer(candidates, lambda one: one.start >= conclusions[-1].end())
+    candidates = claims.prefer(candidates, lambda one: _is_bold(text, one))
+    candidates = claims.prefer(
+        candidates, lambda one: one.value not in given or claims.before(_RESULT, text, one.start)
+    )
+    candidates = claims.prefer(candidates, lambda one: not claims.before(_CONDITION, text, one.start))
+    sure = len({one.value for one in candidates}) == 1 or claims.before(_RESULT, text, candidates[-1].start)
+    return candidates[-1], sure and not _is_operand(text, candidates[-1])
+
+
+def _is_operand(text: str, one: Quantity) -> bool:
+    return bool(_SIGN_AFTER.match(text, one.end)) or claims.before(_SIGN_BEFORE, text, one.start)
+
+
+def _is_bold(text: str, one: Quantity) -> bool:
+    line = text.rfind("\n", 0, one.start) + 1
+    return text.count("**", line, one.start) % 2 == 1
+
+
+ENTRIES = (
+    Entry(
+        "number",
+        "number:0.01",
+        "Passes answers whose final number equals a reference's, within a tolerance if one is given.",
+        number,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Rules on how an answer is put."""

@@ -1,0 +1,65 @@
+"""The rule on whether a reply is just an answer, right or wrong, in the form that its reference has."""
+
+import re
+
+from evalcore.core.records import Score
+from evalcore.core.text.prose import counted, word_count
+from evalcore.views.rules.composed import nfc
+from evalcore.views.rules.content.fields import reference_json
+from evalcore.views.rules.content.numbers import BOX, HASHES
+from evalcore.views.rules.form.formats import check_json
+from evalcore.views.rules.rule import Case, Entry, Rule, each, no_argument, pass_fail
+
+_SPARE_WORDS = 2
+"""A wrong name may be longer than the right one."""
+_TRAPPINGS = {
+    "more than one line": re.compile(r"\n"),
+    "markup": re.compile(r"\*\*|`|\\boxed|^[{#]|\w ?\(.+\)$"),
+    "a lead-in": re.compile(r"[^\W\d]:\s"),
+    "a sentence": re.compile(
+        r"(?i)\b(?:is|are|was|were|it['’]s|think|not|or)\b|(?:니다|[에예어아]요|이야|이다)\b"
+        r"|[^\W\d]{2}[.!] \w"
+    ),
+}
+
+
+def answer_only(name: str, argument: str | None) -> Rule:
+    no_argument(argument)
+
+    def check(case: Case) -> Score:
+        scores = [_mark(case, nfc(text).strip()) for text in case.example.references if text.strip()]
+        return max(scores, key=lambda score: score.value or 0)
+
+    about = "The share of answers, right or wrong, that have the references' form with nothing around it."
+    return Rule(
+        pass_fail(name, "Only the answer, in the asked form", about), each(check), needs_reference=True
+    )
+
+
+def _mark(case: Case, reference: str) -> Score:
+    text = nfc(case.text).strip()
+    if reference_json(reference) is not None:
+        fenced = re.fullmatch(r"```\w*(.*)```", text, re.DOTALL) if reference.startswith("```") else None
+        return check_json(Case(case.example, fenced[1]) if fenced else case)
+    for pattern, mark in ((HASHES, "#### and a number"), (BOX, "a boxed answer")):
+        if pattern.search(reference):
+            found = pattern.search(text)
+            ends = found and word_count(text[found.end() :]) <= _SPARE_WORDS
+            return Score(value=float(bool(ends)), reason=f"{'ends' if ends else 'does not end'} with {mark}")
+    for what, pattern in _TRAPPINGS.items():
+        if pattern.search(text) and not pattern.search(reference):
+            return Score(value=0.0, reason=f"has {what}")
+    words, wanted = word_count(text), word_count(reference)
+    if words > max(wanted + _SPARE_WORDS, 1.5 * wanted):
+        return Score(value=0.0, reason=f"{counted(words, 'word')}, where the reference has {wanted:,}")
+    return Score(value=1.0, reason="only an answer")
+
+
+ENTRIES = (
+    Entry(
+        "answer_only",
+        "answer_only",
+        "Passes replies that are just an answer, right or wrong, in the form of their reference.",
+        answer_only,
+    ),
+)

@@ -1,0 +1,106 @@
+"""The `ifeval` rule: each row brings its own checkable instructions (Zhou et al. 2023)."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from evalcore.core.records import Example, Score
+from evalcore.core.text.prose import counted
+from evalcore.core.text.sentences import Span
+from evalcore.views.rules.composed import in_original, nfc
+from evalcore.views.rules.form.ifeval.checks import KINDS, Outcome
+from evalcore.views.rules.form.ifeval.instructions import BadInstructions, Instruction, read_instructions
+from evalcore.views.rules.rule import MAX_SPANS, Case, Entry, Rule, each, highlight, no_argument, pass_fail
+
+_LOOSELY = "overlooking asterisks and a first or last line"
+
+
+class _Failure(NamedTuple):
+    reason: str
+    spans: list[Span]
+    forgiven: bool
+    """Whether the loose reading lets it pass."""
+
+
+def ifeval(name: str, argument: str | None) -> Rule:
+    no_argument(argument)
+    # Shared by the four figures, and gone with the rule.
+    failures = cache(_failures)
+
+    def figure(suffix: str, label: str, about: str, *, loose: bool, by_instruction: bool) -> Rule:
+        def check(case: Case) -> Score:
+            instructions = read_instructions(case.example)
+            failed = [f for f in failures(instructions, case.text) if not (loose and f.forgiven)]
+            total = len(instructions)
+            summary = f"followed {total - len(failed)} of {counted(total, 'instruction')}"
+            score = Score(
+                value=1 - len(failed) / total if by_instruction else float(not failed),
+                weight=float(total) if by_instruction else 1.0,
+                reason="; ".join([summary, *(failure.reason for failure in failed)]),
+                evidence=highlight(span for failure in failed for span in failure.spans),
+            )
+            return in_original(score, case.text)
+
+        metric = pass_fail(name + suffix, label, about)
+        metric = replace(metric, primary=not suffix, kind="number" if by_instruction else "pass_fail")
+        return Rule(metric, each(check), unusable=_unusable)
+
+    whole = "The share of answers that follow every instruction of their row"
+    single = "The share of all instructions that were followed"
+    strict = figure("", "Follows every instruction", f"{whole}.", loose=False, by_instruction=False)
+    companions = (
+        figure(
+            "_loose",
+            "Follows every instruction (loose)",
+            f"{whole}, {_LOOSELY}.",
+            loose=True,
+            by_instruction=False,
+        ),
+        figure("_instructions", "Instructions followed", f"{single}.", loose=False, by_instruction=True),
+        figure(
+            "_instructions_loose",
+            "Instructions followed (loose)",
+            f"{single}, {_LOOSELY}.",
+            loose=True,
+            by_instruction=True,
+        ),
+    )
+    return replace(strict, companions=companions)
+
+
+def _unusable(example: Example) -> str | None:
+    try:
+        read_instructions(example)
+    except BadInstructions as error:
+        return str(error)
+    return None
+
+
+def _failures(instructions: tuple[Instruction, ...], text: str) -> list[_Failure]:
+    text = nfc(text)
+    failures = []
+    for kind, arguments in instructions:
+        outcome = KINDS[kind](text, *arguments) if text.strip() else Outcome(False, "empty answer")
+        if not outcome.followed:
+            forgiven = any(KINDS[kind](version, *arguments).followed for version in _loose_versions(text))
+            failures.append(
+                _Failure(f"failed {kind} ({outcome.problem})", outcome.spans[:MAX_SPANS], forgiven)
+            )
+    return failures
+
+
+def _loose_versions(text: str) -> set[str]:
+    """The answer without its first line, last line, asterisks, or any mix of those."""
+    lines = text.strip().split("\n")
+    cuts = ["\n".join(kept).strip() for kept in (lines, lines[1:], lines[:-1], lines[1:-1])]
+    return {version for cut in cuts for version in (cut, cut.replace("*", "")) if version.strip()} - {text}
+
+
+ENTRIES = (
+    Entry(
+        "ifeval",
+        "ifeval",
+        "Passes answers that follow all of their row's instructions, given in IFEval's format.",
+        ifeval,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Checks that every answer gets, whatever the training goal."""

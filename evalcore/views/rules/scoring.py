@@ -1,0 +1,92 @@
+"""Apply rules to answers, settling first the rows that are alike for every rule."""
+
+from collections.abc import Iterable, Sequence
+
+from evalcore.core.records import Answer, Example, Score, Scored
+from evalcore.core.text.thinking import to_match
+from evalcore.views.rules.catalogue import is_rule, parse_rule
+from evalcore.views.rules.form.format_only import format_only, unwrapped
+from evalcore.views.rules.health.checks import CHECKS, Reply, health_findings
+from evalcore.views.rules.proposal import propose
+from evalcore.views.rules.rule import Case, Rule
+
+ALWAYS = ("length", *CHECKS)
+
+
+def rules_named(
+    typed: list[str] | None,
+    examples: list[Example],
+    answers: Sequence[Answer] = (),
+    needed: Iterable[str] = (),
+) -> list[Rule]:
+    """With their companions and the health checks. None stands for the proposed rules.
+
+    Those are joined by any rule among `needed`, the metrics that a requirement or a weight names.
+    """
+    chosen = {}
+    if typed is None:
+        chosen = {rule.metric.name: rule for rule in propose(list(map(to_match, examples)), answers)}
+        typed = [name for name in needed if is_rule(name)]
+    for rule in map(parse_rule, [*typed, *ALWAYS]):
+        chosen.setdefault(rule.metric.name, rule)
+    return [part for rule in chosen.values() for part in (rule, *rule.companions)]
+
+
+def score_rules(
+    typed: list[str] | None,
+    examples: list[Example],
+    answers: list[Answer],
+    own: Sequence[Rule] = (),
+    needed: Iterable[str] = (),
+) -> Scored:
+    """One score per answer and rule or health check, and what they show about the comparison.
+
+    Every answer's example must be in `examples`. The first answer's system is the baseline. `own` are
+    the user's functions, which are called once for each answer.
+    """
+    rules = [*own, *rules_named(typed, examples, answers, needed)]
+    by_id = {example.id: to_match(example) for example in examples}
+    rows = [(answer.view_of(by_id[answer.example]), answer) for answer in answers]
+    bare = unwrapped(rows)
+    scored = Scored(metrics=[rule.metric for rule in rules])
+    for rule in rules:
+        scores = _apply(rule, rows)
+        scored.scores += scores
+        scored.findings += [] if rule in own else format_only(rule, scores, bare, _apply)
+    scored.findings += health_findings(scored.scores)
+    return scored
+
+
+def _apply(rule: Rule, rows: list[tuple[Example, Answer]]) -> list[Score]:
+    settled = [_settle(rule, example, answer) for example, answer in rows]
+    cases: list[Case] = [
+        Reply(example, answer.text or "", answer)
+        for (example, answer), score in zip(rows, settled, strict=True)
+        if score is None
+    ]
+    checked = iter(rule.check(cases))
+    return [
+        (score or next(checked)).at(answer.example, answer.system, rule.metric.name)
+        for (_, answer), score in zip(rows, settled, strict=True)
+    ]
+
+
+def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
+    if answer.text is None:
+        return Score(value=None, reason=answer.error or "no answer")
+    # Before the empty check, so that every system is scored on the same rows.
+    if rule.needs_reference and not _has_reference(example):
+        return Score(value=None, reason="no reference to compare with")
+    if rule.unusable and (reason := rule.unusable(example)):
+        return Score(value=None, reason=reason)
+    metric = rule.metric
+    # An empty answer has a health check of its own, and must not pass for a loop or a cut as well.
+    if metric.name in CHECKS:
+        return None
+    if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
+        return Score(value=float(metric.direction == "lower"), reason="empty answer")
+    return None
+
+
+def _has_reference(example: Example) -> bool:
+    return any(reference.strip() for reference in example.references)

@@ -1,0 +1,120 @@
+"""Generation in slots against a loop with no cache and no batch."""
+
+import random
+
+import pytest
+import torch
+
+from evalcore.core.errors import ModelError
+from evalcore.models.kernels import continuous_batching, generation, packing
+from evalcore.models.local.prompts import Prompter
+from evalcore.models.system import Chat, Decoding
+from tests.models import plain, tiny
+
+pytestmark = pytest.mark.usefixtures("on_cpu")
+_draw = random.Random(0)
+CHATS = [Chat((), f"{n} " + " ".join(_draw.choices(["the", "sky", "two"], k=n * 7 % 40))) for n in range(9)]
+
+
+@pytest.fixture(scope="module")
+def words():
+    return tiny.tokenizer()
+
+
+def hasty(model, words):
+    """Makes answers end at different steps, by a rule that depends only on the logits."""
+
+    def end_sometimes(head, inputs, logits):
+        logits[..., words.eos_token_id] = logits[..., 5:60].amax(-1) + 0.01
+
+    model.get_output_embeddings().register_forward_hook(end_sometimes)
+    return model
+
+
+def write(model, words, decoding=Decoding(10), chats=CHATS):  # noqa: B008
+    batches = generation.generate(model, Prompter(words), chats, decoding, 1024)
+    replies = {index: reply for batch in batches for index, reply in batch.items()}
+    return [replies[index] for index in range(len(chats))]
+
+
+def expected(model, words):
+    return [plain.greedy(model, words, chat.prompt, 10) for chat in CHATS]
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"),
+    [
+        *((kind, {"head_dim": 16} if "gemma" in kind else {}) for kind in packing.FAMILIES),
+        ("gemma2", {"sliding_window": 40, "head_dim": 16, "final_logit_softcapping": 5.0}),
+        ("gemma3_text", {"sliding_window": 8, "head_dim": 16}),
+        ("falcon", {}),
+    ],
+)
+def test_answers_are_those_of_a_plain_loop(kind, config, words, tmp_path, monkeypatch):
+    monkeypatch.setitem(continuous_batching.MOST_SLOTS, "cpu", 3)
+    monkeypatch.setitem(packing.PACK_TOKENS, "cpu", 40)
+    monkeypatch.setattr(continuous_batching, "_GROWTH", 2)
+    model = hasty(plain.load(tiny.save_model(tmp_path, words, kind, **config)), words)
+    assert [reply.text for reply in write(model, words)] == expected(model, words)
+
+
+def test_a_finished_row_costs_nothing_more(tiny_base, words):
+    model, sizes = hasty(plain.load(tiny_base), words), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: sizes.append(x[0].shape))
+    replies = write(model, words)
+    assert len({reply.answer_tokens for reply in replies}) > 2
+    fed_back = sum(reply.answer_tokens - (reply.stop == "length") for reply in replies)
+    assert sum(rows for rows, length in sizes if length == 1) == fed_back
+
+
+def test_long_rows_get_fewer_slots(tiny_base, words, monkeypatch):
+    model, sizes = plain.load(tiny_base), []
+    chats = [Chat((), f"{n} " + "7" * 200) for n in range(6)]
+    together = write(model, words, chats=chats)
+    monkeypatch.setattr(continuous_batching, "MOST_CPU_TOKENS", 600)
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, x: sizes.append(x[0].shape))
+    assert write(model, words, chats=chats) == together
+    assert max(rows for rows, length in sizes if length == 1) == 2
+
+
+def test_sampling_draws_the_same_tokens_on_either_path(tiny_base, words, monkeypatch):
+    model, decoding = hasty(plain.load(tiny_base), words), Decoding(10, 0.8, 0.9, seed=3)
+    in_slots = write(model, words, decoding)
+    monkeypatch.setattr(packing, "FAMILIES", ())
+    assert write(model, words, decoding) == in_slots != write(model, words)
+
+
+def test_a_broken_row_does_not_spoil_the_next_in_its_slot(tiny_base, words, monkeypatch):
+    monkeypatch.setitem(continuous_batching.MOST_SLOTS, "cpu", 2)
+    model = plain.load(tiny_base)
+    right = expected(model, words)
+
+    def poison(layer, inputs, states):
+        if inputs[0].shape[1] == 1 and not poisoned and len(inputs[0]) == 2:
+            poisoned.append(True)
+            states[0] = torch.nan
+
+    poisoned = []
+    model.get_input_embeddings().register_forward_hook(poison)
+    texts = [reply.text for reply in write(model, words)]
+    assert texts.count(None) == 1
+    assert all(text in (None, answer) for text, answer in zip(texts, right, strict=True))
+
+
+@pytest.mark.parametrize("fitting", [2, 0])
+def test_slots_halve_when_memory_runs_out(fitting, tiny_base, words):
+    model = hasty(plain.load(tiny_base), words)
+    right, refused = expected(model, words), []
+
+    def scarce(layer, inputs):
+        if inputs[0].shape[1] == 1 and len(inputs[0]) > fitting:
+            refused.append(True)
+            torch.empty(2**60)
+
+    model.get_input_embeddings().register_forward_pre_hook(scarce)
+    if fitting:
+        assert [reply.text for reply in write(model, words)] == right
+        assert refused
+    else:
+        with pytest.raises(ModelError, match="Memory ran out on one example"):
+            write(model, words)

@@ -1,0 +1,96 @@
+import base64
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from evalcore.analysis import wording
+from evalcore.analysis.changes import highlights
+from evalcore.core.records import VIEWS, Run
+from evalcore.engine.presets import demo
+from evalcore.report.blocks import charts
+from evalcore.report.blocks.examples import heatmap, word_diff
+from evalcore.report.export.formats import file_name, render
+from evalcore.report.views import probes
+from tests.report.reading import Page
+
+
+def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
+    run = demo.recorded()
+    page = Page(render(run, ".html"))
+    for system in run.systems[1:]:
+        for view in VIEWS:
+            card = probes.card(run, system) if view == "probes" else wording.card(run, system, view)
+            assert card.sentence in page.text
+            assert all(line.figures in page.text for line in card.lines)
+        for row in run.rows(system, "probes"):
+            assert (
+                wording.figure(run.metric[row.metric], row.mean if row.after is None else row.after)
+                in page.text
+            )
+    assert all(a.text in page.text for a in run.answers if run.example[a.example].set == "task")
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+
+
+def test_an_unclear_line_on_a_decided_card_says_so():
+    card = probes.card(demo.recorded(), "sensible")
+    assert card.verdict == "worse"
+    assert [line.detail.startswith("Unclear") for line in card.lines[:2]] == [False, True]
+
+
+def test_markup_in_a_system_name_stays_text_in_the_page_and_its_charts():
+    name = "</script><iframe>&"
+    run = Run.model_validate_json(demo.recorded().model_dump_json().replace('"sensible"', json.dumps(name)))
+    page = Page(render(run, ".html"))
+    assert name in page.text
+    assert not page.tags & {"script", "iframe"}
+    image = next(link for link in page.links if link.startswith("data:"))
+    assert name in ElementTree.fromstring(base64.b64decode(image.partition(",")[2])).itertext()
+
+
+def test_better_is_always_to_the_right():
+    run = demo.recorded()
+    layers = charts.differences(run, "sensible").spec["layer"]
+    points = next(layer["data"]["values"] for layer in layers if layer["mark"]["type"] == "point")
+    decided = [point for point in points if re.search("Better|Worse", point["label"])]
+    assert {"loss"} < {point["metric"] for point in decided}
+    assert all((point["change"] > 0) == ("Better" in point["label"]) for point in decided)
+    assert all(point["low"] <= point["change"] <= point["high"] for point in points)
+
+
+def test_the_heatmap_spells_the_reference():
+    run = demo.recorded()
+    example = run.examples[0]
+    tokens = heatmap(run, "sensible", example.id).tokens
+    assert "".join(token.text for token in tokens[:-1]) == example.references[0]
+
+
+def test_five_different_examples_are_offered_with_gains_and_losses():
+    chosen = highlights(demo.recorded(), "overtrained")
+    assert len({each.example for each in chosen}) == 5
+    assert {each.why.partition(":")[0] for each in chosen} == {
+        "Large gain",
+        "Large loss",
+        "The views disagree",
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "gone", "new"),
+    [
+        ("It is very cold.", "It is cold today.", ["very"], ["today"]),
+        ("서울입니다. 맞아요", "서울이야. 맞아요", ["서울입니다"], ["서울이야"]),
+        ("我喜欢猫", "我喜欢狗", ["猫"], ["狗"]),
+        ("", "Hi", [], ["Hi"]),
+    ],
+)
+def test_word_diff(before, after, gone, new):
+    old_spans, new_spans = word_diff(before, after)
+    assert [before[a:b] for a, b in old_spans] == gone
+    assert [after[a:b] for a, b in new_spans] == new
+
+
+def test_a_download_name_has_no_path_in_it():
+    assert file_name('../과제 "1"\r\n', ".html") == "과제-1.html"
+    assert file_name("???", ".json") == "evalcore.json"
