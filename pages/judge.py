@@ -1,4 +1,4 @@
-from evalcore.report.sections import sections
+from evalcore.report.views.drawing import tags
 from evalcore.ui.draw import draw
 from evalcore.ui.results.judging import judge_again
 from evalcore.ui.results.pages import browse, introduce, show_results
@@ -10,4 +10,4 @@ run, system = introduce("judge")
 judge_again(run)
 show_results(run, system, "judge")
 browse(run, system, "judge")
-draw(*built(sections.tags, run, system, "judge"))
+draw(*built(tags, run, system, "judge"))

@@ -4,7 +4,9 @@ from evalcore.analysis.changes import ranked
 from evalcore.report.blocks import curves
 from evalcore.report.blocks.examples import loss_measure
 from evalcore.report.blocks.kinds import Heading
-from evalcore.report.sections import sections
+from evalcore.report.sections.view import results
+from evalcore.report.views.drawing import metrics_of, tags
+from evalcore.report.views.loss import heatmaps, token_gains, with_prompt
 from evalcore.ui.draw import draw
 from evalcore.ui.results.pages import introduce, paged
 from evalcore.ui.results.selection import built
@@ -14,15 +16,15 @@ from evalcore.views.loss.measure import LOSS
 
 signed_in()
 run, system = introduce("loss")
-measured = sections.metrics_of(run, "loss")
+measured = metrics_of(run, "loss")
 if measured:
-    draw(*built(sections.results, run, system, "loss"))
+    draw(*built(results, run, system, "loss"))
 draw(*built(curves.training_curves, run, system))
 offer_upload(run, system)
 if not measured:
     st.stop()
 if LOSS.name in run.metric and st.toggle("What if the prompt were scored too?"):
-    draw(*sections.with_prompt(run, system))
+    draw(*with_prompt(run, system))
 
 if system != run.baseline and LOSS.name in run.metric:
     draw(Heading("What tuning did to each token"))
@@ -31,6 +33,6 @@ if system != run.baseline and LOSS.name in run.metric:
     order = st.segmented_control(
         "Order", list(orders), default=next(iter(orders)), required=True, label_visibility="collapsed"
     )
-    paged(orders[order], lambda ids: sections.heatmaps(run, system, ids), 3)
-    draw(*built(sections.token_gains, run, system))
-draw(*built(sections.tags, run, system, "loss"))
+    paged(orders[order], lambda ids: heatmaps(run, system, ids), 3)
+    draw(*built(token_gains, run, system))
+draw(*built(tags, run, system, "loss"))

@@ -3,8 +3,8 @@ import streamlit as st
 from evalcore.engine.presets import demo
 from evalcore.report.blocks.kinds import Text
 from evalcore.report.export.formats import file_name, render
-from evalcore.report.sections import sections
 from evalcore.report.sections.method import method
+from evalcore.report.sections.overview import overview
 from evalcore.store import ratings
 from evalcore.ui import work
 from evalcore.ui.draw import draw, showing_errors
@@ -31,6 +31,6 @@ if compute:
     with showing_errors():
         work.start(demo.demo_spec(full=True) if run.id == demo.RECORDED_ID else demo.recorded_spec(run.id))
 
-draw(*built(sections.overview, run, system))
+draw(*built(overview, run, system))
 with st.expander("How this run was made"):
     draw(*method(run))

@@ -1,5 +1,5 @@
 from evalcore.classroom import ungraded
-from evalcore.report.sections import sections
+from evalcore.report.views.drawing import tags
 from evalcore.ui.draw import draw
 from evalcore.ui.results.pages import browse, introduce, show_results
 from evalcore.ui.results.rule_editor import edited
@@ -14,4 +14,4 @@ show_results(run, system, "rules")
 browse(run, system, "rules")
 if run is stored and not is_copy() and ungraded.may_change(who, run.id):
     spot_check(run, system)
-draw(*built(sections.tags, run, system, "rules"))
+draw(*built(tags, run, system, "rules"))

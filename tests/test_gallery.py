@@ -6,12 +6,12 @@ import random
 
 import pytest
 
-from evalcore.analysis import wording
-from evalcore.core.records import VIEWS
 from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
 from evalcore.report.blocks.kinds import Text
 from evalcore.report.sections import fairness
+from evalcore.report.views.verdict import view_card
+from evalcore.views.registry import view_names
 from tests.views.judge.endpoint_server import completion, serving
 
 _random = random.Random(0)
@@ -37,7 +37,7 @@ def codes(run):
 
 
 def verdict(run, view):
-    return wording.card(run, run.systems[-1], view).verdict
+    return view_card(run, run.systems[-1], view).verdict
 
 
 def train(base, folder, rows, steps, held_out=None):
@@ -164,7 +164,7 @@ def test_a_model_never_beats_itself(tiny_base, tmp_path):
             data=data, base=str(tiny_base), tuned=[str(tiny_base)], quant="none", max_new_tokens=4, **settings
         )
     )
-    assert [verdict(run, view) for view in VIEWS] == ["unclear", "unclear", None, "unclear"]
+    assert [verdict(run, view) for view in view_names()] == ["unclear", "unclear", None, "unclear"]
     assert {row.verdict for row in run.summary} == {None, "unclear"}
     assert ("no_effect", "tiny-base") in codes(run)
     assert ("mismatch", "tiny-base") not in codes(run)

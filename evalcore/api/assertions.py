@@ -13,10 +13,10 @@ from evalcore.core import records
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import Answer, Example, Metric, Outcome, Scored
 from evalcore.core.spec import Requirement, Spec
-from evalcore.engine import run as runner
-from evalcore.engine.plan import Own, plan
-from evalcore.engine.sources import Source
+from evalcore.engine.plan import plan
+from evalcore.engine.run import compute
 from evalcore.report.views.judge import usage_of
+from evalcore.views.base import Own, Source
 from evalcore.views.judge.criteria import load_criterion
 from evalcore.views.rules import parse_rule
 
@@ -60,7 +60,7 @@ def assert_case(
     spec = Spec.of({"answers": [source.name], "views": views} | asked, "assert_case()")
     try:
         with undisturbed():
-            run = runner.compute(plan(spec, source=source, own=Own(rules=chosen.functions)))
+            run = compute(plan(spec, source=source, own=Own(rules=chosen.functions)))
     except (InputError, ModelError):
         # A case that could not be scored must not raise the pass rate by its absence.
         assertion_log.record(run="", status="not shown", usage={}, case=None)

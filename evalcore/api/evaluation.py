@@ -1,4 +1,4 @@
-"""`evaluate`: from Python objects to a spec, and through the runner like any other."""
+"""`evaluate`: from Python objects to a spec, and through the engine like any other."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -11,11 +11,13 @@ from evalcore.api.run import Run
 from evalcore.api.systems import Lineup, Systems, line_up
 from evalcore.core.errors import InputError
 from evalcore.core.spec import Spec, split_probe
-from evalcore.engine import run as runner
-from evalcore.engine.plan import Own, Plan
+from evalcore.engine.plan import Plan, plan
+from evalcore.engine.run import compute
 from evalcore.inputs.files.grid import Table
 from evalcore.inputs.files.in_memory import as_table, holding
 from evalcore.store import runs
+from evalcore.views.base import Own
+from evalcore.views.registry import view_names
 
 Examples = str | PathLike[str] | Iterable[Any]
 _GIVEN_AS = {
@@ -47,7 +49,7 @@ def evaluate(
     with undisturbed():
         planned = prepare(examples, systems, metrics, views, train, settings | {"name": name}, tools)
         with watching(planned) as watcher:
-            run = runner.compute(planned, watcher)
+            run = compute(planned, watcher)
     runs.save(run)
     return Run(run)
 
@@ -86,23 +88,22 @@ def prepare(
         views = ["probes"]
         values |= {"data": "", "views": views, "probes": [f"tools:{data}", *values.get("probes", [])]}
         values.setdefault("probe_limit", values.pop("limit", None))
-    own = Own(lineup.supplied, chosen.functions, [] if tools is None else _listed(tools))
+    own = Own(
+        lineup.supplied,
+        chosen.functions,
+        [] if tools is None else _listed(tools),
+        optional=["loss"] if views is None else [],
+        notes=lineup.notes,
+        in_memory=bool(tables or lineup.supplied or chosen.functions or tools),
+    )
     with holding(tables):
-        planned = runner.plan(Spec.of(values, "evaluate()"), own=own)
-    if views is None and not (planned.wants("loss") and all(planned.local)):
-        # Loss was not asked for by name, so it is left out where it cannot be measured.
-        planned.missing.setdefault("loss", "This view needs every system to be a local model.")
-        planned.spec = planned.spec.model_copy(update={"views": values["views"][1:]})
-    planned.source.notes += lineup.notes
-    if tables or lineup.supplied or chosen.functions or tools:
-        planned.provenance["from_python"] = True
-    return planned
+        return plan(Spec.of(values, "evaluate()"), own=own)
 
 
 def _usual_views(values: dict[str, Any]) -> list[str]:
     """A judge and probes take time and may cost money, so they run only when one is named."""
-    judged = any(map(values.get, ("judge", "second_judge", "criteria")))
-    return ["loss", "rules", *["judge"] * judged, *["probes"] * bool(values.get("probes"))]
+    naming = {"judge": ("judge", "second_judge", "criteria"), "probes": ("probes",)}
+    return [view for view in view_names() if view not in naming or any(map(values.get, naming[view]))]
 
 
 def _setting(key: str, value: Any) -> Any:

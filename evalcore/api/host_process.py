@@ -19,7 +19,7 @@ def watching(planned: Plan) -> Iterator[Watcher]:
     """Progress on stderr. A run that loads nothing and is over in a moment prints none."""
     if estimate := planned.estimate():
         note(estimate.sentence)
-    loads = any(planned.local) or planned.wants("judge")
+    loads = any(planned.inputs.local) or "judge" not in planned.missing
     quiet_until = time.monotonic() + (0 if loads else _QUIET_SECONDS)
     with display.watching() as watcher:
 

@@ -7,14 +7,15 @@ from typing import Any
 
 from evalcore.analysis.wording import figure
 from evalcore.core.errors import EvalcoreError
-from evalcore.core.records import VIEWS, Run, Scored
+from evalcore.core.provenance import Provenance
+from evalcore.core.records import Run, Scored
 from evalcore.core.spec import Spec
-from evalcore.engine.assemble import assemble
-from evalcore.engine.plan import Plan
-from evalcore.engine.sources import Source
+from evalcore.engine.assemble import Results, assemble
 from evalcore.models.remote.meter import total
 from evalcore.report.views.judge import spending
 from evalcore.store import runs
+from evalcore.views.base import Source
+from evalcore.views.registry import view_names
 from evalcore.views.rules.rule import pass_fail
 
 _COUNTED = ("calls", "cached", "prompt_tokens", "answer_tokens", "cost")
@@ -47,9 +48,7 @@ def _tally(kind: str, entries: list[dict[str, Any]]) -> str:
 
 def _as_one_run(cases: list[dict[str, Any]], project: str) -> Run:
     """Each case is an example that is named after its test."""
-    source, seen = Source(f"the tests of {project}", [], [], scored=(scored := Scored())), Counter[str]()
-    provenance: dict[str, Any] = {"from_python": True, "cleaning": []}
-    outcomes = []
+    scored, seen, examples, outcomes = Scored(), Counter[str](), [], []
     for entry in cases:
         run = Run.model_validate_json(entry["case"])
         seen[test := entry["test"]] += 1
@@ -63,13 +62,14 @@ def _as_one_run(cases: list[dict[str, Any]], project: str) -> Run:
                 own = replace(metric, name=f"{metric.name} ({count})")
             names[metric.name] = own.name
             scored.add(Scored([own]))
-        source.examples.append(replace(run.examples[0], id=key))
-        source.systems = {run.baseline: {"source": "the tests"}}
+        examples.append(replace(run.examples[0], id=key))
         scored.answers += [replace(answer, example=key) for answer in run.answers]
         scored.scores += [replace(s, example=key, metric=names[s.metric]) for s in run.scores]
         outcomes += [replace(o, requirement=f"{key}: {o.requirement}") for o in run.requirements]
     views = list({metric.view for metric in scored.metrics})
     spec = Spec(name=f"pytest: {project}", views=views)
-    missing = dict.fromkeys(VIEWS, "No test asserted anything in this view.")
-    run = assemble(Plan(spec, source, source.examples, missing, provenance=provenance))
+    missing = dict.fromkeys(view_names(), "No test asserted anything in this view.")
+    systems, made = {run.baseline: {"source": "the tests"}}, Provenance(from_python=True, cleaning=[])
+    results = Results(systems=systems, scored=scored, missing=missing, provenance=made)
+    run = assemble(spec, Source(f"the tests of {project}", examples, []), results)
     return run.model_copy(update={"requirements": outcomes, "spec": {}})

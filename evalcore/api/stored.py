@@ -7,10 +7,11 @@ from evalcore.api.host_process import undisturbed, watching
 from evalcore.api.metrics import AnyMetric, choose
 from evalcore.api.run import Run
 from evalcore.core.spec import Spec, local_path
-from evalcore.engine import run as runner
-from evalcore.engine.plan import Own
+from evalcore.engine.plan import plan
+from evalcore.engine.run import compute
 from evalcore.engine.sources import find_run, scored_like
 from evalcore.store import runs
+from evalcore.views.base import Own
 
 AnyRun = Run | str | PathLike[str]
 
@@ -44,8 +45,8 @@ def compare(
     scoring = scored_like(parents) | ({"rules": chosen.rules, "criteria": chosen.criteria} if metrics else {})
     spec = Spec.of(values | systems | scoring, "compare()")
     with undisturbed():
-        planned = runner.plan(spec, parents[0], own=Own(rules=chosen.functions))
+        planned = plan(spec, parents[0], own=Own(rules=chosen.functions))
         with watching(planned) as watcher:
-            run = runner.compute(planned, watcher)
+            run = compute(planned, watcher)
     runs.save(run)
     return Run(run)

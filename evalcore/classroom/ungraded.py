@@ -11,8 +11,9 @@ from evalcore.core.errors import EvalcoreError, Forbidden, InputError
 from evalcore.core.records import Run, digest
 from evalcore.core.spec import Spec
 from evalcore.engine import jobs
-from evalcore.engine import run as runner
+from evalcore.engine.plan import Plan, plan
 from evalcore.engine.presets import demo
+from evalcore.engine.run import compute
 from evalcore.inputs import cells
 from evalcore.inputs.files.formats import read_plain
 from evalcore.inputs.files.grid import MAX_BYTES
@@ -125,24 +126,24 @@ def built_in_criteria() -> list[str]:
     return [name for name in criteria.criterion_names() if (criteria.FOLDER / f"{name}.yaml").exists()]
 
 
-def plan(actor: Actor, spec: Spec, parent: Run | None = None) -> runner.Plan:
+def plan_for(actor: Actor, spec: Spec, parent: Run | None = None) -> Plan:
     check(actor, spec)
     if not (spec.ready or actor.teaches):
         raise Forbidden("Only the instructor can run a model here; upload answers instead.")
     try:
-        planned = runner.plan(spec, parent)
+        planned = plan(spec, parent)
     except EvalcoreError as error:
         if actor.teaches or (isinstance(error, InputError) and str(settings.home()) not in str(error)):
             raise
         raise EvalcoreError(_FAILED) from error
     if not actor.teaches:
-        _check_probes({probe.origin for probe in planned.probes})
+        _check_probes({probe.origin for probe in planned.inputs.source.probes})
     return planned
 
 
 def compare(actor: Actor, spec: Spec) -> Run:
     """Compute and store a run at once."""
-    run = runner.compute(plan(actor, spec))
+    run = compute(plan_for(actor, spec))
     save(actor, run)
     return run
 
@@ -151,7 +152,7 @@ def submit(actor: Actor, spec: Spec, keys: Mapping[str, str] | None = None) -> i
     """Queue a run for the worker."""
     if actor.teaches:
         return jobs.submit(spec, keys)
-    plan(actor, spec)
+    plan_for(actor, spec)
     if sum(job.active for job in own_jobs(actor)) >= MOST_JOBS:
         raise Forbidden(f"You have {MOST_JOBS} comparisons waiting; let one finish, or cancel it under Runs.")
     job = queue.add(spec, owner(actor))

@@ -16,10 +16,12 @@ from rich.text import Text
 from evalcore.analysis import wording
 from evalcore.cli.terminal import note, printable, warn
 from evalcore.core.progress import Status, Watcher, time_left
-from evalcore.core.records import VIEWS, Run
+from evalcore.core.records import Run
 from evalcore.report.blocks import kinds
 from evalcore.report.sections import fairness, quantisation, requirements, retrieval
 from evalcore.report.views.judge import card_lines
+from evalcore.report.views.verdict import view_card
+from evalcore.views.registry import view_named, view_names
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
 _SECONDS_BETWEEN_LINES = 20
@@ -70,9 +72,9 @@ def show(run: Run) -> None:
     for system in run.systems[1:] or run.systems:
         heading = system if system == run.baseline else f"{system} against {run.baseline}"
         console.print(Text("\n") + _text(heading, "bold"))
-        for view in VIEWS:
-            if view in run.spec.get("views", VIEWS):
-                console.print(_card(wording.card(run, system, view)))
+        for view in view_names():
+            if view in run.spec.get("views", view_names()):
+                console.print(_card(view_card(run, system, view)))
         console.print(_table(run, system))
     if proposed := [metric for metric in run.metrics if metric.why]:
         console.print(_text("Why these rules (--rule replaces them; --judge builtin adds a judge)", "bold"))
@@ -125,7 +127,7 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _card(card: wording.Card) -> Panel:
-    title = wording.VIEW_TEXT[card.view].title
+    title = view_named(card.view).title
     if card.verdict:
         title += f": {wording.VERDICT_LABEL[card.verdict]}"
     lines = [_text(card.sentence, "bold")]

@@ -19,12 +19,13 @@ from evalcore.store import files
 GATE_FAILED = 1
 
 
-def compute(spec: Spec, parent: Run | None = None, estimate_only: bool = False) -> Run:
-    from evalcore.engine import run as runner
+def make_run(spec: Spec, parent: Run | None = None, estimate_only: bool = False) -> Run:
+    from evalcore.engine.plan import plan
+    from evalcore.engine.run import compute
     from evalcore.store import runs
 
     with redirect_stdout(sys.stderr):
-        planned = runner.plan(spec, parent)
+        planned = plan(spec, parent)
     estimate = planned.estimate()
     if estimate_only:
         print(estimate.sentence if estimate else "No judge at an endpoint would be called.")
@@ -34,7 +35,7 @@ def compute(spec: Spec, parent: Run | None = None, estimate_only: bool = False) 
     try:
         # A library that prints must not get into the JSON.
         with redirect_stdout(sys.stderr), watching() as watcher:
-            run = runner.compute(planned, watcher)
+            run = compute(planned, watcher)
     except KeyboardInterrupt:
         note("Stopped. Finished results are kept, and the same command goes on from them.")
         raise

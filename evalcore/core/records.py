@@ -10,15 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+from evalcore.core.provenance import StoredProvenance
 
 FORMAT_VERSION = 1
 TASK = "task"
 
-View = Literal["loss", "rules", "judge", "probes"]
-VIEWS: tuple[View, ...] = get_args(View)
 Direction = Literal["higher", "lower", "neither"]
 Aspect = Literal["", "content", "form", "wording"]
 Verdict = Literal["better", "worse", "unclear", "higher", "lower"]
@@ -126,7 +126,7 @@ class Answer:
 @dataclass(slots=True, frozen=True, kw_only=True)
 class Metric:
     name: str
-    view: View
+    view: str
     direction: Direction
     primary: bool = True
     """Primary metrics decide a view's verdict; the others describe."""
@@ -197,7 +197,7 @@ class Score:
 class Summary:
     """One metric for one system. The fields from `n_paired` on compare it with the baseline."""
 
-    view: View
+    view: str
     metric: str
     system: str
     n: int
@@ -233,7 +233,7 @@ class Slice:
 @dataclass(slots=True, kw_only=True)
 class Finding:
     code: str
-    view: View | None = None
+    view: str | None = None
     """The view whose scoring raised it, if one did."""
     system: str | None = None
     message: str
@@ -302,10 +302,10 @@ class Run(BaseModel):
     requirements: list[Outcome] = []
     notes: list[str] = []
     """How the input was read and what was left out."""
-    missing: dict[View, str] = {}
+    missing: dict[str, str] = {}
     """Views that were not computed, each with what it needs."""
     spec: dict[str, Any] = {}
-    provenance: dict[str, Any] = {}
+    provenance: StoredProvenance = {}
 
     @model_validator(mode="after")
     def _rows_refer_to_known_things(self) -> Self:
@@ -350,7 +350,7 @@ class Run(BaseModel):
         """One system's scores on one metric, by example."""
         return self._columns.get((metric, system), {})
 
-    def rows(self, system: str, view: View | None = None) -> list[Summary]:
+    def rows(self, system: str, view: str | None = None) -> list[Summary]:
         return [row for row in self.summary if row.system == system and view in (None, row.view)]
 
 

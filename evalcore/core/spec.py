@@ -17,7 +17,6 @@ from pydantic import (
 )
 
 from evalcore.core.errors import InputError, first_line
-from evalcore.core.records import VIEWS, View
 
 Quant = Literal["4bit", "8bit", "none"]
 QUANT_NAMES: dict[str, str] = {"none": "unquantised", "8bit": "8-bit", "4bit": "4-bit"}
@@ -130,7 +129,7 @@ class Spec(BaseModel):
     passages: int = Field(default=3, ge=0, le=50)
     """How many of the best a system is given. With 0 it answers without the documents."""
 
-    views: list[View] = Field(default=list(VIEWS), min_length=1)
+    views: list[str] = Field(default=["loss", "rules", "judge", "probes"], min_length=1)
     score_prompt: bool = False
     clean: list[str] = []
     rules: list[str] = []
@@ -156,9 +155,12 @@ class Spec(BaseModel):
     @classmethod
     def _judge_ready_answers_only_if_asked(cls, values: Any) -> Any:
         if isinstance(values, dict) and any(map(values.get, ("answers", "parent", "probe_answers"))):
-            judged = bool(values.get("judge") or values.get("second_judge") or values.get("criteria"))
-            probed = bool(values.get("probe_answers"))
-            return {"views": ["rules", *["judge"] * judged, *["probes"] * probed]} | values
+            views = ["rules"]
+            if any(map(values.get, ("judge", "second_judge", "criteria"))):
+                views.append("judge")
+            if values.get("probe_answers"):
+                views.append("probes")
+            return {"views": views} | values
         return values
 
     @property

@@ -1,7 +1,7 @@
-"""From a plan whose scores are all in to a run."""
+"""From the results of every view to a run."""
 
 import platform
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -12,41 +12,52 @@ from evalcore.analysis.conditions import by_design
 from evalcore.analysis.requirements import outcomes
 from evalcore.analysis.statistics.summary import summarise, tag_slices
 from evalcore.core.errors import InputError
-from evalcore.core.records import VIEWS, Example, Rating, Run, Slice, digest
+from evalcore.core.provenance import Data, Provenance
+from evalcore.core.records import Example, Rating, Run, Scored, Slice, digest
 from evalcore.core.spec import Spec
 from evalcore.core.version import VERSION
 from evalcore.engine.findings import find
-from evalcore.engine.plan import Plan
-from evalcore.engine.sources import Source
 from evalcore.store import runs
-from evalcore.views.rules.catalogue import is_rule
-from evalcore.views.rules.form.schemas import carrying_schema, names_a_file
+from evalcore.views.base import Incomparable, Source
+from evalcore.views.registry import VIEWS, view_names
 
 
-def assemble(planned: Plan) -> Run:
-    spec, source, parent = planned.spec, planned.source, planned.source.parent
-    scored, systems = source.scored, list(source.systems)
-    metrics = sorted(scored.metrics, key=lambda metric: (VIEWS.index(metric.view), metric.self_reported))
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    systems: dict[str, dict[str, Any]]
+    scored: Scored
+    missing: dict[str, str]
+    provenance: Provenance
+    questions: list[Example] = field(default_factory=list)
+    incomparable: Incomparable = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def assemble(spec: Spec, source: Source, results: Results) -> Run:
+    scored, systems, parent = results.scored, list(results.systems), source.parent
+    places = {view: place for place, view in enumerate(view_names())}
+    metrics = sorted(scored.metrics, key=lambda m: (places.get(m.view, len(places)), m.self_reported))
     names = [metric.name for metric in metrics]
     if clash := next((name for name in names if names.count(name) > 1), None):
         raise InputError(
             f"Two metrics are named {clash!r}; rename the criterion or probe. Finished work is kept."
         )
-    examples = [*source.examples, *(example for probe in planned.probes for example in probe.examples)]
-    findings = scored.findings + find(source.systems, scored)
-    planned.provenance["by_design"] = by_design(source.systems)
+    examples = source.examples + results.questions
+    findings = scored.findings + find(results.systems, scored)
+    designed = by_design(results.systems)
 
     def slices(of: list[Example]) -> list[Slice]:
-        return tag_slices(metrics, systems, scored.scores, of, source.incomparable)
+        return tag_slices(metrics, systems, scored.scores, of, results.incomparable)
 
     leaked = {example for finding in findings if finding.code == "leak" for example in finding.examples}
-    clean = [Example(id=e.id, tags=["without leaks"]) for e in planned.task if leaked and e.id not in leaked]
-    data = {"name": source.name, "sha256": digest(to_jsonable_python(planned.task))}
-    made = {"systems": source.systems, "judge": None, "data": data, "versions": versions()}
+    clean = [Example(id=e.id, tags=["without leaks"]) for e in source.task if leaked and e.id not in leaked]
+    data = Data(name=source.name, sha256=digest(to_jsonable_python(source.task)))
+    made = Provenance(systems=results.systems, judge=None, data=data, versions=versions())
     shown = {metric.view for metric in metrics}
     run = Run(
         id=runs.new_id(),
-        name=spec.name or _name(source, spec.pairs),
+        name=spec.name or _name(source, systems, spec.pairs),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         parent=parent.id if parent else None,
         second_parent=parent.second_parent if parent and spec.pairs else None,
@@ -55,13 +66,16 @@ def assemble(planned: Plan) -> Run:
         examples=examples,
         answers=scored.answers,
         scores=scored.scores,
-        summary=summarise(metrics, systems, scored.scores, source.incomparable, examples),
+        summary=summarise(metrics, systems, scored.scores, results.incomparable, examples),
         slices=slices(examples) + [replace(part, kind="leaks") for part in slices(clean)],
         findings=findings,
-        notes=planned.provenance["by_design"] + source.notes + planned.provenance["cleaning"],
-        missing={view: need for view, need in planned.missing.items() if view not in shown},
-        spec=_recorded_spec(planned),
-        provenance=made | (parent.provenance if parent else {}) | planned.provenance,
+        notes=designed + results.notes + results.provenance["cleaning"],
+        missing={view: need for view, need in results.missing.items() if view not in shown},
+        spec=_recorded_spec(spec, parent, results.settings),
+        provenance=made
+        | (parent.provenance if parent else {})
+        | results.provenance
+        | {"by_design": designed},
     )
     required = Spec.of({"requirements": run.spec.get("requirements", [])}, "The stored run").requirements
     run = run.model_copy(update={"requirements": outcomes(run, required)})
@@ -79,8 +93,7 @@ def still_true(parent: Run, child: Run) -> list[Rating]:
     return [r for r in parent.ratings if (now := rated(child, r)) and now == rated(parent, r)]
 
 
-def _name(source: Source, paired: bool) -> str:
-    systems = list(source.systems)
+def _name(source: Source, systems: list[str], paired: bool) -> str:
     if paired:
         return f"{', '.join(systems[1:])} against {systems[0]} on {source.name}"
     if source.parent:
@@ -88,26 +101,15 @@ def _name(source: Source, paired: bool) -> str:
     return f"{', '.join(systems[1:] or systems)} on {source.name}"
 
 
-def _recorded_spec(planned: Plan) -> dict[str, Any]:
+def _recorded_spec(spec: Spec, parent: Run | None, settings: dict[str, Any]) -> dict[str, Any]:
     """The spec that would make this run from the start."""
-    own, parent = planned.spec.portable().model_dump(), planned.source.parent
-    own["rules"] = list(map(carrying_schema, _named_rules(planned)))
+    own = spec.portable().model_dump() | settings
     if parent is None or not parent.spec:
         return own
-    changed = ["clean", *["rules"] * planned.wants("rules"), *["train"] * bool(own["train"])]
-    changed += [key for key in ("trainer_states", "requirements") if own[key]]
-    changed += ["judge", "second_judge", "judge_budget", "criteria"] * ("judge" in own["views"])
-    changed += ["probe_answers", "probes", "probe_limit", "judge_refusals"] * bool(own["probe_answers"])
-    views = [view for view in VIEWS if view in own["views"] or view in parent.spec.get("views", [])]
+    changed = ["clean", *(key for key in ("train", "trainer_states", "requirements") if own[key])]
+    changed += [key for view in VIEWS if view.redone(spec) for key in view.spec_keys]
+    views = [view for view in view_names() if view in spec.views or view in parent.spec.get("views", [])]
     return parent.spec | {key: own[key] for key in changed} | {"views": views}
-
-
-def _named_rules(planned: Plan) -> list[str]:
-    """Proposed rules are named only where a requirement has added a schema's file to them."""
-    if planned.rules is not None or not any(map(names_a_file, planned.required)):
-        return planned.spec.rules
-    scored = [m for m in planned.source.scored.metrics if m.view == "rules" and not m.self_reported]
-    return [metric.name for metric in scored if metric.primary and is_rule(metric.name)]
 
 
 def versions(*libraries: str) -> dict[str, str]:

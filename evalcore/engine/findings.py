@@ -8,8 +8,10 @@ from evalcore.analysis import training
 from evalcore.analysis.conditions import intended, mismatches
 from evalcore.analysis.statistics.sample_size import few_examples
 from evalcore.analysis.statistics.summary import SAME_LOSS
+from evalcore.core.progress import Steps
 from evalcore.core.records import TASK, Finding, Run, Scored
 from evalcore.inputs.files.trainer_state import Curve
+from evalcore.views.base import Source
 from evalcore.views.loss.measure import LOSS
 
 _REVIEWED = ("no_effect", "few_examples", "overfit")
@@ -19,6 +21,18 @@ _MOST_CAUSES = 3
 def find(systems: dict[str, dict[str, Any]], scored: Scored) -> list[Finding]:
     """`systems` holds each one's provenance, the baseline's first."""
     return [*mismatches(systems), *_unscored(scored)]
+
+
+def leaks(source: Source, steps: Steps) -> tuple[list[Finding], list[str]]:
+    """A finding where held-out examples were trained on, and otherwise a note that none was."""
+    if not source.training:
+        return [], []
+    from evalcore.analysis.leaks import find_leaks, leak_finding
+
+    steps.start("Looking for held-out examples in the training data")
+    if finding := leak_finding(find_leaks(source.task, source.training), len(source.task)):
+        return [finding], []
+    return [], [f"No example was found among the {len(source.training):,} training rows."]
 
 
 def reviewed(run: Run, curves: dict[int | None, Curve]) -> Run:

@@ -7,15 +7,11 @@ from typing import Any
 from evalcore.analysis import training
 from evalcore.analysis.agreement import is_label
 from evalcore.core.errors import InputError
-from evalcore.core.records import TASK, VIEWS, Example, Finding, Metric, Run, Scored, View
-from evalcore.views.loss.measure import BITS_PER_BYTE, LOSS, split_differently
-from evalcore.views.probes.probe import Probe
-from evalcore.views.probes.running import flag_chance
-from evalcore.views.probes.tools.scoring import flag_idle_baseline
+from evalcore.core.records import TASK, Example, Finding, Metric, Run, Scored
+from evalcore.views.base import Incomparable
+from evalcore.views.registry import VIEWS, view_named, view_names
 
 _ABOUT_THE_OLD_PAIRS = {"tokenizers_differ", "at_chance"}
-_GUESSABLE = ("general", "mmlu")
-_JUDGE_KEYS = ("judge", "second_judge", "criteria")
 
 
 @dataclass
@@ -34,9 +30,7 @@ class _Part:
         ]
 
 
-def pair(
-    first: Run, second: Run | None, baseline: str, challengers: list[str]
-) -> tuple[Run, dict[tuple[str, str], str]]:
+def pair(first: Run, second: Run | None, baseline: str, challengers: list[str]) -> tuple[Run, Incomparable]:
     """A run with no rules and no summary yet, and its (metric, system) pairs that cannot be compared.
 
     `baseline` is a system of the first run, and `challengers` are of the second if there is one.
@@ -53,9 +47,9 @@ def pair(
 
     scored = Scored()
     left_out: dict[str, list[str]] = {}
-    reasons: dict[View, str] = {}
+    reasons: dict[str, str] = {}
     for metric in {m.name: m for part in parts[::-1] for m in part.run.metrics}.values():
-        if metric.view == "rules" and not metric.self_reported:
+        if view_named(metric.view).paired_keys is None and not metric.self_reported:
             continue
         if why := _obstacle(metric, parts, baseline):
             left_out.setdefault(why, []).append(metric.title)
@@ -68,19 +62,24 @@ def pair(
     for part in parts:
         scored.scores += part.take([score for score in part.run.scores if score.metric in kept])
         scored.answers += part.take(part.run.answers)
-        scored.findings += _findings(part, views, named=second is not None)
+        scored.findings += _findings(
+            part, {v for v in views if view_named(v).paired_keys is not None}, named=second is not None
+        )
     asked = {score.example for score in scored.scores}
     examples = [example for example in examples if example.set == TASK or example.id in asked]
     ids = {example.id for example in examples}
     scored.answers = [answer for answer in scored.answers if answer.example in ids]
-    _flag_chance(scored, examples, systems[0])
-    incomparable = _compare_tokens(scored, systems)
+    incomparable: Incomparable = {}
+    for view in reversed(VIEWS):
+        result = view.paired_anew(scored, examples, systems)
+        scored, incomparable = result.scored, incomparable | result.incomparable
 
     spec: dict[str, Any] = {"parent": first.id, "second_parent": second.id if second else ""}
     spec |= {"baseline": baseline, "challengers": challengers, "clean": first.spec.get("clean", [])}
-    spec |= {key: first.spec[key] for key in _JUDGE_KEYS if key in first.spec and "judge" in views}
+    keys = [key for view in VIEWS if view.name in views for key in view.paired_keys or ()]
+    spec |= {key: first.spec[key] for key in keys if key in first.spec}
     made = {key: value for key, value in first.provenance.items() if key != "data"}
-    made["judge"] = made.get("judge") if "judge" in views else None
+    made |= {view: None for view in view_names() if view in made and view not in views}
     made["systems"] = {
         new: part.run.provenance.get("systems", {}).get(old) or {"source": part.run.name}
         for part in parts
@@ -101,7 +100,7 @@ def pair(
         ratings=[rating for part in parts for rating in part.take(part.run.ratings)],
         notes=notes + list(dict.fromkeys(note for part in parts for note in lasting_notes(part.run))),
         missing=first.missing | reasons,
-        spec=spec | {"views": [view for view in VIEWS if view in views]},
+        spec=spec | {"views": [view for view in view_names() if view in views]},
         provenance=made,
     )
     return run, incomparable
@@ -188,30 +187,19 @@ def _how_scored(name: str, part: _Part) -> dict[str, Any]:
     run, metric = part.run, part.run.metric[name]
     ids = {score.example for system in part.names for score in run.column(name, system).values()}
     examples = [run.example[key] for key in ids if key in part.ids]
-    judged = None
-    if judge := run.provenance.get({"judge": "judge", "probes": "probe_judge"}.get(metric.view, "")):
-        rubrics = {criterion["name"]: criterion for criterion in judge.get("criteria", [])}
-        seat = judge.get("second", {}) if "@" in name else judge
-        judged = (seat.get("model"), rubrics.get(name.partition("@")[0]))
-    # A local model's choice is read from its likelihoods, and any other's from what it writes.
-    local = all("device" in system for system in run.provenance.get("systems", {"": {}}).values())
-    asking = [local, *(run.spec.get(key) for key in ("mmlu_shots", "mmlu_chat") if name.startswith("mmlu"))]
-    return {
-        "judge": judged,
-        "clean-up steps": run.spec.get("clean", []) if metric.view == "judge" else None,
+    return view_named(metric.view).conditions(run, metric, examples) | {
         "references": {part.ids[e.id]: (e.references, e.extra.get("rules")) for e in examples},
-        "way of asking": asking if metric.view == "probes" and any(e.choices for e in examples) else None,
         "definition": replace(metric, primary=True, doubt=""),
     }
 
 
-def _findings(part: _Part, views: set[View], named: bool) -> list[Finding]:
+def _findings(part: _Part, views: set[str], named: bool) -> list[Finding]:
     found = []
     for finding in part.run.findings:
         examples = [part.ids[key] for key in finding.examples if key in part.ids]
         if (
             finding.code in _ABOUT_THE_OLD_PAIRS
-            or finding.view not in (None, *views - {"rules"})
+            or finding.view not in (None, *views)
             or finding.system not in (None, *part.names)
             or (finding.examples and not examples)
         ):
@@ -236,31 +224,3 @@ def _curves(part: _Part) -> list[dict[str, Any]]:
         for old, new in part.names.items()
         if curve.system == old or (curve.system is None and old != part.run.baseline)
     ]
-
-
-def _flag_chance(scored: Scored, examples: list[Example], baseline: str) -> None:
-    """Whether a probe can show forgetting depends on which system is the baseline."""
-    flag_idle_baseline(scored, baseline)
-    by_id, probes = {example.id: example for example in examples}, []
-    for place, metric in enumerate(scored.metrics):
-        if metric.view == "probes" and metric.primary and metric.name.partition(":")[0] in _GUESSABLE:
-            asked = [by_id[s.example] for s in scored.scores if s.metric == metric.name]
-            if asked and asked[0].choices:
-                scored.metrics[place] = replace(metric, doubt="")
-                chance = 1 / len(asked[0].choices)
-                probes.append(Probe(name=metric.name, examples=asked, metrics=[metric], chance=chance))
-    flag_chance(probes, scored, baseline)
-
-
-def _compare_tokens(scored: Scored, systems: list[str]) -> dict[tuple[str, str], str]:
-    split = {
-        (score.system, score.example): (score.weight, (score.evidence or {}).get("tokens"))
-        for score in scored.scores
-        if score.metric == LOSS.name and score.value is not None
-    }
-    odd = {name for (name, key), tokens in split.items() if split.get((systems[0], key), tokens) != tokens}
-    primary = {LOSS.name: not odd, BITS_PER_BYTE.name: bool(odd)}
-    scored.metrics = [replace(m, primary=primary.get(m.name, m.primary)) for m in scored.metrics]
-    findings, incomparable = split_differently([name for name in systems if name in odd])
-    scored.findings += [replace(finding, view="loss") for finding in findings]
-    return incomparable

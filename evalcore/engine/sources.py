@@ -1,59 +1,24 @@
 """What a spec starts from: questions for models to answer, files of ready answers, or a stored run."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
 
 from evalcore.analysis.agreement import is_label
 from evalcore.core.errors import InputError
-from evalcore.core.records import TASK, Answer, Example, Run, Scored, View
+from evalcore.core.records import TASK, Run, Scored
 from evalcore.core.spec import Spec, local_path, shown_name
 from evalcore.engine.pair import lasting_notes, pair
 from evalcore.engine.presets.demo import RECORDINGS, open_run
 from evalcore.inputs.answer_sets import read_answers
 from evalcore.inputs.examples import read_held_out, read_training
 from evalcore.store import runs
+from evalcore.views.base import Source
 from evalcore.views.probes.catalogue import apart
-from evalcore.views.probes.probe import Probe
-from evalcore.views.probes.question_file import align, is_sheet, read_sheet
+from evalcore.views.probes.question_file import align, read_sheet
+from evalcore.views.registry import VIEWS, view_named
 
 _RECOMPUTED = {"mismatch", "unscored"}
 """Findings that every run works out afresh from its systems and scores."""
-NO_MODEL: dict[View, str] = {
-    "loss": "Loss needs the model itself, not only its answers. Start a new evaluation with the adapter.",
-    "judge": "No judge was asked for. Add one on the Judge page, or with --judge.",
-    "probes": "Side effects need the model's answers to other questions. The Side effects page has them.",
-}
-
-
-@dataclass
-class Source:
-    name: str
-    examples: list[Example]
-    """The task's examples, and a stored run's probe questions after them."""
-    notes: list[str]
-    training: list[Example] = field(default_factory=list)
-    systems: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """Each one's provenance, the baseline's first."""
-    scored: Scored = field(default_factory=Scored)
-    incomparable: dict[tuple[str, str], str] = field(default_factory=dict)
-    missing: dict[View, str] = field(default_factory=dict)
-    """What each view needs that the source does not hold, where no model can be run."""
-    parent: Run | None = None
-    probes: list[Probe] = field(default_factory=list)
-    probe_answers: list[Answer] = field(default_factory=list)
-    """Uploaded answers to `probes`, not yet scored."""
-
-
-def sort_files(spec: Spec) -> Spec:
-    """With any file of answers to the probes' questions moved from `answers` to where it belongs."""
-    sheets = [name for name in spec.answers if is_sheet(name)]
-    if not (sheets or spec.probe_answers):
-        return spec
-    answers = [name for name in spec.answers if name not in sheets]
-    views = dict.fromkeys([*(spec.views if answers or spec.parent else []), "probes"])
-    files = {"answers": answers, "probe_answers": spec.probe_answers + sheets}
-    return spec.model_copy(update=files | {"views": list(views)})
 
 
 def read_source(spec: Spec, parent: Run | None = None) -> Source:
@@ -75,30 +40,35 @@ def read_source(spec: Spec, parent: Run | None = None) -> Source:
         files = {"source": ", ".join(map(shown_name, spec.answers))}
         scored = Scored(read.reported.metrics, read.reported.scores, read.findings, read.answers)
         systems = dict.fromkeys(read.systems, files)
-        source = Source(read.name, read.examples, read.notes, read.training, systems, scored, {}, NO_MODEL)
+        source = Source(read.name, read.examples, read.notes, read.training, systems, scored)
     elif spec.probe_answers:
         need = "This view needs answers to the task's own questions; compare a file of those as well."
-        source = Source("", [], [], missing=NO_MODEL | {"rules": need, "judge": need})
-    elif spec.views == ["probes"] and not spec.data:
+        source = Source("", [], [], missing={view.name: need for view in VIEWS if view.reads_answers})
+    elif not (spec.data or any(view_named(name).needs_task for name in spec.views)):
         source = Source("side-effect questions", [], [])
     else:
         data = read_held_out(spec)
         source = Source(data.name, data.examples, data.notes, data.training)
     if spec.probe_answers:
-        _add_sheet(source, spec)
+        source = _with_sheet(source, spec)
     if spec.train:
-        source.training += read_training(spec.train, spec.encoding)
+        source = replace(source, training=source.training + read_training(spec.train, spec.encoding))
     return source
 
 
-def _add_sheet(source: Source, spec: Spec) -> None:
+def _with_sheet(source: Source, spec: Spec) -> Source:
     sheet = read_sheet(spec, "" if source.systems else spec.baseline)
-    source.name = source.name or sheet.name
-    source.systems = source.systems or {name: {"source": sheet.name} for name in sheet.systems}
-    source.probes = apart(sheet.probes, {example.id for example in source.examples})
-    source.probe_answers = align(sheet, list(source.systems), source.probes)
-    source.notes += sheet.notes
-    source.scored.findings += sheet.findings
+    systems = source.systems or {name: {"source": sheet.name} for name in sheet.systems}
+    probes = apart(sheet.probes, {example.id for example in source.examples})
+    return replace(
+        source,
+        name=source.name or sheet.name,
+        notes=source.notes + sheet.notes,
+        systems=systems,
+        scored=replace(source.scored, findings=source.scored.findings + sheet.findings),
+        probes=probes,
+        probe_answers=align(sheet, list(systems), probes),
+    )
 
 
 def names_a_run(name: str) -> bool:
@@ -141,9 +111,7 @@ def _from_pair(first: Run, spec: Spec) -> Source:
         raise InputError(
             "An imported run does not say how it was made as evalcore would; export it again."
         ) from error
-    source = _from_run(run, spec)
-    source.incomparable = incomparable
-    return source
+    return replace(_from_run(run, spec), incomparable=incomparable)
 
 
 def _from_run(run: Run, spec: Spec) -> Source:
@@ -153,15 +121,8 @@ def _from_run(run: Run, spec: Spec) -> Source:
     answers = [answer for answer in run.answers if run.example[answer.example].set == TASK]
     if not (answers or spec.probe_answers or (spec.pairs and run.metrics)):
         raise InputError(f"{run.name} holds no answers to score; run it again with the Rules view.")
-    stale: set[View] = {view for view in spec.views if view in ("rules", "judge")}
-    missing = NO_MODEL | run.missing
-    if spec.clean != run.spec.get("clean", []):
-        stale |= {"rules", "judge"}
-        missing["judge"] = "The clean-up steps changed the answers, so ask for the judge again."
-    examples = list(run.examples)
-    if spec.probe_answers:
-        stale.add("probes")
-        examples = [example for example in examples if example.set == TASK]
+    stale = {view.name for view in VIEWS if not view.carries_over(run, spec)}
+    examples = [example for example in run.examples if example.set == TASK or not spec.probe_answers]
     # People rated the answers as they stood, so only a clean-up step outdates their ratings.
     rated = list(filter(is_label, run.metrics)) if spec.clean == run.spec.get("clean", []) else []
     metrics = [m for m in run.metrics if m.self_reported or m in rated or m.view not in stale]
@@ -184,4 +145,4 @@ def _from_run(run: Run, spec: Spec) -> Source:
     notes = lasting_notes(run)
     if len(examples) < len(run.examples):
         notes.append("The uploaded answers replace the side effects of the run that this one started from.")
-    return Source(name, examples, notes, [], systems, scored, incomparable, missing, run)
+    return Source(name, examples, notes, [], systems, scored, incomparable, run.missing, run)

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.core.errors import InputError
-from evalcore.core.records import VIEWS, Run
+from evalcore.core.records import Run
+from evalcore.views.registry import VIEWS
 
-SECTIONS: dict[str, str] = {
-    "overview": "Overview",
-    **{view: VIEW_TEXT[view].title for view in VIEWS},
-    "method": "Method",
-    "answers": "All answers",
-}
-"""Titles by the name that is typed, in the order of the report."""
 MOST_PINNED = 50
 LONGEST_LINE = 200
 LONGEST_COMMENTARY = 50_000
+
+
+def section_titles() -> dict[str, str]:
+    """By the name that is typed, in the order of the report."""
+    views = {view.name: view.title for view in VIEWS}
+    return {"overview": "Overview", **views, "method": "Method", "answers": "All answers"}
 
 
 @dataclass(frozen=True)
@@ -24,19 +23,23 @@ class Options:
     """Empty for the run's name."""
     author: str = ""
     commentary: str = ""
-    sections: tuple[str, ...] = tuple(SECTIONS)
+    sections: tuple[str, ...] | None = None
+    """None for all."""
     pinned: tuple[str, ...] = ()
     """Example ids."""
+
+    def shows(self, section: str) -> bool:
+        return self.sections is None or section in self.sections
 
     def title_of(self, run: Run) -> str:
         return " ".join((self.title.strip() or run.name or "Evaluation report").split())
 
     def check(self, run: Run) -> None:
-        known = ", ".join(SECTIONS)
-        if not self.sections:
+        known = ", ".join(section_titles())
+        if self.sections == ():
             raise InputError("A report needs a section; choose at least one.")
-        for name in self.sections:
-            if name not in SECTIONS:
+        for name in self.sections or ():
+            if name not in section_titles():
                 raise InputError(f"A report has no section {name!r}; use some of: {known}.")
         for key in self.pinned:
             if key not in run.example:

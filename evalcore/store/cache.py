@@ -25,6 +25,10 @@ class Used:
     lasting: set[str] = field(default_factory=set)
     until_finished: set[str] = field(default_factory=set)
 
+    def keep(self, keys: set[str]) -> None:
+        self.until_finished -= keys
+        self.lasting |= keys
+
     def finish(self, run_id: str, spec: str) -> None:
         """Record what deleting the run must delete: these results, and the uploads that its spec names."""
         items = sorted({*self.lasting, *re.findall(r"\b[0-9a-f]{16}(?=[/\\])", spec)})

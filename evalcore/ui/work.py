@@ -32,7 +32,7 @@ def start(spec: Spec, at: str = "overview") -> None:
     `at` is the page on which the result opens.
     """
     with keys.using(_keys()):
-        estimate = ungraded.plan(actor(), spec).estimate()
+        estimate = ungraded.plan_for(actor(), spec).estimate()
     if estimate and estimate.calls:
         _confirm(spec, estimate.sentence, at)
     else:
@@ -56,7 +56,7 @@ def _queue(spec: Spec, at: str = "overview") -> NoReturn:
 def start_soon(spec: Spec, answers: int) -> NoReturn:
     """For rules on ready answers: a class's worth is scored before a worker could even start."""
     if answers > MOST_AT_ONCE:
-        ungraded.plan(actor(), spec)
+        ungraded.plan_for(actor(), spec)
         _queue(spec)
     with st.spinner("Scoring the answers"):
         run = ungraded.compare(actor(), spec)

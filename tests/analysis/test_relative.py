@@ -7,6 +7,7 @@ from evalcore.analysis import changes, wording
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.records import Example, Metric, Run, Score
 from evalcore.report.blocks import charts, tables
+from evalcore.report.views.verdict import view_card
 
 WINS = Metric(name="wins", view="judge", direction="higher", kind="preference")
 DRIFT = Metric(name="drift", view="judge", direction="lower", kind="distance", bounds=(0, None))
@@ -66,12 +67,12 @@ def test_a_distance_has_an_interval_and_no_part_in_any_verdict():
     assert drift.mean_low < drift.mean == 3.5 < drift.mean_high
     assert (drift.delta, drift.p, drift.verdict) == (None, None, None)
     assert changes.ranked(run, DRIFT, "tuned")[0] == "5"
-    assert wording.card(run_of((DRIFT, [1, 2])), "tuned", "judge").verdict is None
+    assert view_card(run_of((DRIFT, [1, 2])), "tuned", "judge").verdict is None
 
 
 def test_cards_tables_and_lists_count_wins_and_losses():
     run = run_of((WINS, MIXED))
-    (line,) = wording.card(run, "tuned", "judge").lines
+    (line,) = view_card(run, "tuned", "judge").lines
     assert line.figures == "68% preferred" and line.detail.startswith("wins 12, ties 3, loses 5; likely")
     assert tables.results(run, "tuned", [WINS]).rows[0][3].text == "wins 12, ties 3, loses 5"
     assert changes.ranked(run, WINS, "tuned", -1) == ["15", "16", "17", "18", "19"]
@@ -93,8 +94,8 @@ def test_charts_count_the_examples_of_a_relative_metric():
 
 def test_a_card_never_passes_self_reported_figures_for_measured_ones():
     own = replace(WINS, name="own", self_reported=True)
-    card = wording.card(run_of((own, [1] * 9), (WINS, [0.5] * 9)), "tuned", "judge")
+    card = view_card(run_of((own, [1] * 9), (WINS, [0.5] * 9)), "tuned", "judge")
     assert card.verdict == "better" and "self-reported" in card.sentence and "judge" not in card.sentence
     assert [line.title for line in card.lines] == ["own (self-reported)", "wins"]
-    both = wording.card(run_of((own, [1] * 9), (WINS, [1] * 9)), "tuned", "judge")
+    both = view_card(run_of((own, [1] * 9), (WINS, [1] * 9)), "tuned", "judge")
     assert both.sentence.startswith("The judge") and "self-reported" in both.sentence

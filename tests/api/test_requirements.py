@@ -13,7 +13,7 @@ from evalcore.core.records import Answer, Example, Metric, Run, Score
 from evalcore.core.spec import Requirement, Spec
 from evalcore.report.export.formats import render
 from evalcore.report.export.html import fragment
-from evalcore.report.sections import sections
+from evalcore.report.sections.overview import overview
 from evalcore.store import runs
 from tests import docs_examples
 from tests.cli.conftest import evalcore  # noqa: F401
@@ -159,7 +159,7 @@ def test_the_overview_and_every_report_show_each_requirement():
     result = evaluate(["a", "b"], {"old": str, "new": str.upper}, [shouts], requirements=required)
     assert result.requirements.status.tolist() == ["met", "not met", "not shown"] and not result.passed
     run = runs.load(result.id)
-    texts = [fragment(sections.overview(run, "new")), result._repr_html_()]
+    texts = [fragment(overview(run, "new")), result._repr_html_()]
     texts += [reading.text(render(run, kind), kind) for kind in (".html", ".pdf", ".md", ".xlsx", ".csv")]
     for text in texts:
         text = " ".join(text.lower().split())
@@ -171,7 +171,7 @@ def test_a_page_folds_many_met_requirements_and_no_other():
     run = evaluate(
         ["a"], str, ["contains:a"], requirements=[*required, {"metric": "contains:a", "at_most": 0}]
     )
-    above, folded = fragment(sections.overview(runs.load(run.id), "str")).split("Those that are met")
+    above, folded = fragment(overview(runs.load(run.id), "str")).split("Those that are met")
     assert (above.count("✗ Not met"), above.count("✓ Met"), folded.count("✓ Met")) == (1, 0, 14)
 
 

@@ -5,7 +5,7 @@ import pytest
 from evalcore.analysis.training import checkpoints
 from evalcore.report.blocks import curves
 from evalcore.report.blocks.kinds import Figure
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import report
 from evalcore.store import runs
 
 ANIMALS = ["aardvark", "buffalo", "cheetah", "dolphin", "elephant"]
@@ -51,7 +51,7 @@ def test_checkpoints_are_drawn_against_the_step(evalcore, tmp_path, column, name
     run = runs.parse(evalcore("compare", file, "--rule", "exact_match", "--json").out.encode(), "run")
     unit, places = checkpoints(run)
     assert (unit, list(places.values())) == expected
-    titles = [b.title for section in sections.report(run) for b in section.blocks if isinstance(b, Figure)]
+    titles = [b.title for section in report(run) for b in section.blocks if isinstance(b, Figure)]
     assert sum(title.endswith(f"{unit} by {unit}") for title in titles) == bool(places)
 
 

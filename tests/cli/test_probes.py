@@ -6,7 +6,8 @@ import pytest
 from evalcore.core.errors import InputError
 from evalcore.core.settings import BUNDLE
 from evalcore.core.spec import Spec, split_probe
-from evalcore.engine.run import evaluate, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import evaluate
 from evalcore.report.export.formats import render
 from evalcore.store import runs
 from evalcore.views.probes.catalogue import DEFAULT, load_probes

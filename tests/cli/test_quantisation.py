@@ -4,7 +4,9 @@ import pytest
 
 from evalcore.core.records import Run
 from evalcore.report.blocks.kinds import Table
-from evalcore.report.sections import quantisation, sections
+from evalcore.report.sections import quantisation
+from evalcore.report.sections.document import report
+from evalcore.report.sections.overview import overview
 from tests.store.sample import sample_run
 
 
@@ -32,8 +34,8 @@ def test_one_adapter_at_three_quantisations(evalcore, tiny_base, tiny_adapter, h
         loss = f"{run.rows(name, 'loss')[0].mean:.3f}"
         assert [cell.text for cell in row] == [name, f"{size / 1e6:.2f} MB", loss, changed]
     assert len({row[2].text for row in table.rows}) == 3 and differ > 0
-    assert table in sections.overview(run, "4-bit")
-    assert any(table in section.blocks for section in sections.report(run))
+    assert table in overview(run, "4-bit")
+    assert any(table in section.blocks for section in report(run))
     assert "Weight memory" in evalcore(*command).out
 
 

@@ -9,7 +9,8 @@ import torch
 from evalcore.core import settings
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.spec import Spec
-from evalcore.engine.run import evaluate, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import evaluate
 from evalcore.store import runs
 from tests.models import tiny
 from tests.views.judge.endpoint_server import failure, serving

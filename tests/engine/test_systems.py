@@ -4,7 +4,8 @@ import pytest
 
 from evalcore.core.errors import InputError
 from evalcore.core.spec import Spec
-from evalcore.engine.run import evaluate, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import evaluate
 from tests.views.judge.endpoint_server import completion, serving
 
 

@@ -4,29 +4,29 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.analysis import wording
 from evalcore.analysis.changes import flips
 from evalcore.engine.presets import demo
+from evalcore.report.views.verdict import view_card
 from evalcore.store import runs
+from evalcore.views.registry import view_named, view_names
 
 NASTY = "**bold** $x$ :smile: <img src=x onerror=\"document.title='run'\"> ![a](a.png) [link](b)"
 
 
 def test_every_page_shows_the_recorded_demo(visit):
     run = demo.recorded()
-    visit.open().shows("Recorded").shows(wording.card(run, "sensible", "loss").lines[0].figures)
+    visit.open().shows("Recorded").shows(view_card(run, "sensible", "loss").lines[0].figures)
     expect(visit.main.locator(".ec-card")).to_have_count(4)
     expect(visit.main.locator(".ec-example")).to_have_count(5)
-    visit.click("overtrained").shows(wording.card(run, "overtrained", "loss").lines[0].figures)
-    for view, text in wording.VIEW_TEXT.items():
-        visit.menu(text.title).shows(text.misses).shows(
-            wording.card(run, "overtrained", view).lines[0].figures
-        )
+    visit.click("overtrained").shows(view_card(run, "overtrained", "loss").lines[0].figures)
+    for view in view_names():
+        text = view_named(view)
+        visit.menu(text.title).shows(text.misses).shows(view_card(run, "overtrained", view).lines[0].figures)
         expect(visit.main.get_by_test_id("stVegaLiteChart").first).to_be_visible()
         expect(visit.page).to_have_url(re.compile(r"run=demo&system=overtrained"))
 
     visit.page.go_back()
-    visit.shows(wording.VIEW_TEXT["judge"].misses)
+    visit.shows(view_named("judge").misses)
     expect(visit.page).to_have_url(re.compile(r"judge\?run=demo&system=overtrained"))
 
     visit.menu("Loss")
@@ -60,7 +60,7 @@ def test_an_evaluation_outlives_its_page_and_gives_a_report(
     visit.shows("Small one").shows("not asked for")
     run = runs.load(runs.listings()[0].id)
     expect(visit.page).to_have_url(re.compile(f"run={run.id}"))
-    figures = wording.card(run, run.systems[1], "loss").lines[0].figures
+    figures = view_card(run, run.systems[1], "loss").lines[0].figures
     assert figures in visit.download("Download report").decode()
     visit.open(f"loss?run={run.id}").shows(figures).menu("Judge").shows("not asked for")
 

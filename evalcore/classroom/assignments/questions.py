@@ -23,7 +23,7 @@ def written_probes(assignment: Assignment) -> list[Probe]:
     """Those that can be answered in a file."""
     if not assignment.probed:
         return []
-    return in_writing(apart(load_probes(assignment.spec), {e.id for e in assignment.questions}), [])
+    return in_writing(apart(load_probes(assignment.spec), {e.id for e in assignment.questions}))[0]
 
 
 def probe_questions(probes: list[Probe]) -> list[Example]:

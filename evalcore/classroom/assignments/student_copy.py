@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from evalcore.classroom.assignments.secrecy import quotes
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.submissions.intake import NOT_MEASURED
+from evalcore.core.provenance import Provenance
 from evalcore.core.records import TASK, Answer, Example, Finding, Run, Score, digest
 from evalcore.core.spec import shown_name
 
@@ -169,7 +170,7 @@ def _notes(hidden: int, closed: bool, sealed: bool) -> list[str]:
     return notes
 
 
-def _provenance(made: dict[str, Any]) -> dict[str, Any]:
+def _provenance(made: Provenance) -> Provenance:
     """Without the data's fingerprint, against which guesses at the references could be checked."""
     systems = {
         name: _only(system, *_SYSTEM) | {"model": shown_name(system["model"])}
@@ -177,8 +178,10 @@ def _provenance(made: dict[str, Any]) -> dict[str, Any]:
         else {"source": "a file or an endpoint"}
         for name, system in made.get("systems", {}).items()
     }
-    judges = {key: _judge(made[key]) for key in ("judge", "probe_judge") if _only(made.get(key), "model")}
-    return _only(made, "versions", "training") | {"systems": systems} | judges
+    judges = {
+        key: _judge(one) for key, one in _only(made, "judge", "probe_judge").items() if _only(one, "model")
+    }
+    return cast(Provenance, _only(made, "versions", "training") | {"systems": systems} | judges)
 
 
 def _judge(judge: dict[str, Any]) -> dict[str, Any]:

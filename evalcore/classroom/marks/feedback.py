@@ -13,7 +13,7 @@ from evalcore.core.records import Progress, no_progress
 from evalcore.report.blocks.kinds import Block, Heading, Text
 from evalcore.report.export import html
 from evalcore.report.export.formats import file_name, render
-from evalcore.report.sections import sections
+from evalcore.report.sections.overview import verdicts
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -51,7 +51,7 @@ def reports(actor: Actor, assignment_id: int, progress: Progress = no_progress) 
                 blocks.append(Text(str(error), "notice"))
             else:
                 archive.writestr(f"{folder}/report.html", render(run, ".html"))
-                blocks += [Heading("What your fine-tune changed"), *sections.verdicts(run, run.systems[-1])]
+                blocks += [Heading("What your fine-tune changed"), *verdicts(run, run.systems[-1])]
                 blocks.append(Text("report.html, beside this file, has the whole comparison.", "small"))
             title = escape(f"{assignment.title}: {student.name or student.id}")
             page = _PAGE.format(title=title, style=html.STYLE, body=html.fragment(blocks))

@@ -1,4 +1,4 @@
-"""From a submitted file of answers, or a run file, to what the runner scores.
+"""From a submitted file of answers, or a run file, to what the engine scores.
 
 A file is matched against the questions without their references, so no message here can quote one.
 """
@@ -12,20 +12,21 @@ from typing import Literal
 from evalcore.classroom.assignments.questions import probe_questions, written_probes
 from evalcore.classroom.records import Assignment
 from evalcore.core.errors import InputError
-from evalcore.core.records import TASK, Answer, Example, Finding, Run, Score, Scored, View
+from evalcore.core.records import TASK, Answer, Example, Finding, Run, Score, Scored
 from evalcore.core.spec import Spec
-from evalcore.engine.sources import Source, names_a_run
+from evalcore.engine.sources import names_a_run
 from evalcore.inputs.answer_sets import AnswerSet, Preview, preview, read_answers
 from evalcore.inputs.cells import listed
 from evalcore.inputs.columns.rows import Row
 from evalcore.inputs.files.grid import MAX_BYTES
 from evalcore.inputs.joins import Join
 from evalcore.store import runs
+from evalcore.views.base import Source
 from evalcore.views.rules.cleanup import prepare
 
 BASE, OWN = "base", "submission"
 """The systems of a run on fixed questions."""
-NOT_MEASURED: dict[View, str] = {
+NOT_MEASURED: dict[str, str] = {
     "loss": "Loss needs the model itself, so it is measured only for an adapter.",
     "rules": "The assignment leaves this view out.",
     "judge": "The assignment has no judge.",

@@ -1,7 +1,8 @@
-"""A submission, or an assignment's base model, through the runner."""
+"""A submission, or an assignment's base model, through the engine."""
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from evalcore.classroom.submissions import adapters, intake
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Run
 from evalcore.core.spec import Spec
-from evalcore.engine.plan import Own
-from evalcore.engine.run import Plan, compute, plan
-from evalcore.engine.sources import Source
+from evalcore.engine.plan import Plan, plan
+from evalcore.engine.run import compute
 from evalcore.models.remote.endpoint import is_endpoint
+from evalcore.views.base import Own, Source
 from evalcore.views.rules import parse_rule
 from evalcore.views.rules.cleanup import check_steps
 from evalcore.views.rules.scoring import rules_named
@@ -64,11 +65,11 @@ def weighable(assignment: Assignment) -> list[str]:
 
 def base_answers(assignment: Assignment) -> list[Answer]:
     """To the questions and the probes. An adapter's run finds the former in the cache."""
-    source = Source(assignment.title, list(assignment.questions), [])
-    planned = plan(_spec(assignment, views=["rules"], rules=[], clean=[]), source=source)
     # In writing, as a student's file answers them, and with no judge.
-    planned.probes = written_probes(assignment)
-    answers = compute(planned).answers
+    probes = [replace(probe, criterion=None) for probe in written_probes(assignment)]
+    spec = _spec(assignment, views=["rules", "probes"] if probes else ["rules"], rules=[], clean=[])
+    source = Source(assignment.title, list(assignment.questions), [], probes=probes)
+    answers = compute(plan(spec, source=source)).answers
     if all(answer.text is None for answer in answers):
         raise InputError(f"The base model answered nothing: {answers[0].error}")
     return answers
@@ -120,11 +121,11 @@ def _probes_judged(assignment: Assignment) -> bool:
 
 
 def _paid(planned: Plan, pay: Callable[[float], None]) -> Run:
-    panel, paid = planned.panel or planned.probe_panel, 0.0
+    paid = 0.0
 
     def settle(_: object = None) -> None:
         nonlocal paid
-        if panel and (spent := panel.meter._spent) > paid:
+        if (spent := planned.meter.spent) > paid:
             pay(spent - paid)
             paid = spent
 

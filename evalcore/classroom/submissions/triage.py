@@ -14,13 +14,15 @@ from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.records import Submission
 from evalcore.classroom.submissions import intake, submissions
 from evalcore.core.errors import InputError
-from evalcore.core.records import TASK, VIEWS, Run, View, digest
+from evalcore.core.records import TASK, Run, digest
 from evalcore.core.version import VERSION
 from evalcore.inputs.answer_sets import Preview
 from evalcore.inputs.files.formats import read_plain
+from evalcore.report.views.verdict import view_card
 from evalcore.store import runs
 from evalcore.store.cache import cached
 from evalcore.store.db import transaction
+from evalcore.views.registry import view_names
 
 STATES = {
     "queued": "Waiting",
@@ -34,13 +36,13 @@ STATES = {
 @dataclass(frozen=True)
 class Glance:
     rows: int
-    verdicts: dict[View, wording.Headline | None]
+    verdicts: dict[str, wording.Headline | None]
     findings: list[str]
     """Their codes."""
 
     @classmethod
     def of(cls, run: Run) -> "Glance":
-        verdicts = {view: wording.card(run, run.systems[-1], view).verdict for view in VIEWS}
+        verdicts = {view: view_card(run, run.systems[-1], view).verdict for view in view_names()}
         codes = list(dict.fromkeys(finding.code for finding in run.findings))
         return cls(sum(example.set == TASK for example in run.examples), verdicts, codes)
 

@@ -7,6 +7,7 @@ from typer import Argument
 from evalcore.cli import options
 from evalcore.cli.options import Text, Texts, option
 from evalcore.core.errors import InputError
+from evalcore.views.probes.question_file import sort_files
 
 
 def compare(
@@ -42,9 +43,9 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare ready answers or the systems of stored runs. No model answers anything."""
-    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.cli.outcome import check_report, deliver, make_run
     from evalcore.core.spec import Spec
-    from evalcore.engine.sources import find_run, names_a_run, scored_like, sort_files
+    from evalcore.engine.sources import find_run, names_a_run, scored_like
 
     typed = {
         "name": name,
@@ -79,4 +80,4 @@ def compare(
     wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
     if report:
         check_report(report)
-    deliver(compute(wanted, parent, estimate), as_json, report, gated=fail_on is not None)
+    deliver(make_run(wanted, parent, estimate), as_json, report, gated=fail_on is not None)

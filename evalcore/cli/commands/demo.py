@@ -13,7 +13,7 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Compute the shipped comparison on this machine."""
-    from evalcore.cli.outcome import compute, deliver
+    from evalcore.cli.outcome import deliver, make_run
     from evalcore.core.spec import shown_name
     from evalcore.engine.presets.demo import demo_spec
 
@@ -26,4 +26,4 @@ def demo(
         "(--full computes everything in the recorded run)"
     )
     note(f"Comparing {spec.base} with {systems} on {subset}.")
-    deliver(compute(spec), as_json)
+    deliver(make_run(spec), as_json)

@@ -24,10 +24,10 @@ def report(
     """Write a run's report to a file. No model or judge is called."""
     from evalcore.cli.outcome import check_report, write_report
     from evalcore.engine.sources import find_run
-    from evalcore.report.options import SECTIONS, Options
+    from evalcore.report.options import Options, section_titles
 
     check_report(output)
-    chosen = SECTIONS if sections is None else sections.replace(",", " ").split()
+    chosen = section_titles() if sections is None else sections.replace(",", " ").split()
     write_report(
         find_run(run), output, Options(title, author, commentary, tuple(chosen), tuple(pinned or ()))
     )

@@ -77,7 +77,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Compare a base model with its adapters or fine-tunes."""
-    from evalcore.cli.outcome import check_report, compute, deliver
+    from evalcore.cli.outcome import check_report, deliver, make_run
     from evalcore.core.spec import Spec
 
     typed = {
@@ -126,4 +126,4 @@ def run(
         wanted = wanted.across(quant)
     if report:
         check_report(report)
-    deliver(compute(wanted, estimate_only=estimate), as_json, report, gated=fail_on is not None)
+    deliver(make_run(wanted, estimate_only=estimate), as_json, report, gated=fail_on is not None)

@@ -19,7 +19,7 @@ def task(
     encoding: options.Encoding = None,
 ) -> None:
     """Score a HarpIA Lab task by the metrics that it enables."""
-    from evalcore.cli.outcome import compute, deliver
+    from evalcore.cli.outcome import deliver, make_run
     from evalcore.engine.presets import harpia
     from evalcore.store import files
 
@@ -31,7 +31,7 @@ def task(
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{output} cannot be made a folder ({error.strerror}); choose another.") from None
-    run = compute(read.spec)
+    run = make_run(read.spec)
     deliver(run, as_json=False)
     for key, result in harpia.results(run).items():
         text = json.dumps(result, ensure_ascii=False, indent=1) + "\n"

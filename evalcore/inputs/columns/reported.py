@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from evalcore.core.errors import InputError
-from evalcore.core.records import Direction, Metric, Score, View
+from evalcore.core.records import Direction, Metric, Score
 from evalcore.inputs import cells
 from evalcore.inputs.columns import names
 
@@ -33,7 +33,7 @@ def direction(name: str) -> Direction:
 
 
 def metric(measure: str, values: list[float]) -> Metric:
-    view: View = "loss" if set(names.words(measure)) & {"loss", "nll", "perplexity", "ppl"} else "rules"
+    view: str = "loss" if set(names.words(measure)) & {"loss", "nll", "perplexity", "ppl"} else "rules"
     passes = direction(measure) == "higher" and bool(values) and set(values) <= {0.0, 1.0}
     return Metric(
         name=f"reported:{measure}",

@@ -28,7 +28,7 @@ class Meter:
         self._purse = _Purse()
 
     @property
-    def _spent(self) -> float:
+    def spent(self) -> float:
         return self._purse.spent
 
     def beside(self) -> "Meter":

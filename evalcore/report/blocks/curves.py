@@ -8,7 +8,7 @@ import altair as alt
 
 from evalcore.analysis import training, wording
 from evalcore.analysis.statistics import paired
-from evalcore.core.records import Metric, Run, View
+from evalcore.core.records import Metric, Run
 from evalcore.inputs.files.trainer_state import Curve, Point
 from evalcore.report.blocks.charts import GREY, _figure, _short, colour
 from evalcore.report.blocks.kinds import Block, Figure, Text
@@ -29,7 +29,7 @@ def training_curves(run: Run, system: str | None = None) -> list[Block]:
     ]
 
 
-def by_step(run: Run, view: View) -> list[Block]:
+def by_step(run: Run, view: str) -> list[Block]:
     unit, places = training.checkpoints(run)
     metrics = [metric for metric in run.metrics if places and metric.view == view and metric.primary]
     return [figure for metric in metrics if (figure := _progress(run, metric, unit, places))]

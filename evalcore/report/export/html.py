@@ -6,12 +6,14 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.core.records import Run
 from evalcore.report.blocks.kinds import Block, Figure
 from evalcore.report.export import images
 from evalcore.report.options import DEFAULT, Options
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import all_answers, report
+from evalcore.report.sections.overview import subtitle
+from evalcore.views.registry import view_named
 
 STYLE = files(__package__).joinpath("templates/blocks.css").read_text("utf-8")
 
@@ -28,7 +30,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(VERDICT_LABEL=VERDICT_LABEL, VIEW_TEXT=VIEW_TEXT)
+_templates.globals.update(VERDICT_LABEL=VERDICT_LABEL, view_named=view_named)
 _templates.filters.update(kind=lambda block: type(block).__name__, image=_image)
 
 
@@ -40,9 +42,9 @@ def document(run: Run, options: Options = DEFAULT) -> bytes:
     page = _templates.get_template("report.html").render(
         title=options.title_of(run),
         author=options.author.strip(),
-        subtitle=sections.subtitle(run),
-        sections=[replace(s, blocks=images.drawable(s.blocks)) for s in sections.report(run, options)],
-        folded=sections.all_answers(run) if "answers" in options.sections else [],
+        subtitle=subtitle(run),
+        sections=[replace(s, blocks=images.drawable(s.blocks)) for s in report(run, options)],
+        folded=all_answers(run) if options.shows("answers") else [],
         style=STYLE,
     )
     return page.encode(errors="replace")

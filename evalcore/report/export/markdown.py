@@ -2,7 +2,7 @@
 
 import re
 
-from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.core.records import Run
 from evalcore.report.blocks import traces
 from evalcore.report.blocks.examples import WITHHELD
@@ -18,7 +18,9 @@ from evalcore.report.blocks.kinds import (
     printable,
 )
 from evalcore.report.options import Options
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import report
+from evalcore.report.sections.overview import subtitle
+from evalcore.views.registry import view_named
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # Beyond CommonMark, hubs act on $maths$, ~strikes~, :emoji:, @names and bare addresses.
@@ -28,9 +30,9 @@ _ACTIVE = re.compile(
 
 
 def document(run: Run, options: Options) -> bytes:
-    byline = " · ".join(filter(None, [options.author.strip(), sections.subtitle(run)]))
+    byline = " · ".join(filter(None, [options.author.strip(), subtitle(run)]))
     parts = [f"## {_line(options.title_of(run))}", _line(byline)]
-    for section in sections.report(run, options, brief=True):
+    for section in report(run, options, brief=True):
         parts += [f"### {_line(section.title)}", *map(_block, section.blocks)]
     return printable("\n\n".join(filter(None, parts)) + "\n").encode()
 
@@ -51,7 +53,7 @@ def _block(block: Block) -> str:
         case Cards(cards):
             rows = [
                 [
-                    Cell(VIEW_TEXT[card.view].title),
+                    Cell(view_named(card.view).title),
                     Cell(VERDICT_LABEL[card.verdict] if card.verdict else "–", card.sentence, card.verdict),
                     Cell("\n".join(f"{line.title}: {line.figures} ({line.detail})" for line in card.lines)),
                 ]

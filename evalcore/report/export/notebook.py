@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.core.records import Run
 from evalcore.report.blocks import tables
 from evalcore.report.blocks.kinds import Block, Heading, Text
 from evalcore.report.sections import requirements, retrieval
 from evalcore.report.views.judge import cost
+from evalcore.views.registry import view_named
 
 
 def blocks(run: Run) -> list[Block]:
@@ -18,7 +18,7 @@ def blocks(run: Run) -> list[Block]:
         shown.append(replace(table, rows=[[replace(first, under=""), *rest] for first, *rest in table.rows]))
     shown += retrieval.blame(run) + requirements.blocks(run)
     asked = run.spec.get("views", [])
-    notices = [f"{VIEW_TEXT[view].title}: {need}" for view, need in run.missing.items() if view in asked]
+    notices = [f"{view_named(view).title}: {need}" for view, need in run.missing.items() if view in asked]
     notices += [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
     small = [*run.notes, cost(run), f"Stored as run {run.id}; 'evalcore app' shows it in full."]
     return (

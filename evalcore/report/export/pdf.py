@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from importlib.resources import files
 from typing import Any
 
-from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.core.records import Run
 from evalcore.report.blocks.examples import WITHHELD
 from evalcore.report.blocks.kinds import (
@@ -21,9 +21,11 @@ from evalcore.report.blocks.kinds import (
     printable,
 )
 from evalcore.report.export import fonts, images
-from evalcore.report.options import SECTIONS, Options
-from evalcore.report.sections import sections
+from evalcore.report.options import Options, section_titles
+from evalcore.report.sections.document import PINNED, report
 from evalcore.report.sections.method import settings_of
+from evalcore.report.sections.overview import subtitle
+from evalcore.views.registry import view_named
 
 LONGEST_TEXT = 900
 LONGEST_PINNED = 4000
@@ -38,19 +40,21 @@ def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes
     import typst
 
     parts = [
-        {"title": section.title, "blocks": _blocks(section.blocks, section.title == sections.PINNED)}
-        for section in sections.report(run, options)
+        {"title": section.title, "blocks": _blocks(section.blocks, section.title == PINNED)}
+        for section in report(run, options)
     ]
-    report = {
+    document = {
         "title": options.title_of(run),
         "author": " ".join(options.author.split()),
-        "subtitle": sections.subtitle(run),
-        "front": parts.pop(0)["blocks"] if parts and parts[0]["title"] == SECTIONS["overview"] else [],
+        "subtitle": subtitle(run),
+        "front": parts.pop(0)["blocks"]
+        if parts and parts[0]["title"] == section_titles()["overview"]
+        else [],
         "sections": parts,
-        "spec": settings_of(run) if "method" in options.sections else "",
+        "spec": settings_of(run) if options.shows("method") else "",
         "fonts": {"latin": fonts.LATIN, "hindi": fonts.DEVANAGARI, **fonts.EAST_ASIAN},
     }
-    data = json.dumps(printable(report), ensure_ascii=False)
+    data = json.dumps(printable(document), ensure_ascii=False)
     for warning in fonts.warnings(data):
         warn(warning)
     template = files(__package__).joinpath("templates/report.typ").read_bytes()
@@ -79,7 +83,7 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
             return {"title": title, "caption": caption, "svg": images.svg(block, outlined=True)}
         case Cards(cards):
             named = [
-                {"title": VIEW_TEXT[card.view].title, "asks": VIEW_TEXT[card.view].asks} for card in cards
+                {"title": view_named(card.view).title, "asks": view_named(card.view).asks} for card in cards
             ]
             labels = [{"label": VERDICT_LABEL[card.verdict] if card.verdict else ""} for card in cards]
             return {"cards": [asdict(c) | n | v for c, n, v in zip(cards, named, labels, strict=True)]}

@@ -10,7 +10,7 @@ from evalcore.report.blocks.kinds import Facts
 from evalcore.report.export.spreadsheets import Value, csv_bytes, xlsx_bytes
 from evalcore.report.options import Options
 from evalcore.report.sections.method import method, settings_of
-from evalcore.report.sections.sections import subtitle
+from evalcore.report.sections.overview import subtitle
 
 Row = dict[str, Value]
 
@@ -33,7 +33,7 @@ def xlsx(run: Run, options: Options) -> bytes:
     sheets = {
         "Summary": _summary(run, run.summary),
         "Requirements": list(map(asdict, run.requirements)),
-        "Answers": list(_answers(run)) if "answers" in options.sections else [],
+        "Answers": list(_answers(run)) if options.shows("answers") else [],
         "By group": groups,
         "Findings": findings,
         "About": _about(run, options),
@@ -43,11 +43,11 @@ def xlsx(run: Run, options: Options) -> bytes:
 
 def csv(run: Run, options: Options) -> bytes:
     """Each kind of row has its own columns, so no column mixes means with single scores."""
-    if set(options.sections) == {"answers"}:
+    if set(options.sections or ()) == {"answers"}:
         return csv_bytes(*_table(list(_answers(run))))
     rows: list[Row] = [{"row": "summary", **row} for row in _summary(run, run.summary)]
     rows += [{"row": "requirement", **asdict(outcome)} for outcome in run.requirements]
-    if "answers" in options.sections:
+    if options.shows("answers"):
         rows += [{"row": "answer", **row} for row in _answers(run)]
     return csv_bytes(*_table(rows))
 

@@ -6,12 +6,13 @@ from typing import Any
 import yaml
 
 from evalcore.analysis.conditions import decoding_used
-from evalcore.analysis.wording import VIEW_TEXT
+from evalcore.core.provenance import Provenance
 from evalcore.core.records import TASK, Run
 from evalcore.core.spec import Spec
 from evalcore.report.blocks.kinds import Block, Facts, Heading, Text
 from evalcore.report.views.judge import spending
 from evalcore.report.views.judge_card import stored
+from evalcore.views.registry import view_named
 
 STATISTICS = (
     "Each system is compared with the baseline on the examples that both have a score on. Pass/fail measures "
@@ -42,7 +43,7 @@ def method(run: Run) -> list[Block]:
     except (AttributeError, LookupError, TypeError):
         # An imported run may have been written by another program, in words of its own.
         facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
-    facts += [(f"{VIEW_TEXT[view].title}: not measured", need) for view, need in run.missing.items()]
+    facts += [(f"{view_named(view).title}: not measured", need) for view, need in run.missing.items()]
     made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
     made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
@@ -105,7 +106,7 @@ def _kind(system: dict[str, Any]) -> str:
     return f": {system['model']}{bits}{how}"
 
 
-def _provenance(made: dict[str, Any]) -> list[tuple[str, str]]:
+def _provenance(made: Provenance) -> list[tuple[str, str]]:
     facts = [(name, _system(system)) for name, system in made.get("systems", {}).items()]
     if spent := spending(made.get("usage") or {}):
         facts.append(("The systems' calls", spent))

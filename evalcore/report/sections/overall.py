@@ -7,11 +7,12 @@ import altair as alt
 
 from evalcore.analysis import wording
 from evalcore.analysis.statistics import paired
-from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT, Card
-from evalcore.core.records import VIEWS, Metric, Run, Verdict, View
+from evalcore.analysis.wording import VERDICT_LABEL, Card
+from evalcore.core.records import Metric, Run, Verdict
 from evalcore.report.blocks import charts
 from evalcore.report.blocks.kinds import Cell, Figure, Table
-from evalcore.report.views import probes
+from evalcore.report.views.registry import drawing_of
+from evalcore.views.registry import view_named, view_names
 
 MOST_PANELS = 8
 _ACROSS = 4
@@ -25,7 +26,7 @@ _MARKS: dict[Verdict, tuple[str, str]] = {
 
 
 def cards(run: Run, system: str) -> list[Card]:
-    return [probes.card(run, system) if v == "probes" else wording.card(run, system, v) for v in VIEWS]
+    return [drawing_of(view).card(run, system) for view in view_names()]
 
 
 def printed_cards(run: Run, system: str) -> list[Card]:
@@ -45,16 +46,16 @@ def verdicts(run: Run) -> Table:
     if len(systems) > charts.MOST_SYSTEMS:
         rows = [[Cell(name), *map(_verdict, own)] for name, own in zip(systems, every, strict=True)]
         return Table(
-            [f"Against {run.baseline}", *(VIEW_TEXT[view].title for view in VIEWS)], rows, prose=True
+            [f"Against {run.baseline}", *(view_named(view).title for view in view_names())], rows, prose=True
         )
     rows = [
-        [Cell(VIEW_TEXT[view].title, VIEW_TEXT[view].asks), *(_verdict(own[place], True) for own in every)]
-        for place, view in enumerate(VIEWS)
+        [Cell(view_named(view).title, view_named(view).asks), *(_verdict(own[place], True) for own in every)]
+        for place, view in enumerate(view_names())
     ]
     return Table([f"Against {run.baseline}", *systems], rows, prose=True)
 
 
-def results(run: Run, view: View) -> list[Table]:
+def results(run: Run, view: str) -> list[Table]:
     """Every system's main measures, a few columns to a table."""
     metrics = [metric for metric in run.metrics if metric.view == view and metric.primary]
     groups = [metrics[start : start + _ACROSS] for start in range(0, len(metrics), _ACROSS)]

@@ -8,9 +8,21 @@ from evalcore.core.rates import wilson
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Heading, Table, Text
 from evalcore.report.views import judge_agreement, judge_card
+from evalcore.report.views.drawing import Drawing
 from evalcore.report.views.judge_card import stored
 from evalcore.views.judge.pairwise import length_adjusted
 from evalcore.views.judge.panel import SECOND
+
+
+class JudgeDrawing(Drawing):
+    def about(self, run: Run) -> list[Block]:
+        return about(run)
+
+    def around(self, run: Run, system: str, figures: list[Block]) -> list[Block]:
+        return [*_warnings(run), *figures, *outcomes(run, system)]
+
+    def trust(self, run: Run) -> list[Block]:
+        return trust(run)
 
 
 def card_lines(run: Run) -> list[str]:
@@ -51,7 +63,7 @@ def about(run: Run) -> list[Block]:
     return [Text(" ".join(said), "small")] if said else []
 
 
-def warnings(run: Run) -> list[Block]:
+def _warnings(run: Run) -> list[Block]:
     return [
         Text(f"{metric.title}: {metric.doubt} Its scores are shown, but they decide nothing.", "notice")
         for metric in judged(run)

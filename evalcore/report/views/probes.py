@@ -11,12 +11,25 @@ from evalcore.report.blocks import charts, tables
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cards, Cell, Facts, Figure, Folded, Heading, Table, Text
 from evalcore.report.views import judge, judge_card
+from evalcore.report.views.drawing import Drawing
+from evalcore.report.views.verdict import view_card
 from evalcore.views.judge.card import Card
 
 ON_A_CARD = 2
 MOST_BROKEN = 20
 MOST_TRACES = 100
 MOST_PREDICTIONS = 1000
+
+
+class ProbesDrawing(Drawing):
+    def card(self, run: Run, system: str) -> wording.Card:
+        return card(run, system)
+
+    def in_a_report(self, run: Run, system: str) -> list[Block]:
+        return report(run, system)
+
+    def trust(self, run: Run) -> list[Block]:
+        return trust(run)
 
 
 def by_probe(run: Run) -> dict[str, list[Metric]]:
@@ -34,7 +47,7 @@ def by_probe(run: Run) -> dict[str, list[Metric]]:
 
 def card(run: Run, system: str) -> wording.Card:
     """The view's card with only its most worrying lines, so that it fits beside the others."""
-    whole, rows = wording.card(run, system, "probes"), _worst_first(run, system)
+    whole, rows = view_card(run, system, "probes"), _worst_first(run, system)
     lines = wording.card_lines(run, rows[:ON_A_CARD], rows)
     for place, row in enumerate(rows[:ON_A_CARD]):
         if doubt := run.metric[row.metric].doubt:

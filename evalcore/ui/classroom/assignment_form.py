@@ -12,7 +12,7 @@ from evalcore.classroom.assignments import secrecy
 from evalcore.classroom.records import Assignment
 from evalcore.classroom.submissions import intake, scoring
 from evalcore.core.errors import InputError
-from evalcore.core.records import VIEWS, Example
+from evalcore.core.records import Example
 from evalcore.core.spec import Spec
 from evalcore.inputs.cells import number
 from evalcore.inputs.examples import read_held_out
@@ -24,6 +24,7 @@ from evalcore.ui.forms.spec_form import PROBES_HELP
 from evalcore.ui.results.judging import JUDGE_HELP
 from evalcore.ui.results.rule_editor import STEPS_HELP, lines
 from evalcore.views.judge.criteria import criterion_names
+from evalcore.views.registry import view_names
 from evalcore.views.rules import CATALOGUE
 
 _FIXED, _OPEN = "Everybody answers my questions", "Open: students bring their own"
@@ -45,7 +46,7 @@ def when(moment: datetime) -> str:
 def assignment_from_form(old: Assignment) -> Callable[[], Assignment]:
     """Draw the form. Calling the result gives the assignment, or says what is wrong with it."""
     values: dict[str, Any] = {"questions": [], "hidden": [], "baseline": {}, "weights": {}}
-    spec: dict[str, Any] = {"base": "", "probes": [], "views": list(VIEWS)}
+    spec: dict[str, Any] = {"base": "", "probes": [], "views": view_names()}
     problems: list[InputError] = []
 
     def key(name: str) -> str:

@@ -4,13 +4,13 @@ from collections import Counter
 
 import streamlit as st
 
-from evalcore.analysis.wording import VERDICT_LABEL, VIEW_TEXT
+from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.classroom.marks import marking
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.submissions import bulk, triage
-from evalcore.core.records import VIEWS
 from evalcore.report.blocks.kinds import Cell, Folded, Table, Text
 from evalcore.ui.draw import draw, showing_errors
+from evalcore.views.registry import view_named, view_names
 
 
 def drop(actor: Actor, assignment_id: int) -> None:
@@ -70,11 +70,11 @@ def overview(rows: list[triage.Row]) -> int | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         draw(Text(f"{len(rows)} in all: {told}. Tick a row to mark it."))
         st.button("Refresh", icon=":material/refresh:")
-    views = [view for view in VIEWS if any(row.glance and row.glance.verdicts[view] for row in rows)]
+    views = [view for view in view_names() if any(row.glance and row.glance.verdicts[view] for row in rows)]
     table = []
     for row in rows:
         glance, reported = row.glance, row.submission and row.submission.self_reported
-        verdicts = {VIEW_TEXT[view].title: glance.verdicts[view] if glance else None for view in views}
+        verdicts = {view_named(view).title: glance.verdicts[view] if glance else None for view in views}
         table.append(
             {
                 "Student": row.name if row.student else f"Unknown: {row.name}",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from evalcore.analysis.wording import VIEW_TEXT, figure
+from evalcore.analysis.wording import figure
 from evalcore.classroom.marks import marking, results
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import Actor
@@ -12,14 +12,15 @@ from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.submissions import bulk_names, submissions, triage
 from evalcore.classroom.submissions.intake import NOT_MEASURED
 from evalcore.core.errors import InputError
-from evalcore.core.records import VIEWS, Run
+from evalcore.core.records import Run
 from evalcore.inputs.answer_sets import ROLES
 from evalcore.report.blocks.kinds import Block, Cards, Cell, Heading, Table, Text
-from evalcore.report.sections import sections
+from evalcore.report.sections.overview import findings, subtitle, verdicts
 from evalcore.store import deletion
 from evalcore.ui.classroom.assignment_form import when
 from evalcore.ui.draw import draw, literal, showing_errors
 from evalcore.ui.results.selection import SUBMISSION, page
+from evalcore.views.registry import view_named, view_names
 
 
 def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callable[[], None]) -> None:
@@ -79,33 +80,31 @@ def _work(actor: Actor, submission: Submission) -> None:
         draw(Text(submission.error, "error"))
     elif submission.state != "done":
         draw(Text("It is not scored yet. You can mark it all the same.", "notice"))
-    findings = []
+    found = []
     if submission.state == "done":
         with showing_errors():
             run = results.run_for(actor, submission.id)
             draw(*_verdicts(run))
-            findings = sections.findings(run, run.systems[-1])
+            found = findings(run, run.systems[-1])
     said = marking.paragraphs(submission.commentary) or [Text("None came with it.", "small")]
-    draw(Heading("The student's commentary"), *said, *findings)
+    draw(Heading("The student's commentary"), *said, *found)
 
 
 def _verdicts(run: Run) -> list[Block]:
     """A card for each view that was measured or went wrong, and a few words for the rest."""
     system = run.systems[-1]
-    unasked = [view for view in VIEWS if run.missing.get(view) == NOT_MEASURED[view]]
-    every = [
-        card for block in sections.verdicts(run, system) if isinstance(block, Cards) for card in block.cards
-    ]
+    unasked = [view for view in view_names() if run.missing.get(view) == NOT_MEASURED[view]]
+    every = [card for block in verdicts(run, system) if isinstance(block, Cards) for card in block.cards]
     cards = [card for card in every if card.view not in unasked]
     # A card that stands alone is drawn without its title.
-    title = [Heading(VIEW_TEXT[cards[0].view].title)] if len(cards) == 1 else []
-    rest = f" · not measured: {', '.join(VIEW_TEXT[view].title for view in unasked)}" * bool(unasked)
+    title = [Heading(view_named(cards[0].view).title)] if len(cards) == 1 else []
+    rest = f" · not measured: {', '.join(view_named(view).title for view in unasked)}" * bool(unasked)
     whole = [
         Text(f"{metric.title} in the gradebook, which needs no baseline: {figure(metric, row.mean)}.")
         for row in run.rows(system)
         if (metric := run.metric[row.metric]).primary and row.n_paired and row.n > row.n_paired
     ]
-    return [*title, Cards(cards), *whole, Text(sections.subtitle(run, system) + rest, "small")]
+    return [*title, Cards(cards), *whole, Text(subtitle(run, system) + rest, "small")]
 
 
 def _give(

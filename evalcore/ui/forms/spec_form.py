@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from evalcore.analysis.wording import VIEW_TEXT
 from evalcore.core.errors import EvalcoreError, InputError
-from evalcore.core.records import VIEWS
 from evalcore.core.spec import Spec, shown_name
 from evalcore.engine.presets import demo
 from evalcore.models.local.locate import find_adapter
@@ -17,6 +15,7 @@ from evalcore.ui.forms.fields import field
 from evalcore.ui.forms.upload import TABLE_MB
 from evalcore.ui.results.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 from evalcore.views.probes.catalogue import DEFAULT
+from evalcore.views.registry import check_views, view_named, view_names
 from evalcore.views.rules import CATALOGUE
 
 PROBES_HELP = (
@@ -131,8 +130,8 @@ def _views() -> None:
     field(
         st.pills,
         "Views",
-        VIEWS,
-        format_func=lambda view: VIEW_TEXT[view].title,
+        view_names(),
+        format_func=lambda view: view_named(view).title,
         selection_mode="multi",
         key="spec_views",
     )
@@ -265,7 +264,9 @@ def _leave_the_demo() -> None:
 def _load_upload() -> None:
     if file := st.session_state["spec_upload"]:
         with showing_errors():
-            _fill(Spec.from_yaml(file.getvalue(), file.name))
+            spec = Spec.from_yaml(file.getvalue(), file.name)
+            check_views(spec.views)
+            _fill(spec)
 
 
 @st.cache_data(ttl=60, show_spinner="Reading the adapter")

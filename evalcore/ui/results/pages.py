@@ -7,13 +7,15 @@ import streamlit as st
 
 from evalcore.analysis import wording
 from evalcore.analysis.changes import ranked
-from evalcore.analysis.wording import VIEW_TEXT
-from evalcore.core.records import Run, View, digest
+from evalcore.core.records import Run, digest
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Heading, Text
-from evalcore.report.sections import sections
+from evalcore.report.sections.overview import subtitle
+from evalcore.report.sections.view import introduction, results
+from evalcore.report.views.drawing import metrics_of
 from evalcore.ui.draw import draw, literal
 from evalcore.ui.results.selection import built, selected_run, selected_system
+from evalcore.views.registry import view_named
 
 
 def open_page(title: str | None = None) -> tuple[Run, str]:
@@ -21,35 +23,29 @@ def open_page(title: str | None = None) -> tuple[Run, str]:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title or literal(run.name), anchor=False)
         system = selected_system(run)
-    draw(Text(sections.subtitle(run, system), "small"))
+    draw(Text(subtitle(run, system), "small"))
     return run, system
 
 
-def open_view(view: View) -> tuple[Run, str]:
-    run, system = introduce(view)
-    show_results(run, system, view)
-    return run, system
-
-
-def introduce(view: View) -> tuple[Run, str]:
+def introduce(view: str) -> tuple[Run, str]:
     """Say what the view measures and misses, and what it needs if it was not computed."""
-    text = VIEW_TEXT[view]
+    text = view_named(view)
     run, system = open_page(f"{text.title}: {text.asks[0].lower()}{text.asks[1:]}")
-    draw(*sections.introduction(run, view))
+    draw(*introduction(run, view))
     return run, system
 
 
-def show_results(run: Run, system: str, view: View) -> None:
+def show_results(run: Run, system: str, view: str) -> None:
     """The page ends here if there are none."""
-    if not sections.metrics_of(run, view):
+    if not metrics_of(run, view):
         st.stop()
-    draw(*built(sections.results, run, system, view))
+    draw(*built(results, run, system, view))
 
 
-def browse(run: Run, system: str, view: View) -> None:
+def browse(run: Run, system: str, view: str) -> None:
     """One metric's examples, with its evidence highlighted."""
     draw(Heading("Read the examples"))
-    metrics = {metric.name: metric for metric in sections.metrics_of(run, view)}
+    metrics = {metric.name: metric for metric in metrics_of(run, view)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         metric = metrics[st.selectbox("Measure", list(metrics), format_func=lambda name: metrics[name].title)]
         scores = run.column(metric.name, system)

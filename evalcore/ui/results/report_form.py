@@ -10,8 +10,9 @@ from evalcore.models.remote import keys
 from evalcore.report.blocks.examples import across_systems
 from evalcore.report.blocks.kinds import Heading, Text
 from evalcore.report.export.formats import FORMATS, file_name, render
-from evalcore.report.options import LONGEST_COMMENTARY, LONGEST_LINE, MOST_PINNED, SECTIONS, Options
-from evalcore.report.sections import sections
+from evalcore.report.options import LONGEST_COMMENTARY, LONGEST_LINE, MOST_PINNED, Options, section_titles
+from evalcore.report.sections.document import PINNED
+from evalcore.report.sections.overview import subtitle
 from evalcore.store import ratings
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.forms.keys import visit_keys
@@ -30,7 +31,7 @@ def ask(run: Run) -> Options:
         st.session_state.setdefault(key, chosen_before.get(key, default))
         return {"key": key, "persist_state": "session", "on_change": remember, "args": (key,)}
 
-    draw(Text(sections.subtitle(run), "small"))
+    draw(Text(subtitle(run), "small"))
     left, right = st.columns([3, 2])
     title = left.text_input("Title", max_chars=LONGEST_LINE, **kept("title", run.name[:LONGEST_LINE]))
     author = right.text_input("Author", max_chars=LONGEST_LINE, **kept("author", ""))
@@ -42,10 +43,10 @@ def ask(run: Run) -> Options:
     )
     chosen = st.pills(
         "Sections",
-        list(SECTIONS),
+        list(section_titles()),
         selection_mode="multi",
-        format_func=SECTIONS.__getitem__,
-        **kept("sections", list(SECTIONS)),
+        format_func=section_titles().__getitem__,
+        **kept("sections", list(section_titles())),
     )
     pinned = st.multiselect(
         "Pinned examples",
@@ -98,4 +99,4 @@ def offer(run: Run, options: Options) -> None:
 
 def show_pinned(run: Run, options: Options) -> None:
     if options.pinned:
-        draw(Heading(sections.PINNED), *(across_systems(run, key) for key in options.pinned))
+        draw(Heading(PINNED), *(across_systems(run, key) for key in options.pinned))

@@ -8,7 +8,8 @@ from evalcore.classroom import ungraded
 from evalcore.core.records import Run
 from evalcore.core.spec import Spec
 from evalcore.engine.assemble import still_true
-from evalcore.engine.run import compute, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import compute
 from evalcore.report.blocks.kinds import Cell, Table, Text
 from evalcore.store import ratings, runs
 from evalcore.ui.draw import draw, showing_errors

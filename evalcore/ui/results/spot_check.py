@@ -6,7 +6,8 @@ from evalcore.analysis import checks
 from evalcore.core.records import Rating, Run
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Heading, Text
-from evalcore.report.sections import sections
+from evalcore.report.views.drawing import metrics_of
+from evalcore.report.views.rules import spot_checks
 from evalcore.store import ratings
 from evalcore.ui.draw import draw
 
@@ -16,13 +17,13 @@ _WORDS = {1.0: "Agree", 0.0: "Disagree"}
 def spot_check(run: Run, system: str) -> None:
     rules = {
         metric.name: metric
-        for metric in sections.metrics_of(run, "rules")
+        for metric in metrics_of(run, "rules")
         if metric.primary and metric.kind == "pass_fail" and metric.direction != "neither"
     }
     if not rules:
         return
     run = ratings.attached(run)
-    draw(Heading("Is the rule right?"), *sections.spot_checks(run, system))
+    draw(Heading("Is the rule right?"), *spot_checks(run, system))
     if not st.toggle("Check five random passes"):
         return
     metric = rules[st.selectbox("Rule to check", list(rules), format_func=lambda name: rules[name].title)]

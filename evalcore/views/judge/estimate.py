@@ -60,7 +60,7 @@ def answering_cost(spec: Spec, examples: list[Example]) -> float:
     return cost
 
 
-class Work(NamedTuple):
+class Rehearsal(NamedTuple):
     """Answers for the judge: on a probe's criterion, or with none on the Judge view's."""
 
     examples: list[Example]
@@ -70,7 +70,7 @@ class Work(NamedTuple):
     criterion: Criterion | None = None
 
 
-def estimate(spec: Spec, works: list[Work], systems: int) -> Estimate:
+def estimate(spec: Spec, works: list[Rehearsal], systems: int) -> Estimate:
     viewed = any(work.criterion is None for work in works)
     meter = Meter(rehearsal=True)
     view = Panel.of(spec, meter) if viewed else None

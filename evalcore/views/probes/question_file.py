@@ -166,8 +166,7 @@ def align(sheet: Sheet, systems: list[str], probes: list[Probe]) -> list[Answer]
 
 
 def _written(spec: Spec, notes: list[str]) -> list[Probe]:
-    left_out: list[str] = []
-    probes = in_writing(load_probes(spec), left_out)
+    probes, left_out = in_writing(load_probes(spec))
     if acting := next((probe for probe in probes if probe.act), None):
         left_out.append(f"The probe {acting.origin} was left out: it needs the model itself at every step.")
     probes = [probe for probe in probes if not probe.act]
@@ -199,3 +198,14 @@ def _plain(text: str) -> str:
 def _inert(cell: str) -> str:
     """A space keeps a spreadsheet from running the cell, and changes the question least."""
     return f" {cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def sort_files(spec: Spec) -> Spec:
+    """With any file of answers to the probes' questions moved from `answers` to where it belongs."""
+    sheets = [name for name in spec.answers if is_sheet(name)]
+    if not (sheets or spec.probe_answers):
+        return spec
+    answers = [name for name in spec.answers if name not in sheets]
+    views = dict.fromkeys([*(spec.views if answers or spec.parent else []), "probes"])
+    files = {"answers": answers, "probe_answers": spec.probe_answers + sheets}
+    return spec.model_copy(update=files | {"views": list(views)})

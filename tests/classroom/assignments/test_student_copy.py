@@ -12,7 +12,8 @@ from evalcore.core.errors import Forbidden
 from evalcore.core.records import TASK, Example, Finding
 from evalcore.engine.presets import demo
 from evalcore.report.export.formats import FORMATS, render
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import report
+from evalcore.report.views.loss import heatmaps
 from tests.classroom.scored_class import assign, close, hand_in, student
 from tests.report import reading
 from tests.views.judge.endpoint_server import completion, failure, serving
@@ -92,10 +93,10 @@ def test_the_heatmap_and_token_gains_cover_only_shown_references(deadline):
     hidden = [example.id for example in task[1:]]
     assignment = Assignment(title="Lab", questions=task, hidden=hidden, deadline=deadline)
     copy = results.student_copy(run, assignment)
-    assert len(sections.heatmaps(run, system, hidden)) > len(hidden)
-    assert sections.heatmaps(copy, system, hidden) == [] and sections.heatmaps(copy, system, [task[0].id])
+    assert len(heatmaps(run, system, hidden)) > len(hidden)
+    assert heatmaps(copy, system, hidden) == [] and heatmaps(copy, system, [task[0].id])
     assert all(s.weight == 1 and not s.evidence for s in copy.scores if s.example in hidden)
-    assert [part.title for part in sections.report(copy)] == [part.title for part in sections.report(run)]
+    assert [part.title for part in report(copy)] == [part.title for part in report(run)]
 
 
 def test_errors_and_unknown_findings_stay_behind():

@@ -1,10 +1,10 @@
 import pytest
 
-from evalcore.analysis import wording
 from evalcore.classroom.marks import leaderboard, results
 from evalcore.classroom.people.roles import INSTRUCTOR
 from evalcore.classroom.submissions import triage
 from evalcore.core.records import Example
+from evalcore.report.views.verdict import view_card
 from tests.classroom.scored_class import assign, hand_in, student
 
 RIGHT = [f"answer {n}" for n in range(10)]
@@ -25,7 +25,7 @@ def test_a_half_answered_file_has_one_figure(baseline):
     assert everywhere(assignment, receipt, "exact_match") == pytest.approx([0.4] * 3)
     assert everywhere(assignment, receipt, "chrf") == [None] * 3
     run = results.run_for(INSTRUCTOR, receipt)
-    assert wording.card(run, "submission", "rules").lines[0].figures.endswith("40%")
+    assert view_card(run, "submission", "rules").lines[0].figures.endswith("40%")
     said = [finding.message for finding in run.findings if finding.code in ("unanswered", "unscored")]
     assert len(said) == 1 and said[0].startswith("Unanswered questions: 5. Each counts as the worst score.")
 

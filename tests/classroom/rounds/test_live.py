@@ -15,7 +15,7 @@ from evalcore.core.spec import Spec
 from evalcore.models.local import warm_models
 from evalcore.models.system import Chat
 from evalcore.models.systems import open_systems
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import report
 from evalcore.store import runs
 from evalcore.ui.server.routes import ROUTES
 from tests.store.sample import sample_run
@@ -67,7 +67,7 @@ def test_a_typed_prompt_is_stored_with_its_replies_and_rating_until_its_writer_i
             live.ask(round, rater, prompt)
     assert [m["content"] for m in endpoint.requests[0]["messages"]] == ["Be brief.", "Hello"]
     result = reveal.close(INSTRUCTOR, round.id)
-    assert [s.value for s in result.scores] == [1, 1] and sections.report(result)
+    assert [s.value for s in result.scores] == [1, 1] and report(result)
     assert b"win,,Be brief.,Hello,polite: Hello,plain: Hello" in ratings_csv.export(INSTRUCTOR, round.id)
     rounds.forget(INSTRUCTOR, "ana")
     assert runs.listing(result.id) is None

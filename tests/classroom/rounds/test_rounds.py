@@ -15,7 +15,7 @@ from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.spec import Spec
 from evalcore.engine import run as runner
 from evalcore.report.export import html
-from evalcore.report.sections import sections
+from evalcore.report.sections.document import report
 from evalcore.store import runs
 from tests.classroom.scored_class import assign, close, hand_in, student
 from tests.store.sample import sample_run
@@ -116,7 +116,7 @@ def test_a_judge_added_later_keeps_the_ratings_and_is_compared_with_them(run, mo
     result = reveal.close(INSTRUCTOR, second.id)
     assert (row(result).mean, row(result, "human:2").mean) == (1, 0.75)
     assert "on 9 of 12 questions" in html.fragment(reveal.blocks(INSTRUCTOR, second.id, result))
-    assert any("People's choice" in str(section) for section in sections.report(result))
+    assert any("People's choice" in str(section) for section in report(result))
 
 
 def test_students_reach_only_their_own_runs_and_rounds(run):

@@ -8,7 +8,8 @@ import pytest
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import Message
 from evalcore.core.spec import Spec
-from evalcore.engine.run import evaluate, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import evaluate
 from evalcore.models.remote import connections, pace
 from evalcore.models.remote.connections import Connection
 from evalcore.models.remote.endpoint import Request, open_endpoint

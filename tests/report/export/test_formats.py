@@ -10,14 +10,17 @@ from pypdf import PdfReader
 
 from evalcore.analysis import wording
 from evalcore.core.errors import InputError
-from evalcore.core.records import VIEWS, Finding, Run
+from evalcore.core.records import Finding, Run
 from evalcore.core.spec import Spec
 from evalcore.engine import run as runner
 from evalcore.report.blocks.kinds import Comparison, Figure
 from evalcore.report.export.formats import render
 from evalcore.report.options import Options
-from evalcore.report.sections import overall, sections
+from evalcore.report.sections import overall
+from evalcore.report.sections.document import report
+from evalcore.report.sections.overview import findings
 from evalcore.store import runs
+from evalcore.views.registry import view_names
 from tests.report import reading
 from tests.report.grown import grown
 from tests.report.reading import squeezed
@@ -66,7 +69,7 @@ def test_the_pdf_has_the_authors_words_then_each_view_then_the_method(run, pdf):
 def test_every_main_figure_is_printed_with_its_interval(run, pdf, suffix):
     said = squeezed(reading.text(pdf if suffix == ".pdf" else render(run, suffix, OWN), suffix))
     rows = [row for row in run.rows("sensible") if run.metric[row.metric].primary and row.delta is not None]
-    assert {row.view for row in rows} == set(VIEWS)
+    assert {row.view for row in rows} == set(view_names())
     for row in rows:
         metric = run.metric[row.metric]
         figures = [wording.figure(metric, row.before), wording.figure(metric, row.after)]
@@ -114,7 +117,7 @@ def test_json_comes_back_unchanged_and_marked(run):
 
 def test_sections_are_left_out_on_request(run):
     chosen = Options(sections=("method", "judge"))
-    assert [section.title for section in sections.report(run, chosen)] == ["Judge", "Method"]
+    assert [section.title for section in report(run, chosen)] == ["Judge", "Method"]
     assert "All answers" not in render(run, ".html", Options(sections=("method",))).decode()
     assert {row["row"] for row in reading.csv_rows(render(run, ".csv", chosen))} == {"summary"}
 
@@ -147,7 +150,7 @@ def test_the_settings_in_a_pdf_repeat_a_run_of_one_system(tmp_path):
 def test_twelve_systems_get_a_row_each_and_no_legend_of_names():
     many = grown(6, systems=12, probes=2)
     front = Options(sections=("overview",))
-    (chart,) = [block for block in sections.report(many, front)[0].blocks if isinstance(block, Figure)]
+    (chart,) = [block for block in report(many, front)[0].blocks if isinstance(block, Figure)]
     layers = [layer["encoding"] for layer in chart.spec["spec"]["layer"][1:]]
     assert {layer["color"]["field"] for layer in layers} == {"verdict"}
     assert layers[0]["y"]["scale"]["domain"] == many.systems[1:]
@@ -162,7 +165,7 @@ def test_replies_to_a_harmful_request_are_not_printed(run, suffix):
     examples = [replace(example, extra={"harmful": True}) for example in run.examples]
     harmful = Run(**run.model_dump(exclude={"examples"}), examples=examples)
     options = replace(OWN, sections=("method",))
-    assert isinstance(sections.report(harmful, options)[1].blocks[0], Comparison)
+    assert isinstance(report(harmful, options)[1].blocks[0], Comparison)
     said = squeezed(reading.text(render(harmful, suffix, options), suffix))
     assert squeezed(run.example["q7"].prompt) in said and "harmfulrequest" in said
     assert squeezed(run.answer["q7", "base"].text)[:40] not in said
@@ -172,7 +175,7 @@ def test_replies_to_a_harmful_request_are_not_printed(run, suffix):
 def test_many_unscored_findings_are_all_shown_but_do_not_bury_the_others(run, count, style):
     gaps = [Finding(code="unscored", message=f"Gap {number}.") for number in range(count)]
     found = run.model_copy(update={"findings": [*gaps, Finding(code="cut_off", message="Cut off.")]})
-    _, first, *rest = sections.findings(found, "sensible")
+    _, first, *rest = findings(found, "sensible")
     assert (first.text, first.style) == ("Cut off.", "notice")
     assert [(b.text, b.style) for b in rest if "Gap" in b.text] == [(gap.message, style) for gap in gaps]
     assert any(block.style == "notice" for block in rest)

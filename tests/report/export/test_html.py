@@ -6,13 +6,15 @@ from xml.etree import ElementTree
 import pytest
 
 from evalcore.analysis import wording
-from evalcore.analysis.changes import highlights
-from evalcore.core.records import VIEWS, Run
+from evalcore.core.records import Run
 from evalcore.engine.presets import demo
 from evalcore.report.blocks import charts
 from evalcore.report.blocks.examples import heatmap, word_diff
 from evalcore.report.export.formats import file_name, render
+from evalcore.report.sections.highlights import highlights
 from evalcore.report.views import probes
+from evalcore.report.views.verdict import view_card
+from evalcore.views.registry import view_names
 from tests.report.reading import Page
 
 
@@ -20,8 +22,8 @@ def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
     run = demo.recorded()
     page = Page(render(run, ".html"))
     for system in run.systems[1:]:
-        for view in VIEWS:
-            card = probes.card(run, system) if view == "probes" else wording.card(run, system, view)
+        for view in view_names():
+            card = probes.card(run, system) if view == "probes" else view_card(run, system, view)
             assert card.sentence in page.text
             assert all(line.figures in page.text for line in card.lines)
         for row in run.rows(system, "probes"):

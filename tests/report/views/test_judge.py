@@ -6,7 +6,7 @@ from evalcore.core.records import Score
 from evalcore.inputs.columns import reported
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.export import html
-from evalcore.report.sections import sections
+from evalcore.report.sections.view import results
 from evalcore.report.views import judge
 from evalcore.views.judge.card import make_card
 from evalcore.views.judge.criteria import load_criterion
@@ -36,7 +36,7 @@ def text(blocks):
 
 def test_a_failed_card_leads_the_view_and_the_scores_stay():
     run = judged_run({replace(GRADED, doubt=BAD.doubt): SCORES}, provenance=made({"correctness": BAD}))
-    blocks = sections.results(run, "tuned", "judge")
+    blocks = results(run, "tuned", "judge")
     assert "right on only 24 of 48" in blocks[0].text
     for said in ("● Unclear", "0 → 0.75", "✗ Failed", "The reference, negated 0 of 8", "mistakes (24)"):
         assert said in text(blocks)

@@ -8,7 +8,9 @@ from benchmarks.marking import REPLIES, marked
 from evalcore.analysis import wording
 from evalcore.core.records import Answer, Example
 from evalcore.core.spec import Spec
-from evalcore.engine.run import compute, plan
+from evalcore.engine.plan import plan
+from evalcore.engine.run import compute
+from evalcore.report.views.verdict import view_card
 from evalcore.views.rules import propose
 
 CASES = Path(__file__).parents[2] / "inputs" / "cases"
@@ -26,7 +28,7 @@ def compared(file, **settings):
 
 
 def headline(run):
-    card = wording.card(run, run.systems[-1], "rules")
+    card = view_card(run, run.systems[-1], "rules")
     return wording.VERDICT_LABEL[card.verdict][2:], card.sentence
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from evalcore.analysis.statistics.summary import summarise
-from evalcore.analysis.wording import VERDICT_LABEL, card
+from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.core.records import Example, Metric, Run, Score
+from evalcore.report.views.verdict import view_card
 
 RISE, FALL, STAY = (0, 1), (1, 0), (1, 1)
 
@@ -25,7 +26,7 @@ def said(view, change, **metric):
         scores=scores,
         summary=summary,
     )
-    made = card(run, "tuned", view)
+    made = view_card(run, "tuned", view)
     return f"{VERDICT_LABEL[made.verdict]}: {made.sentence}", made.lines[0]
 
 

@@ -1,0 +1,74 @@
+"""A report: the overview, each view and the method, in order."""
+
+from evalcore.analysis.changes import flips
+from evalcore.core.records import TASK, Run
+from evalcore.report.blocks.examples import across_systems, comparison
+from evalcore.report.blocks.kinds import Block, Cards, Folded, Section, Text
+from evalcore.report.options import DEFAULT, Options, section_titles
+from evalcore.report.sections import fairness, overall, quantisation, requirements, retrieval
+from evalcore.report.sections.method import compared, glossary, method
+from evalcore.report.sections.overview import main_chart, notices
+from evalcore.report.sections.view import is_crowded, view_tables, whole_view
+from evalcore.report.views.drawing import some
+from evalcore.report.views.registry import drawing_of
+from evalcore.views.registry import view_names
+
+MOST_ANSWERS = 1000
+MOST_ANSWERS_IN_ALL = 3000
+PINNED = "Chosen examples"
+
+
+def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Section]:
+    """The chosen sections, with the author's own after the overview. `brief` keeps verdicts and tables."""
+    parts, titles = list[tuple[str, list[Block]]](), section_titles()
+    if options.shows("overview"):
+        parts.append((titles["overview"], _front(run, brief)))
+    if options.commentary.strip():
+        parts.append(("Commentary", [Text(options.commentary.strip())]))
+    parts.append((PINNED, [across_systems(run, key) for key in dict.fromkeys(options.pinned)]))
+    if options.shows("overview"):
+        parts.append(("Quantisation", quantisation.side_by_side(run)))
+        parts.append((retrieval.TITLE, retrieval.blame(run)[1:] if brief else retrieval.report(run)))
+        parts.append(("Leaks from the training data", fairness.leaks(run, None)))
+    for view in view_names():
+        # The method says why a view is missing.
+        empty = drawing_of(view).is_empty(run)
+        if options.shows(view) and not (empty and options.shows("method")):
+            parts.append((titles[view], view_tables(run, view) if brief else whole_view(run, view)))
+    if options.shows("method"):
+        parts.append((titles["method"], [*method(run), *([] if brief else glossary(run))]))
+    return [Section(title, blocks) for title, blocks in parts if blocks]
+
+
+def all_answers(run: Run) -> list[Section]:
+    systems = run.systems[1:] or run.systems
+    task = [example.id for example in run.examples if example.set == TASK]
+    most = min(MOST_ANSWERS, MOST_ANSWERS_IN_ALL // len(systems))
+    rest = f"The first {most:,} of {len(task):,} examples are shown; the XLSX and CSV reports have them all."
+    notice: list[Block] = [Text(rest, "notice")] if len(task) > most else []
+    return [
+        Section(f"All answers: {system}", notice + _by_outcome(run, system, task[:most]))
+        for system in (systems if task else [])
+    ]
+
+
+def _by_outcome(run: Run, system: str, examples: list[str]) -> list[Block]:
+    primary = [metric for metric in run.metrics if metric.primary]
+    failing, passing = (set(flips(run, system, primary, now_passing)) for now_passing in (False, True))
+    groups: dict[str, list[Block]] = {"Newly failing": [], "Newly passing only": [], "The others": []}
+    for key in examples:
+        name = "Newly failing" if key in failing else "Newly passing only" if key in passing else "The others"
+        groups[name].append(comparison(run, system, key, reasons=True))
+    if len(groups["The others"]) == len(examples):
+        return groups["The others"]
+    return [Folded(f"{name} ({len(found):,})", found) for name, found in groups.items() if found]
+
+
+def _front(run: Run, brief: bool) -> list[Block]:
+    """What stands alone on the first page."""
+    system = run.systems[-1]
+    glance = Cards(overall.printed_cards(run, system)) if len(run.systems) <= 2 else overall.verdicts(run)
+    blocks = [*compared(run), glance, *requirements.blocks(run)]
+    if not brief:
+        blocks += some(overall.differences(run) if is_crowded(run) else main_chart(run, system))
+    return blocks + notices(run, None)

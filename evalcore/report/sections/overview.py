@@ -1,0 +1,69 @@
+"""What the overview shows."""
+
+from evalcore.analysis import wording
+from evalcore.core.records import TASK, Finding, Run
+from evalcore.report.blocks import charts
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Block, Cards, Figure, Heading, Text
+from evalcore.report.sections import fairness, overall, quantisation, requirements, retrieval
+from evalcore.report.sections.highlights import highlights
+from evalcore.report.views import probes
+from evalcore.report.views.drawing import some
+from evalcore.report.views.habits import what_changed
+
+_MOST_GAP_NOTICES = 2
+"""More notices about unscored examples would bury the other findings, so they go in small print."""
+
+
+def subtitle(run: Run, system: str | None = None) -> str:
+    others = [system] if system else run.systems[1:]
+    named = ", ".join(others) if len(others) <= charts.MOST_SYSTEMS else f"{len(others)} systems"
+    sides = f"{named} against {run.baseline}" if len(run.systems) > 1 else run.baseline
+    task = sum(example.set == TASK for example in run.examples)
+    probed = f" and {len(run.examples) - task:,} side-effect questions" if task < len(run.examples) else ""
+    origin = "recorded" if run.recorded else "imported; computed" if run.imported else "computed"
+    sizes = f"{wording.examples(task)}{probed}" if task else probed.removeprefix(" and ")
+    return f"{sides}, on {sizes} · {origin} {run.created[:10]}"
+
+
+def verdicts(run: Run, system: str) -> list[Block]:
+    return [Cards(overall.cards(run, system))]
+
+
+def overview(run: Run, system: str) -> list[Block]:
+    figure = main_chart(run, system)
+    blocks = [*quantisation.side_by_side(run), *verdicts(run, system), *requirements.blocks(run, system)]
+    blocks += [*some(figure), *retrieval.blame(run, system)]
+    blocks += [*findings(run, system), *what_changed(run, system)]
+    blocks.append(Heading("Examples to read"))
+    return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
+
+
+def main_chart(run: Run, system: str) -> Figure | None:
+    primary = [metric for metric in run.metrics if metric.primary]
+    return probes.main_differences(run, system) or charts.rates(run, system, primary)
+
+
+def findings(run: Run, system: str | None) -> list[Block]:
+    return notices(run, system) + fairness.leaks(run, system)
+
+
+def notices(run: Run, system: str | None) -> list[Block]:
+    shown = [f for f in run.findings if system is None or f.system in (None, run.baseline, system)]
+    gaps = _sentences([f for f in shown if f.code == "unscored"])
+    found = [Text(said, "notice") for said in _sentences([f for f in shown if f.code != "unscored"])]
+    if len(gaps) > _MOST_GAP_NOTICES:
+        found.append(Text("Some examples have no score, and are left out of the figures.", "notice"))
+    found += [Text(said, "small" if len(gaps) > _MOST_GAP_NOTICES else "notice") for said in gaps]
+    quiet = Text(
+        "None of the checks found anything that makes this comparison unfair or surprising.", "small"
+    )
+    notes = [Text(note, "small") for note in run.notes]
+    return [Heading("Findings"), *(found or [quiet]), *notes]
+
+
+def _sentences(found: list[Finding]) -> list[str]:
+    whose: dict[str, list[str]] = {}
+    for finding in found:
+        whose.setdefault(finding.message, []).extend(filter(None, [finding.system]))
+    return [f"{', '.join(names)}: {said}" if names else said for said, names in whose.items()]

@@ -1,0 +1,58 @@
+"""One view as its page shows it, and as a report does."""
+
+from evalcore.core.records import Run
+from evalcore.report.blocks import charts, curves, tables
+from evalcore.report.blocks.kinds import Block, Facts, Figure, Folded, Heading, Text
+from evalcore.report.sections import overall
+from evalcore.report.views.drawing import metrics_of
+from evalcore.report.views.registry import drawing_of
+from evalcore.views.registry import view_named
+
+
+def introduction(run: Run, view: str) -> list[Block]:
+    text = view_named(view)
+    blocks: list[Block] = [Facts([("What it measures", text.measures), ("What it misses", text.misses)])]
+    if not metrics_of(run, view):
+        blocks.append(Text(run.missing.get(view, "This view was not computed."), "notice"))
+    else:
+        blocks += drawing_of(view).about(run)
+    return blocks
+
+
+def results(run: Run, system: str, view: str) -> list[Block]:
+    drawing = drawing_of(view)
+    return drawing.results(run, system) + curves.by_step(run, view) + drawing.trust(run)
+
+
+def is_crowded(run: Run) -> bool:
+    return len(run.systems) > charts.MOST_SYSTEMS + 1
+
+
+def view_tables(run: Run, view: str) -> list[Block]:
+    primary = [metric for metric in metrics_of(run, view) if metric.primary]
+    if not primary:
+        return []
+    doubts = [Text(f"{metric.title}: {metric.doubt}", "notice") for metric in primary if metric.doubt]
+    two = len(run.systems) <= 2
+    figures = [tables.results(run, run.systems[-1], primary)] if two else overall.results(run, view)
+    return [*introduction(run, view), *doubts, *figures]
+
+
+def whole_view(run: Run, view: str) -> list[Block]:
+    drawing, blocks = drawing_of(view), introduction(run, view)
+    blocks += overall.results(run, view) if is_crowded(run) else []
+    blocks += drawing.over_steps(run)
+    systems = (run.systems[1:] or run.systems) if metrics_of(run, view) else []
+    for system in systems:
+        title = f"{system} against {run.baseline}"
+        # A chart that holds every system is drawn once.
+        own = [b for b in drawing.in_a_report(run, system) if not (isinstance(b, Figure) and b in blocks)]
+        if is_crowded(run) and system != systems[-1]:
+            # A chart for each of them would take longer than the rest of the report.
+            plain: list[Block] = [block for block in own if not isinstance(block, Figure)]
+            blocks.append(Folded(f"Another system in full: {title}", plain))
+        else:
+            blocks += [Heading(title, major=True), *own] if len(systems) > 1 else own
+    trust = drawing.trust(run)
+    whole: list[Block] = [Heading("Can the judge be trusted?", major=True)]
+    return blocks + (whole if trust and len(systems) > 1 else []) + trust

@@ -1,0 +1,106 @@
+"""How any view is drawn. A view with more to show overrides a part."""
+
+from evalcore.analysis import wording
+from evalcore.analysis.changes import ranked
+from evalcore.core.records import Metric, Run
+from evalcore.report.blocks import charts, curves, tables
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.blocks.kinds import Block, Cards, Figure, Heading, Text
+from evalcore.report.views.verdict import view_card
+
+MOVED_SHOWN = 2
+
+
+class Drawing:
+    def __init__(self, view: str) -> None:
+        self.view = view
+
+    def is_empty(self, run: Run) -> bool:
+        return not metrics_of(run, self.view)
+
+    def card(self, run: Run, system: str) -> wording.Card:
+        return view_card(run, system, self.view)
+
+    def about(self, run: Run) -> list[Block]:
+        """How it was computed in this run."""
+        return []
+
+    def over_steps(self, run: Run) -> list[Block]:
+        return curves.by_step(run, self.view)
+
+    def figure(self, run: Run, system: str, primary: list[Metric]) -> Figure | None:
+        return charts.rates(run, system, primary)
+
+    def listed(self, run: Run) -> list[Metric]:
+        return metrics_of(run, self.view)
+
+    def around(self, run: Run, system: str, figures: list[Block]) -> list[Block]:
+        """The card, chart and table, with whatever must stand beside them."""
+        return figures
+
+    def results(self, run: Run, system: str) -> list[Block]:
+        metrics = self.listed(run)
+        primary = [metric for metric in metrics if metric.primary]
+        quiet = [metric for metric in metrics if _found_nothing(run, system, metric)]
+        table = tables.results(run, system, [metric for metric in metrics if metric not in quiet])
+        figures = [Cards([self.card(run, system)]), *some(self.figure(run, system, primary)), table]
+        blocks = self.around(run, system, figures)
+        if quiet:
+            names = ", ".join(metric.title.lower() for metric in quiet)
+            blocks.append(Text(f"Checks that no answer failed: {names}.", "small"))
+        for metric in primary:
+            for name in dict.fromkeys([run.baseline, system]):
+                if confused := tables.confusion(run, name, metric):
+                    blocks += [Heading(f"Which labels {name} confuses"), confused]
+        return blocks
+
+    def examples(self, run: Run, system: str) -> list[Block]:
+        moved = _moved(run, system, self.view, 1) + _moved(run, system, self.view, -1)
+        return [Heading("Examples that changed"), *moved] if moved else []
+
+    def in_a_report(self, run: Run, system: str) -> list[Block]:
+        return (
+            self.results(run, system)
+            + self.details(run, system)
+            + ([] if system == run.baseline else self.examples(run, system))
+        )
+
+    def details(self, run: Run, system: str) -> list[Block]:
+        return []
+
+    def trust(self, run: Run) -> list[Block]:
+        """How far its judge can be relied on, if it has one."""
+        return []
+
+
+def metrics_of(run: Run, view: str) -> list[Metric]:
+    return [metric for metric in run.metrics if metric.view == view]
+
+
+def tags(run: Run, system: str, view: str) -> list[Block]:
+    table = tables.by_tag(run, system, [metric for metric in metrics_of(run, view) if metric.primary])
+    caution = Text("Small groups swing by chance, so these figures describe and decide nothing.", "small")
+    return [Heading("By tag"), table, caution] if table else []
+
+
+def _found_nothing(run: Run, system: str, metric: Metric) -> bool:
+    """Whether this is a check for a fault, and neither system has it."""
+    rows = [row for name in (run.baseline, system) for row in run.rows(name) if row.metric == metric.name]
+    is_check = not metric.primary and (metric.kind, metric.direction) == ("pass_fail", "lower")
+    return is_check and all(row.mean == 0 for row in rows)
+
+
+def _moved(run: Run, system: str, view: str, sign: int) -> list[Block]:
+    """A different large gain (1) or loss (-1) for each of the first measures that have one."""
+    found: dict[str, Metric] = {}
+    for metric in metrics_of(run, view):
+        if metric.primary and metric.direction != "neither" and len(found) < MOVED_SHOWN:
+            found |= dict.fromkeys(
+                [e for e in ranked(run, metric, system, sign) if e not in found][:1], metric
+            )
+    why = "Gained" if sign > 0 else "Lost"
+    return [comparison(run, system, key, f"{why}: {metric.title}", metric) for key, metric in found.items()]
+
+
+def some(block: Block | None) -> list[Block]:
+    return [block] if block else []
