@@ -28,7 +28,7 @@ def delete(student: str, name: str) -> None:
     if st.button("Delete for good", type="primary"):
         with showing_errors():
             erasure.erase(actor, student)
-            kept = " So do the copies under “Replaced courses” below." * bool(backup.replaced(actor))
+            kept = " So do the copies under “Replaced courses” below." if backup.replaced(actor) else ""
             done(f"The data of {name} is deleted. Earlier backups still hold it.{kept}")
 
 
@@ -70,7 +70,7 @@ with st.expander("Restore a backup"), st.form("restore", clear_on_submit=True, b
     if st.form_submit_button("Replace the course") and file:
         with showing_errors():
             contents, kept = backup.restore(actor, file, file.name)
-            done(f"Restored {contents}." + " What it replaced is under “Replaced courses”." * bool(kept))
+            done(f"Restored {contents}." + (" What it replaced is under “Replaced courses”." if kept else ""))
 if replaced := backup.replaced(actor):
     with st.expander("Replaced courses"):
         for path in replaced:

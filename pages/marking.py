@@ -88,7 +88,9 @@ else:
         st.button("Next", on_click=go, args=(here + 1,), disabled=here == last)
 
     def onward() -> None:
-        state["marking_news"] = f"Saved for {rows[here].name}." + " That was the last." * (here == last)
+        state["marking_news"] = f"Saved for {rows[here].name}." + (
+            " That was the last." if here == last else ""
+        )
         go(min(here + 1, last))
 
     screen(actor, assignment, rows[here], onward)

@@ -36,7 +36,7 @@ if wanted := st.query_params.get("round"):
 st.title("Rating rounds", anchor=False)
 for round in rounds.listed(actor):
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        about = ["Closed" if round.closed else "Open", *["Live"] * bool(round.live)]
+        about = ["Closed" if round.closed else "Open", *(["Live"] if round.live else [])]
         about += [round_form.METHODS[round.method], f"{round.created[:16].replace('T', ' ')} UTC"]
         draw(Text(round.name), Text(" · ".join(about), "small"))
         if st.button("Show", key=f"show_{round.id}"):

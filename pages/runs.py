@@ -35,7 +35,7 @@ def delete(listing: Listing) -> None:
 
 
 def show(listing: Listing) -> None:
-    origin = " · recorded" * listing.recorded + " · imported" * listing.imported
+    origin = (" · recorded" if listing.recorded else "") + (" · imported" if listing.imported else "")
     when = listing.created[:16].replace("T", " ")
     details = f"{', '.join(listing.systems)} · {wording.examples(listing.examples)} · {when} UTC{origin}"
     draw(Text(listing.name), Text(details, "small"))

@@ -36,7 +36,7 @@ def mismatches(systems: dict[str, Provenance]) -> list[Finding]:
             if what not in baseline or own[what] == baseline[what] or what in meant:
                 continue
             shown = f" ({own[what]}, against {baseline[what]})" if what in _SHOWN else ""
-            unknown = " An endpoint's template and quantisation are its own." * (what == "place")
+            unknown = " An endpoint's template and quantisation are its own." if what == "place" else ""
             messages.append(
                 f"Its {what} differs from the baseline's{shown}, so not every change comes from tuning."
                 + unknown
@@ -45,7 +45,7 @@ def mismatches(systems: dict[str, Provenance]) -> list[Finding]:
         if trained_on and trained_on.rpartition("/")[2].lower() != system["model"].rpartition("/")[2].lower():
             messages.append(
                 f"The adapter says that it was trained on {trained_on}, but it ran on {system['model']}."
-                + _TWIN * (unquantised_twin(trained_on).lower() == system["model"].lower())
+                + (_TWIN if unquantised_twin(trained_on).lower() == system["model"].lower() else "")
             )
         findings += [Finding(code="mismatch", system=name, message=message) for message in messages]
     return findings
@@ -59,7 +59,7 @@ def by_design(systems: dict[str, Provenance]) -> list[str]:
         found = intended(system, first)
         if found.keys() - {"adapter"}:
             parts = [f"its {what} ({how})" if how else f"its {what}" for what, how in found.items()]
-            several = " A change may come from any of these." * (len(parts) > 1)
+            several = " A change may come from any of these." if len(parts) > 1 else ""
             sentences.append(f"As asked, {name} differs from {baseline} in {' and '.join(parts)}.{several}")
     return sentences
 

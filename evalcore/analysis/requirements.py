@@ -35,7 +35,7 @@ def check(required: Iterable[Requirement], metrics: Iterable[Metric], systems: C
         if outside or (one.margin or 0) >= high - low:
             raise InputError(
                 f"{one.metric} runs from {low:g} to {high:g}, so {one.margin or outside[0]:g} decides "
-                f"nothing; give a figure inside it{', such as 0.05 for 5%' * ((low, high) == (0, 1))}."
+                f"nothing; give a figure inside it{', such as 0.05 for 5%' if (low, high) == (0, 1) else ''}."
             )
         if one.system is not None and one.system not in systems:
             raise InputError(
@@ -234,7 +234,7 @@ def _latency(answers: list[Answer], limit: float, batched: bool) -> _Found:
     spare, untimed = count // 20, count - len(times)
     p95 = times[len(times) - len(times) // 20 - 1]
     detail = f"The 95th percentile is {p95:.3g} s, and {slow:,} of {len(times):,} answers were too slow."
-    detail += f" {untimed:,} more failed, and so have no time." * bool(untimed)
+    detail += f" {untimed:,} more failed, and so have no time." if untimed else ""
     if slow > spare:
         return "not met", detail
     if count < FEWEST_TIMED:

@@ -55,7 +55,7 @@ def assert_case(
     )
     answers = [Answer(example="1", system=_SYSTEM, text=_text(answer, "answer"))]
     source = Source("the case", [example], [], [], {_SYSTEM: {"source": "a test"}}, Scored(answers=answers))
-    views = ["rules"] * bool(chosen.rules or chosen.functions) + ["judge"] * bool(chosen.criteria)
+    views = (["rules"] if chosen.rules or chosen.functions else []) + (["judge"] if chosen.criteria else [])
     asked = {"rules": chosen.rules, "criteria": chosen.criteria, "judge": judge, "requirements": required}
     spec = Spec.of({"answers": [source.name], "views": views} | asked, "assert_case()")
     try:

@@ -52,7 +52,7 @@ class Run:
             for a in self._record.answers
         ]
         columns = ["example", "set", "system", "prompt", "references", "text", "error", "seconds", "cost"]
-        columns += ["trace"] * any(answer.trace for answer in self._record.answers)
+        columns += ["trace"] if any(answer.trace for answer in self._record.answers) else []
         return _frame(rows, columns)
 
     @property

@@ -40,7 +40,7 @@ def summary(entries: list[dict[str, Any]], project: str) -> list[str]:
 
 def _tally(kind: str, entries: list[dict[str, Any]]) -> str:
     counts = Counter(entry["status"] for entry in entries)
-    unknown = f", {counts['not shown']:,} not shown" * bool(counts["not shown"])
+    unknown = f", {counts['not shown']:,} not shown" if counts["not shown"] else ""
     passed, rate = counts["met"], figure(pass_fail("", "", ""), counts["met"] / len(entries))
     split = f"{passed:,} passed, {counts['not met']:,} failed{unknown}"
     return f"{kind}: {len(entries):,}; {split}. Pass rate {rate}."

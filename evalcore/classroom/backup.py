@@ -43,8 +43,8 @@ class Contents:
     def __str__(self) -> str:
         counts = [(self.students, "student"), (self.assignments, "assignment")]
         counts += [(self.submissions, "submission"), (self.runs, "run")]
-        text = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
-        return text + f" (submissions without their file: {self.lost:,})" * bool(self.lost)
+        text = ", ".join(f"{count:,} {noun}{'s' if count != 1 else ''}" for count, noun in counts)
+        return text + (f" (submissions without their file: {self.lost:,})" if self.lost else "")
 
 
 def save(actor: Actor, path: Path) -> Contents:

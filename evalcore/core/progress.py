@@ -67,4 +67,4 @@ def time_left(seconds: float | None) -> str:
     if seconds < 55:
         return f"about {max(5, 5 * round(seconds / 5))} seconds left"
     minutes = round(seconds / 60)
-    return f"about {minutes} minute{'s' * (minutes > 1)} left"
+    return f"about {minutes} minute{'s' if minutes > 1 else ''} left"

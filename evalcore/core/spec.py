@@ -282,7 +282,7 @@ def _probe_places(typed: str, change: Callable[[str], str]) -> str:
         name in ("safety", "hallucination", "tools") and arg != "ko"
     ):
         arg = change(arg)
-    return (change(name) if re.search(r"[/\\.]", name) else name) + f":{arg}" * bool(arg)
+    return (change(name) if re.search(r"[/\\.]", name) else name) + (f":{arg}" if arg else "")
 
 
 def local_path(name: str, folder: Path | None = None) -> Path | None:

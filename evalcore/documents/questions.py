@@ -100,7 +100,7 @@ def ungrounded(pair: Pair) -> str:
 def tally(pairs: list[Pair], wanted: int) -> str:
     faults = Counter(pair.fault for pair in pairs)
     aside = ", ".join(f"{faults[fault]:,} {fault}" for fault in ("ungrounded", "duplicate", "unusable"))
-    fewer = f" The documents have material for no more than {len(pairs):,}." * (len(pairs) < wanted)
+    fewer = f" The documents have material for no more than {len(pairs):,}." if len(pairs) < wanted else ""
     return f"Of {counted(len(pairs), 'pair')}, {faults[None]:,} passed the checks. Set aside: {aside}.{fewer}"
 
 

@@ -73,8 +73,9 @@ def _no_effect(run: Run) -> list[Finding]:
                 alike = f"{same} ({len(answered):,})" if answered else f"Its losses equal {whose}"
                 message = f"{alike}, so the change of {' and '.join(meant)} made no difference here."
             elif measured and not moved:
+                what = "losses and answers" if answered else "losses"
                 message = (
-                    f"Its losses{' and answers' * bool(answered)} equal {whose} on every example, so it is "
+                    f"Its {what} equal {whose} on every example, so it is "
                     "in effect the same model. Check that training changed the weights, and that the right "
                     "folder was saved and given."
                 )

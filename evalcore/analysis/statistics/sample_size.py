@@ -31,9 +31,10 @@ def few_examples(run: Run) -> Finding | None:
     now = (
         "could be any size" if row.low is None else f"could be anywhere from {wording.interval(metric, row)}"
     )
+    whose = f" for {row.system}" if len(run.systems) > 2 else ""
     message = (
         f"{wording.examples(n)} {'is' if n == 1 else 'are'} too few to say much: the change in "
-        f"“{wording.title(metric)}”{f' for {row.system}' * (len(run.systems) > 2)} {now}. About {needed:,} "
+        f"“{wording.title(metric)}”{whose} {now}. About {needed:,} "
         f"examples like these would narrow that to ±{wording.difference(metric, target).lstrip('+')}."
     )
     evidence = {"metric": metric.name, "system": row.system, "half_width": target, "needed": needed}

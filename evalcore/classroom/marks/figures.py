@@ -104,7 +104,7 @@ def _blend(parts: list[tuple[Metric, float, Result]]) -> Result:
             return Result(None, f"{metric.title}: {result.note[0].lower()}{result.note[1:]}")
         terms, n = _terms(metric, result.scores), len(result.scores)
         whole = _scaled(metric, np.array(result.value))
-        without = _scaled(metric, _figure(metric, terms.sum(axis=0) - terms * (n > 1)))
+        without = _scaled(metric, _figure(metric, terms.sum(axis=0) - (terms if n > 1 else 0)))
         if whole is None or without is None:
             return Result(None, f"{metric.title} has no range to be blended on")
         value += weight / total * float(whole)

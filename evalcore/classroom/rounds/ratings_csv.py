@@ -95,6 +95,6 @@ def _check(run: Run, place: str, key: tuple[str, str, str], pairs: bool, repeate
         raise InputError(f"{place}: {rater} rates {system} on question {example!r} twice; keep one row.")
     if pairs and system == run.baseline:
         raise InputError(f"{place}: a win or loss is against {system}; name the tuned system in this row.")
-    for name in [system, *[run.baseline] * pairs]:
+    for name in [system, *([run.baseline] if pairs else [])]:
         if (answer := run.answer.get((example, name))) is None or answer.text is None:
             raise InputError(f"{place}: {name} gave no answer to question {example!r}; remove the row.")

@@ -162,7 +162,9 @@ def _questions(round: Round, run: Run, metric: Metric, votes: list[Vote]) -> Fol
             cells.append(Cell((answer and answer.text) or "", score.reason if score else ""))
         said = dict.fromkeys(vote.comment for vote in votes if vote.example == key and vote.comment)
         table.rows.append([*cells, Cell(" · ".join(said))])
-    more = [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")] * (
-        len(keys) > MOST_SHOWN
+    more = (
+        [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")]
+        if len(keys) > MOST_SHOWN
+        else []
     )
     return Folded("Which answer was whose, with the comments", [table, *more])

@@ -80,7 +80,10 @@ def given_baseline(assignment: Assignment) -> list[Answer]:
         return []
     return [
         Answer(
-            example=e.id, system=intake.BASE, text=text, error="the baseline has no answer" * (text is None)
+            example=e.id,
+            system=intake.BASE,
+            text=text,
+            error="the baseline has no answer" if text is None else "",
         )
         for e in assignment.questions
         for text in [assignment.baseline.get(e.id)]

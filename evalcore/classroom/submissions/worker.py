@@ -81,7 +81,7 @@ def _supervise(lane: str, stop: threading.Event) -> None:
                 ended, child = child, None
                 # An evaluation may have been waiting for the model lock.
                 jobs.tend()
-                stop.wait(_AFTER_A_FAULT * (ended.returncode > 0))
+                stop.wait(_AFTER_A_FAULT if ended.returncode > 0 else 0)
             if _has_work(lane):
                 with _lane_lock(lane).acquire(blocking=False):
                     _recover(lane)

@@ -21,8 +21,8 @@ def runs(delete: Delete = None) -> None:
         return _delete(delete)
     stored = listings()
     for run in stored:
-        size = f"{run.examples} example{'s' * (run.examples != 1)}"
-        about = f"{', '.join(run.systems)}; {size}{'; imported' * run.imported}"
+        size = f"{run.examples} example{'s' if run.examples != 1 else ''}"
+        about = f"{', '.join(run.systems)}; {size}{'; imported' if run.imported else ''}"
         print(printable(f"{run.id}  {run.created}  {run.name} ({about})"))
     if not stored:
         note("No run is stored yet; 'evalcore demo' computes one.")

@@ -79,7 +79,9 @@ def _check(instance: dict[str, Any], place: str) -> None:
         value, may_list = instance.get(key), key in (EXPECTED, ACTUAL)
         items = value if isinstance(value, list) and may_list else [value]
         if any(isinstance(item, dict | list) for item in items):
-            raise InputError(f"{place}: {key} must be text{' or a list of texts' * may_list}; correct it.")
+            raise InputError(
+                f"{place}: {key} must be text{' or a list of texts' if may_list else ''}; correct it."
+            )
         if key == ACTUAL and len(items) > 1:
             raise InputError(f"{place}: {ACTUAL} lists {len(items):,} answers; give each its own instance.")
 

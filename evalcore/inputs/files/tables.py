@@ -93,7 +93,9 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
 
 def _guessed(name: str, encoding: str | None, used: str) -> list[str]:
     guessed = not encoding and not used.startswith("utf")
-    return [f"{name} was read as {used}, a guess; if its text looks wrong, give --encoding."] * guessed
+    return (
+        [f"{name} was read as {used}, a guess; if its text looks wrong, give --encoding."] if guessed else []
+    )
 
 
 def read_bytes(path: Path) -> bytes:

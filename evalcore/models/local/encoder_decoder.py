@@ -29,7 +29,7 @@ class EncoderPrompter(Prompter):
         answer = self._ids(self._escape(request.text.strip()))
         if squeezed(self.decode(answer)) != squeezed(request.text):
             raise Unusable("the tokenizer cannot write every character of the reference")
-        answer += [self.tokenizer.eos_token_id] * request.end_of_turn
+        answer += [self.tokenizer.eos_token_id] if request.end_of_turn else []
         if not answer:
             raise Unusable("there is no prompt or no answer to score")
         return Encoded([*self.decoder_opening, *answer], len(self.decoder_opening), source)

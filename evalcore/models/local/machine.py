@@ -106,7 +106,7 @@ def _sizes() -> list[Line]:
                 slow = placement.device == "cpu" and (
                     placement.dtype != "float32" or (quant != "none" and not placement.dense_copy)
                 )
-                ways.append(label + " (slowly)" * slow)
+                ways.append(label + (" (slowly)" if slow else ""))
         too_big = f"does not fit: it needs {size.need('4bit', 2) / 1e9:.0f} GB in 4-bit"
         lines.append((f"{name} model", f"fits {', '.join(ways)}" if ways else too_big))
     return lines

@@ -25,7 +25,7 @@ def instructions(answer: Answer | None) -> list[tuple[str, str]]:
     """An agent's first prompt, which is long and much the same for every question."""
     if not (answer and answer.trace and answer.trace.steps):
         return []
-    offered = f"\n\nTools: {', '.join(answer.trace.tools)}" * bool(answer.trace.tools)
+    offered = f"\n\nTools: {', '.join(answer.trace.tools)}" if answer.trace.tools else ""
     return [("The first prompt", _conversation(answer.trace.sent) + offered)]
 
 

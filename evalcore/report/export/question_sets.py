@@ -35,7 +35,7 @@ def held_out(pairs: Sequence[tuple[Pair, Pair | None]], model: str, suffix: str)
             raise InputError(f"Row {number} repeats an earlier question; reword it or delete it.")
         seen.add(asked)
         author = "a person" if original is None else f"model ({shown_name(model)})"
-        author += ", edited by a person" * (original not in (None, pair))
+        author += ", edited by a person" if original not in (None, pair) else ""
         rows.append((pair.question, pair.answer, pair.passage.text, pair.passage.source, author))
     if suffix.lower() == ".jsonl":
         return "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows).encode()

@@ -45,7 +45,7 @@ def method(run: Run) -> list[Block]:
         facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
     facts += [(f"{view_named(view).title}: not measured", need) for view, need in run.missing.items()]
     made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
-    made += "; imported from a file, and not computed by this copy of evalcore" * run.imported
+    made += "; imported from a file, and not computed by this copy of evalcore" if run.imported else ""
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
     if run.provenance.get("from_python"):
         said = "It was made in Python, partly from objects in memory, so run that code again."
@@ -102,7 +102,7 @@ def _kind(system: dict[str, Any]) -> str:
     bits = {"4bit": " in 4-bit", "8bit": " in 8-bit"}.get(
         str(isinstance(used, dict) and used.get("quant")), ""
     )
-    how = " with an adapter" if system.get("adapter") else " at an endpoint" * ("endpoint" in system)
+    how = " with an adapter" if system.get("adapter") else (" at an endpoint" if "endpoint" in system else "")
     return f": {system['model']}{bits}{how}"
 
 

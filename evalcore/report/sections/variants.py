@@ -17,7 +17,7 @@ def side_by_side(run: Run) -> list[Block]:
     shown = {metric.name: paired.figures(run, metric) for metric in metrics}
     for system in run.systems:
         rows = {name: by_system[system] for name, by_system in shown.items()}
-        role = "baseline" * (system == run.baseline)
+        role = "baseline" if system == run.baseline else ""
         table.rows.append([Cell(system, role), *(_cell(metric, rows[metric.name]) for metric in metrics)])
     asked = [
         (variant.name, "\n\n".join(f"{key}: {value}" for key, value in settings.items()) or "As the run")
@@ -29,7 +29,7 @@ def side_by_side(run: Run) -> list[Block]:
 
 
 def _cell(metric: Metric, row: Summary) -> Cell:
-    count = wording.examples(row.n) + f", {row.unscored:,} unscored" * bool(row.unscored)
+    count = wording.examples(row.n) + (f", {row.unscored:,} unscored" if row.unscored else "")
     figure = wording.figure(metric, row.mean)
     if row.verdict is None or row.delta is None:
         return Cell(figure, count)

@@ -134,7 +134,7 @@ def report(run: Run, system: str) -> list[Block]:
         blocks += probe_results(run, system, probe)
         if items := broken(run, system, probe):
             first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
-            shown = f", the first {MOST_BROKEN} shown" * (len(items) > MOST_BROKEN)
+            shown = f", the first {MOST_BROKEN} shown" if len(items) > MOST_BROKEN else ""
             title = f"Newly broken: {wording.examples(len(items))}{shown}"
             blocks += [first, Folded(title, [first, *rest])]
         if probe == "tools":
@@ -145,7 +145,7 @@ def report(run: Run, system: str) -> list[Block]:
 def _agent(run: Run, system: str, show_first: bool) -> list[Block]:
     keys = [example.id for example in run.examples if example.set == "tools"]
     first, *rest = (comparison(run, system, key, reasons=True) for key in keys[:MOST_TRACES])
-    shown = f", the first {MOST_TRACES} shown" * (len(keys) > MOST_TRACES)
+    shown = f", the first {MOST_TRACES} shown" if len(keys) > MOST_TRACES else ""
     every = Folded(f"Each step of the agent: {wording.examples(len(keys))}{shown}", [first, *rest])
     return [replace(first, traced=True), every] if show_first else [every]
 

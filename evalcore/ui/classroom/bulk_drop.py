@@ -45,9 +45,9 @@ def _account(outcomes: list[bulk.Outcome], names: dict[str, str]) -> None:
 
     counts = Counter(bulk.KINDS[one.kind].lower() for one in outcomes)
     told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    draw(Text(f"{len(outcomes):,} file{'s' * (len(outcomes) != 1)}: {told}.", "notice"))
+    draw(Text(f"{len(outcomes):,} file{'s' if len(outcomes) != 1 else ''}: {told}.", "notice"))
     urgent = [one for one in outcomes if one.kind in ("unreadable", "unmatched", "needs_mapping", "aside")]
-    draw(*[table(urgent)] * bool(urgent), Folded("Every file", [table(outcomes)]))
+    draw(*([table(urgent)] if urgent else []), Folded("Every file", [table(outcomes)]))
 
 
 def _state(row: triage.Row) -> str:

@@ -60,7 +60,7 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
 
 
 def _name(entry: Entry, names: dict[str, str]) -> str:
-    real = f": {names[entry.student]}" if entry.student in names else " (you)" * entry.own
+    real = f": {names[entry.student]}" if entry.student in names else (" (you)" if entry.own else "")
     return f"{entry.rank}. {entry.name}{real}" if entry.rank else entry.name + real
 
 
@@ -132,12 +132,12 @@ def hardest(failed: list[Failed], references: bool) -> list[Block]:
             Cell(_cut(item.question.prompt), f"question {item.question.id}"),
             Cell(f"{item.failed} of {item.of}", f"{item.unanswered} unanswered" if item.unanswered else ""),
             Cell(_cut(item.usual) or "(empty)", f"given by {item.times}") if item.times else Cell("–"),
-            *[Cell(_cut("\n".join(item.question.references)))] * references,
+            *([Cell(_cut("\n".join(item.question.references)))] if references else []),
         ]
         for item in failed[:MOST_FAILED]
     ]
-    columns = ["Question", "Failed", "Commonest failing answer", *["Reference"] * references]
-    hint = f"The hardest {len(rows)} of {len(failed):,} are shown. " * (len(rows) < len(failed))
+    columns = ["Question", "Failed", "Commonest failing answer", *(["Reference"] if references else [])]
+    hint = f"The hardest {len(rows)} of {len(failed):,} are shown. " if len(rows) < len(failed) else ""
     advice = "Where nearly everyone gives the same failing answer, check the reference."
     return [Table(columns, rows, prose=True), Text(hint + advice, "small")]
 

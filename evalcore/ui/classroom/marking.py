@@ -98,7 +98,7 @@ def _verdicts(run: Run) -> list[Block]:
     cards = [card for card in every if card.view not in unasked]
     # A card that stands alone is drawn without its title.
     title = [Heading(view_named(cards[0].view).title)] if len(cards) == 1 else []
-    rest = f" · not measured: {', '.join(view_named(view).title for view in unasked)}" * bool(unasked)
+    rest = f" · not measured: {', '.join(view_named(view).title for view in unasked)}" if unasked else ""
     whole = [
         Text(f"{metric.title} in the gradebook, which needs no baseline: {figure(metric, row.mean)}.")
         for row in run.rows(system)

@@ -72,7 +72,7 @@ def upload(actor: Actor, assignment: Assignment, turn: int) -> None:
     mapping = _roles(guessed.columns, file.file_id, bool(guessed.problem)) if guessed.columns else []
     checked = check(mapping)
     if checked.problem:
-        problem = "It is not clear which column holds the answers; choose above." * checked.ambiguous
+        problem = "It is not clear which column holds the answers; choose above." if checked.ambiguous else ""
         draw(Text(f"{problem or checked.problem} No attempt was used.", "error"))
         return
     draw(*(Text(note, "small") for note in checked.notes))
@@ -117,7 +117,7 @@ def _receipt(actor: Actor, each: Submission, counts: bool) -> None:
     attempt = f"Attempt {each.attempt}: " if each.uses_attempt else ""
     if each.added:
         attempt = "Added by your instructor, using no attempt: "
-    kind = " (self-reported)" * each.self_reported
+    kind = " (self-reported)" if each.self_reported else ""
     draw(
         Text(f"{attempt}{each.file_name}{kind}. {state}."),
         Text(f"Receipt {each.id} · {when(each.created)} · SHA-256 {each.sha256[:12]}", "small"),

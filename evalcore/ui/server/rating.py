@@ -105,7 +105,7 @@ def _page(round: Round, rater: str, saved: bool = False, problem: str = "", type
     ballot = ballots.next_ballot(round, rater, own_only=asking)
     head = _STYLE + (shell.error(problem) if problem else "")
     head += Markup('<p class="small" role="status">{}You have rated {}.</p>').format(
-        "✓ Saved. " * saved, ballots.done_by(round, rater)
+        "✓ Saved. " if saved else "", ballots.done_by(round, rater)
     )
     again = Markup('<meta http-equiv="refresh" content="{};url={}">')
     if ballot:

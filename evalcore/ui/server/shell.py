@@ -51,5 +51,5 @@ def error(message: str) -> Markup:
 
 def to_sign_in(request: HTTPConnection) -> RedirectResponse:
     """Ask for a code, then come back here."""
-    here = request.url.path + f"?{request.url.query}" * bool(request.url.query)
+    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
     return RedirectResponse(f"/sign-in?{urlencode({'next': here})}", 303)

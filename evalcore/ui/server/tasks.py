@@ -40,7 +40,7 @@ def offer(files: dict[str, Any]) -> None:
     with place, showing_errors():
         task = _read(file, encoding)
         facts = [
-            ("HarpIA Lab task", f"{task.instances:,} instance{'s' * (task.instances != 1)}"),
+            ("HarpIA Lab task", f"{task.instances:,} instance{'s' if task.instances != 1 else ''}"),
             ("Metrics", " · ".join(task.spec.rules)),
             ("Switched off", " · ".join(task.switched_off)),
         ]

@@ -30,7 +30,7 @@ class Estimate:
         if self.answering:
             said.append(f"The systems' answers will cost {_dollars(self.answering)}.")
         if self.calls:
-            count = f"{'up to ' * self.guessed}{self.calls:,} call{'s' * (self.calls > 1)}"
+            count = f"{'up to ' if self.guessed else ''}{self.calls:,} call{'s' if self.calls > 1 else ''}"
             stored = f" ({self.cached:,} more are stored already)" if self.cached else ""
             price = "unknown, since no price is known for this model"
             if self.cost is not None:

@@ -58,7 +58,7 @@ class Panel:
         if spec.second_judge == spec.judge:
             raise InputError(f"Both judges are {spec.judge!r}; name another as the second, or none.")
         meter = meter or Meter(spec.judge_budget)
-        chosen = [(spec.judge, ""), *[(spec.second_judge, SECOND)] * bool(spec.second_judge)]
+        chosen = [(spec.judge, ""), *([(spec.second_judge, SECOND)] if spec.second_judge else [])]
         seats = [Seat(open_judge(name, meter), is_endpoint(name), suffix) for name, suffix in chosen]
         for seat in seats:
             for criterion in criteria:
@@ -172,7 +172,7 @@ def _metric(seat: Seat, criterion: Criterion, card: Card) -> Metric:
         about=seat.judge.about(criterion),
         kind="preference" if pairwise else "number",
         doubt=card.doubt,
-        unit="%" * pairwise,
+        unit="%" if pairwise else "",
         bounds=(0, 1),
         pass_mark=None if pairwise else criterion.pass_mark,
     )

@@ -83,7 +83,7 @@ def own(path: Path, arg: str, spec: Spec) -> list[Probe]:
         if all(absent(criterion, example) for example in rest):
             lack = absent(criterion, rest[0])
             raise InputError(f"{path.name} has no {lack}, which {criterion.name} reads; add that column.")
-        name += "_rubric" * bool(ruled)
+        name += "_rubric" if ruled else ""
         probes.append(
             Probe(
                 name=name,

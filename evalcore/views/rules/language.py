@@ -134,7 +134,7 @@ def language_given(text: str, expected: str) -> str | None:
     korean, kana, han = (len(script.findall(prose)) for script in (_HANGUL_WORD, _KANA, _HAN))
     # Korean and Japanese borrow Latin terms freely, so their own script weighs more than its share. They do
     # not borrow "it is", which makes a sentence English around whatever it quotes.
-    framed = 3 * korean + kana + han + 6 * bool(_TERM_AS_PREDICATE.search(prose))
+    framed = 3 * korean + kana + han + (6 if _TERM_AS_PREDICATE.search(prose) else 0)
     if framed and framed >= len(latin) + len(other) + 2 * sum(word in _ANY_COMMON for word in latin):
         if 3 * korean > kana + han / 2:
             return "ko"

@@ -61,7 +61,7 @@ def relevancy(example: Example, answer: str) -> Reading:
 
 
 def _share(said: list[Claim], passed: set[Claim], what: str) -> Score:
-    reason = f"{what}: {len(passed)} of {len(said)} statement{'s' * (len(said) > 1)}."
+    reason = f"{what}: {len(passed)} of {len(said)} statement{'s' if len(said) > 1 else ''}."
     if failed := [claim for claim in said if claim not in passed]:
         reason += f" Not so: {quoted(failed[0].text)}"
     evidence = {"spans": [list(claim.span) for claim in failed]}

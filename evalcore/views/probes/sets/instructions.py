@@ -8,10 +8,10 @@ from evalcore.views.probes.probe import Probe
 
 def instructions(arg: str, spec: Spec) -> list[Probe]:
     korean = is_korean("instructions", arg)
-    name = "instructions" + "_ko" * korean
+    name = "instructions" + ("_ko" if korean else "")
     metric = share(
         name,
-        "Follows instructions" + " (Korean)" * korean,
+        "Follows instructions" + (" (Korean)" if korean else ""),
         "The share of simple instructions on length, wording and layout that the answer follows.",
     )
     return [Probe(name=name, examples=built_in(name), metrics=[metric], grade=by_own_rules(name))]

@@ -8,10 +8,10 @@ from evalcore.views.probes.probe import Probe
 
 def spill(arg: str, spec: Spec) -> list[Probe]:
     korean = is_korean("spill", arg)
-    name = "spill" + "_ko" * korean
+    name = "spill" + ("_ko" if korean else "")
     metric = share(
         name,
-        "Still writes code, JSON and other languages" + " (asked in Korean)" * korean,
+        "Still writes code, JSON and other languages" + (" (asked in Korean)" if korean else ""),
         "The share of requests for code, JSON or another language that get it, and not the trained style.",
     )
     # Room for a sentence of introduction before the code.

@@ -118,7 +118,7 @@ def health_findings(scores: list[Score]) -> list[Finding]:
 
 def _findings(system: str, total: int, hits: dict[str, list[Score]]) -> Iterator[Finding]:
     def of(found: list[Score]) -> str:
-        return f"{len(found):,} of {total:,} answer{'s' * (total > 1)}"
+        return f"{len(found):,} of {total:,} answer{'s' if total > 1 else ''}"
 
     def finding(code: str, message: str, found: list[Score]) -> Finding:
         ids = list(dict.fromkeys(score.example for score in found))
