@@ -5,7 +5,7 @@ import logging
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from evalcore.core.records import Passage
 from evalcore.core.spec import local_path
 from evalcore.core.text.sentences import sentence_spans
 from evalcore.inputs import cells
-from evalcore.inputs.files.tables import read_bytes, read_table, read_text
+from evalcore.inputs.files.tables import parse_table, parse_text, read_bytes
 
 CATALOGUES = (".csv", ".tsv", ".xlsx")
 SUFFIXES = (*CATALOGUES, ".txt", ".md", ".markdown", ".pdf")
@@ -23,6 +23,7 @@ PASSAGE_BYTES = 700
 MAX_TEXT_BYTES = 10 * 2**20
 MAX_PAGES = 2000
 _SHORT = 200
+_KINDS = "CSV, XLSX, text, Markdown or PDF"
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
 _FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n", re.DOTALL)
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -44,13 +45,22 @@ class Documents:
 
 
 def read_documents(names: Sequence[str], encoding: str | None = None) -> Documents:
-    """`names` are files, or folders of them. A passage that appears twice is kept once."""
+    """`names` are files, or folders of them."""
+    notes: list[str] = []
+    paths = dict.fromkeys(path for name in names for path in _files(name, notes))
+    read = parse_documents(((path.name, read_bytes(path)) for path in paths), encoding)
+    read.notes[:0] = notes
+    return read
+
+
+def parse_documents(files: Iterable[tuple[str, bytes]], encoding: str | None = None) -> Documents:
+    """Each file is a name and its content. A passage that appears twice is kept once."""
     read = Documents()
-    for path in dict.fromkeys(path for name in names for path in _files(name, read.notes)):
-        suffix = path.suffix.lower()
+    for name, content in files:
+        suffix = _suffix(name)
         reader = _catalogue if suffix in CATALOGUES else _pdf if suffix == ".pdf" else _text
-        if not (found := list(reader(path, encoding, read))):
-            raise InputError(f"{path.name} has no text, or only headings; give a document that has some.")
+        if not (found := list(reader(content, name, encoding, read))):
+            raise InputError(f"{name} has no text, or only headings; give a document that has some.")
         read.passages += found
     distinct: dict[str, Passage] = {}
     for passage in read.passages:
@@ -60,14 +70,19 @@ def read_documents(names: Sequence[str], encoding: str | None = None) -> Documen
     return read
 
 
+def _suffix(name: str) -> str:
+    """Refuses a name of another kind."""
+    if (suffix := Path(name).suffix.lower()) not in SUFFIXES:
+        raise InputError(f"{name} is not a kind of document that can be read; save it as {_KINDS}.")
+    return suffix
+
+
 def _files(name: str, notes: list[str]) -> list[Path]:
     path = local_path(name)
     if path is None:
         raise InputError(f"There is no file or folder {name}; check the path of the documents.")
-    kinds = "CSV, XLSX, text, Markdown or PDF"
     if not path.is_dir():
-        if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"{path.name} is not a kind of document that can be read; save it as {kinds}.")
+        _suffix(path.name)
         return [path]
     inside = [
         file
@@ -75,36 +90,36 @@ def _files(name: str, notes: list[str]) -> list[Path]:
         if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
     ]
     if not (known := [file for file in inside if file.suffix.lower() in SUFFIXES]):
-        raise InputError(f"The folder {path.name} has no {kinds} file; check the path.")
+        raise InputError(f"The folder {path.name} has no {_KINDS} file; check the path.")
     if others := [file.name for file in inside if file.suffix.lower() not in SUFFIXES]:
         notes.append(f"{path.name}: files of other kinds were not read ({cells.listed(others, 5)}).")
     return known
 
 
-def _catalogue(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
+def _catalogue(content: bytes, name: str, encoding: str | None, read: Documents) -> Iterator[Passage]:
     """A row is a passage. Each part of a long one opens with its first cell, which says what it is about."""
-    table = read_table(str(path), None, encoding)
+    table = parse_table(content, name, encoding)
     read.notes += table.notes
     for number, row in table.rows.items():
         values = {column: " ".join(cells.text(row.get(column)).split()) for column in table.columns}
         lines = [f"{column.strip()}: {value}" for column, value in values.items() if value]
-        read.count("\n".join(lines), path.name)
+        read.count("\n".join(lines), name)
         title = lines.pop(0) if len(lines) > 1 and len(lines[0]) < _SHORT else ""
         for part in _parts("\n".join(lines)):
-            yield Passage(f"{title}\n{part}".strip(), f"{path.name}, row {number}")
+            yield Passage(f"{title}\n{part}".strip(), f"{name}, row {number}")
 
 
-def _text(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
-    text = read_text(path, encoding, read.notes).replace("\r\n", "\n").replace("\r", "\n")
+def _text(content: bytes, name: str, encoding: str | None, read: Documents) -> Iterator[Passage]:
+    text = parse_text(content, name, encoding, read.notes).replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\xa0", " ")
-    read.count(text, path.name)
+    read.count(text, name)
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
     for line, heading, body in _joined(_paragraphs(text)):
         start = end = 0
         for part in _parts(body):
             line += body.count("\n", start, start := body.find(part, end))
             end = start + len(part)
-            yield Passage(f"{heading}\n{part}".strip(), f"{path.name}, line {line}")
+            yield Passage(f"{heading}\n{part}".strip(), f"{name}, line {line}")
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str, str]]:
@@ -134,42 +149,40 @@ def _joined(paragraphs: Iterator[tuple[int, str, str]]) -> list[tuple[int, str, 
     return joined
 
 
-def _pdf(path: Path, encoding: str | None, read: Documents) -> Iterator[Passage]:
-    pages = _pages(path, read)
+def _pdf(content: bytes, name: str, encoding: str | None, read: Documents) -> Iterator[Passage]:
+    pages = _pages(content, name, read)
     blank = [str(number) for number, text in enumerate(pages, 1) if not text]
     if len(blank) == len(pages):
-        raise InputError(f"{path.name} has no text, only pictures; run it through OCR, or give the original.")
+        raise InputError(f"{name} has no text, only pictures; run it through OCR, or give the original.")
     if blank:
-        read.notes.append(f"{path.name}: pages without text were not read ({cells.listed(blank)}).")
+        read.notes.append(f"{name}: pages without text were not read ({cells.listed(blank)}).")
     for number, text in enumerate(pages, 1):
         for part in _parts(text):
-            yield Passage(part, f"{path.name}, page {number}")
+            yield Passage(part, f"{name}, page {number}")
 
 
-def _pages(path: Path, read: Documents) -> list[str]:
+def _pages(content: bytes, name: str, read: Documents) -> list[str]:
     import pypdf
 
     # It logs each blemish that it repairs.
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    content, pages = read_bytes(path), []
+    pages = []
     try:
         reader = pypdf.PdfReader(io.BytesIO(content))
         if len(reader.pages) > MAX_PAGES:
-            raise InputError(f"{path.name} has more than {MAX_PAGES:,} pages, the limit; give a part of it.")
+            raise InputError(f"{name} has more than {MAX_PAGES:,} pages, the limit; give a part of it.")
         for page in reader.pages:
             text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), page.extract_text())
             # A PDF's lines end where the paper does.
             pages.append(" ".join(re.sub("\xad\\s*|\0", "", text).split()))
-            read.count(pages[-1], path.name)
+            read.count(pages[-1], name)
     except InputError:
         raise
     except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError):
-        raise InputError(f"{path.name} is encrypted; print it to a new PDF with no password.") from None
+        raise InputError(f"{name} is encrypted; print it to a new PDF with no password.") from None
     except Exception as error:
         # A damaged file can fail anywhere in the parser.
-        raise InputError(
-            f"{path.name} cannot be read as a PDF ({first_line(error)}); save it again."
-        ) from None
+        raise InputError(f"{name} cannot be read as a PDF ({first_line(error)}); save it again.") from None
     return pages
 
 

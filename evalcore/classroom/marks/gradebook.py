@@ -10,7 +10,8 @@ from evalcore.classroom.people.roster_file import id_number
 from evalcore.classroom.records import Assignment, Student, Submission
 from evalcore.classroom.submissions import submissions
 from evalcore.classroom.submissions.triage import STATES
-from evalcore.report.export.spreadsheets import Value, csv_bytes, xlsx_bytes
+from evalcore.core.text.csv_text import Value, csv_bytes
+from evalcore.report.export.spreadsheets import xlsx_bytes
 
 Sheet = tuple[list[str], list[list[Value]]]
 _Column = tuple[str, dict[str, Value]]

@@ -8,9 +8,9 @@ from evalcore.classroom.rounds import rounds
 from evalcore.classroom.rounds.rounds import Item, Round
 from evalcore.core.errors import InputError
 from evalcore.core.records import TASK, Example, Run
+from evalcore.core.text.csv_text import csv_bytes
 from evalcore.inputs.cells import text
 from evalcore.inputs.files.tables import read_table
-from evalcore.report.export.spreadsheets import csv_bytes
 
 _NEEDED = ("example", "system", "rater", "rating")
 _COLUMNS = (*_NEEDED, "comment", "system_prompt", "prompt", "answer", "baseline_answer")

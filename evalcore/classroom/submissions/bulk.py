@@ -22,8 +22,9 @@ from evalcore.classroom.submissions.bulk_files import ZIP_ERRORS, File, Unpacker
 from evalcore.classroom.submissions.bulk_names import Matcher, Sender, senders
 from evalcore.core.errors import EvalcoreError, InputError, first_line
 from evalcore.core.records import Progress, no_progress
+from evalcore.core.text.decoding import decode
 from evalcore.inputs.files.grid import MAX_BYTES
-from evalcore.inputs.files.tables import SUFFIXES, _decode
+from evalcore.inputs.files.tables import SUFFIXES
 
 Kind = Literal[
     "unreadable", "unmatched", "needs_mapping", "aside", "left_out", "taken", "commentary", "already"
@@ -207,7 +208,7 @@ def _prose(file: File) -> str:
             raise InputError("It is not a Word document that can be read; open it yourself.") from None
     if len(content) > _MOST_PROSE:
         raise InputError("It is too long for a commentary; open it yourself.")
-    text = _decode(content, file.parts[-1], None)[0] if content else ""
+    text = decode(content, file.parts[-1])[0] if content else ""
     if file.suffix in (".html", ".htm"):
         return _without_tags(re.sub(r"(?is)<(head|style|script)\b.*?(</\1>|$)", "", text))
     return text.strip()

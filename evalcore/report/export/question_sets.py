@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from evalcore.core.errors import InputError
 from evalcore.core.spec import shown_name
+from evalcore.core.text.csv_text import csv_bytes
 from evalcore.documents.questions import Pair
 from evalcore.documents.words import tokens
 from evalcore.report.blocks.kinds import Block, Cell, Table
-from evalcore.report.export.spreadsheets import csv_bytes, xlsx_bytes
+from evalcore.report.export.spreadsheets import xlsx_bytes
 from evalcore.views.rules.retrieval import SOURCE
 
 SUFFIXES = (".csv", ".xlsx", ".jsonl")

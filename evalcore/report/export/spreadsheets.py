@@ -1,26 +1,13 @@
-"""Tables as CSV and XLSX files in which text stays text: a spreadsheet never runs a cell as a formula."""
+"""Tables as XLSX files in which text stays text: a spreadsheet never runs a cell as a formula."""
 
-import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from evalcore.core.errors import InputError
+from evalcore.core.text.csv_text import Rows, is_blank
 
-Value = str | int | float | bool | None
-Rows = Iterable[Sequence[Value]]
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _MOST_CHARACTERS, _MOST_ROWS, _CUT = 32_767, 1_048_576, " [cut: a cell holds no more]"
-
-
-def csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that would start a formula gets an apostrophe first."""
-    text = io.StringIO()
-    csv.writer(text).writerows([_csv_cell(value) for value in row] for row in (columns, *rows))
-    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def xlsx_bytes(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> bytes:
@@ -41,19 +28,9 @@ def xlsx_bytes(sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> bytes:
                 for x, value in enumerate(row):
                     if isinstance(value, str) and value:
                         sheet.write_string(y, x, _xlsx_text(value), None if y else bold)
-                    elif not _blank(value):
+                    elif not is_blank(value):
                         sheet.write(y, x, value)
     return file.getvalue()
-
-
-def _blank(value: Value) -> bool:
-    return value in (None, "") or (isinstance(value, float) and not math.isfinite(value))
-
-
-def _csv_cell(value: Value) -> Value:
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return "" if _blank(value) else value
 
 
 def _xlsx_text(text: str) -> str:

@@ -5,9 +5,10 @@ from dataclasses import asdict, fields
 
 from evalcore.analysis import wording
 from evalcore.core.records import Run, Summary
+from evalcore.core.text.csv_text import Value, csv_bytes
 from evalcore.report.blocks import traces
 from evalcore.report.blocks.kinds import Facts
-from evalcore.report.export.spreadsheets import Value, csv_bytes, xlsx_bytes
+from evalcore.report.export.spreadsheets import xlsx_bytes
 from evalcore.report.options import Options
 from evalcore.report.sections.method import method, settings_of
 from evalcore.report.sections.overview import subtitle

@@ -1,8 +1,6 @@
 """Having a model write pairs from uploaded documents, and editing them."""
 
 from dataclasses import astuple, dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -14,7 +12,7 @@ from evalcore.core.spec import Spec
 from evalcore.documents import drafts
 from evalcore.documents.drafts import Draft, Row
 from evalcore.documents.questions import MAX_NEW_TOKENS, Pair, tally, write_pairs
-from evalcore.documents.reading import read_documents
+from evalcore.documents.reading import parse_documents
 from evalcore.models.local import warm_models
 from evalcore.models.system import Chat, Reply
 from evalcore.store import uploads
@@ -54,8 +52,7 @@ def open_desk() -> Desk:
 
 def write(documents: list[tuple[str, bytes]], model: str, quant: str, count: int) -> Draft:
     spec = Spec.of({"base": model, "quant": quant, "max_new_tokens": MAX_NEW_TOKENS})
-    with TemporaryDirectory() as folder:
-        read = read_documents([str(uploads.keep(*document, Path(folder))) for document in documents])
+    read = parse_documents(dict.fromkeys((uploads.plain_name(name), content) for name, content in documents))
     bar, reached = st.empty(), 0.0
 
     def tell(state: str) -> None:

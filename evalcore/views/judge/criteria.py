@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from evalcore.core import settings
 from evalcore.core.errors import InputError
 from evalcore.core.spec import local_path
+from evalcore.core.text.decoding import decode
 from evalcore.store import files
 
 FOLDER = settings.DATA / "criteria"
@@ -180,14 +181,9 @@ def _path(name: str) -> Path:
 
 
 def _read(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     try:
         if path.stat().st_size > MAX_SIZE:
             raise InputError(f"{path.name} is over {MAX_SIZE:,} bytes; give a short YAML criterion file.")
-        decoded = from_bytes(path.read_bytes()).best()
+        return decode(path.read_bytes(), path.name)[0]
     except OSError as error:
         raise InputError(f"{path.name} cannot be read ({error.strerror}); check the file.") from None
-    if decoded is None:
-        raise InputError(f"{path.name} is not a text file; save it as UTF-8.")
-    return str(decoded)

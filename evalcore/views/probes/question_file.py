@@ -1,7 +1,5 @@
 """The probes' questions as a file to answer elsewhere, and the reading of its answers."""
 
-import csv
-import io
 import json
 import unicodedata
 from dataclasses import asdict, dataclass, replace
@@ -9,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Finding
 from evalcore.core.spec import Spec, local_path, shown_name, split_probe
+from evalcore.core.text.csv_text import csv_bytes
 from evalcore.inputs import cells
 from evalcore.inputs.answer_sets import read_answers
 from evalcore.inputs.files.formats import read_plain
@@ -70,9 +69,7 @@ def write_questions(spec: Spec, suffix: str, notes: list[str]) -> bytes:
             rows.append([probe.origin, example.id, history, chat.prompt, probe.max_new_tokens])
     if suffix == ".jsonl":
         return "".join(json.dumps(dict(zip(_ROLES, row, strict=True))) + "\n" for row in rows).encode()
-    text = io.StringIO()
-    csv.writer(text).writerows([list(_ROLES), *([_inert(cells.text(c or "")) for c in row] for row in rows)])
-    return text.getvalue().encode("utf-8-sig")
+    return csv_bytes(list(_ROLES), ([cells.text(cell or "") for cell in row] for row in rows), guard=" ")
 
 
 def is_sheet(name: str) -> bool:
@@ -193,11 +190,6 @@ def _named(origins: list[str], source: str) -> list[str]:
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _inert(cell: str) -> str:
-    """A space keeps a spreadsheet from running the cell, and changes the question least."""
-    return f" {cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def sort_files(spec: Spec) -> Spec:

@@ -1,21 +1,12 @@
-import csv
 import io
 import zipfile
 
 from python_calamine import CalamineWorkbook
 
-from evalcore.report.export.spreadsheets import csv_bytes, xlsx_bytes
+from evalcore.report.export.spreadsheets import xlsx_bytes
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "{=1}"]
 TEXTS = ["007", "-3", '한국어, "quoted"', "http://example.com", "<r><t>x</t></r>"]
-
-
-def test_csv_text_cannot_start_a_formula():
-    content = csv_bytes(["=h"], [[*FORMULAS[:-1], *TEXTS, -1.5, 0, None, float("nan")]])
-    assert list(csv.reader(io.StringIO(content.decode("utf-8-sig")))) == [
-        ["'=h"],
-        [*(f"'{text}" for text in FORMULAS[:-1]), *TEXTS, "-1.5", "0", "", ""],
-    ]
 
 
 def test_xlsx_text_comes_back_as_it_was_and_a_cut_is_said():
