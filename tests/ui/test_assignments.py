@@ -17,7 +17,7 @@ def test_an_assignment_is_set_answered_and_deleted(course, tmp_path):
     teacher.type("Your own marking criteria, one to a line", "Analysis: 10")
     teacher.page.get_by_text("Leaderboard", exact=True).click()
     teacher.page.get_by_text("Blend the measures").click()
-    teacher.main.get_by_test_id("stNumberInput").filter(has_text="exact_match").locator("input").fill("2")
+    teacher.main.get_by_test_id("stNumberInput").filter(has_text="match").locator("input").fill("2")
     teacher.page.keyboard.press("Enter")
     teacher.settled().click("Set the assignment").shows("0 scored")
     [made] = assignments.listing(INSTRUCTOR)
