@@ -99,7 +99,7 @@ def test_a_system_just_beyond_the_margin_seldom_meets_it(kind):
 
 
 def test_the_documented_sizes_are_the_smallest_that_meet_a_margin():
-    page = (docs_examples.DOCS / "requirements.md").read_text("utf-8").splitlines()
+    page = (docs_examples.DOCS / "results.md").read_text("utf-8").splitlines()
     margins, sizes = (next(x for x in page if x.startswith(f"| {h} |")) for h in ("Margin", "Examples"))
     for margin, size in zip(margins.split("|")[2:-1], sizes.split("|")[2:-1], strict=True):
         met = (n for n in count(int(size) - 2) if status(made([1] * n, [1] * n), margin=margin) == "met")
@@ -189,7 +189,7 @@ def test_the_exit_code_follows_and_a_child_run_decides_afresh(evalcore, tmp_path
 
 
 def test_the_documented_spec_against_a_real_server(evalcore, real_endpoint, tmp_path):  # noqa: F811
-    [spec] = docs_examples.blocks("requirements.md", "yaml")
+    [spec] = docs_examples.blocks("results.md", "yaml")
     (tmp_path / "accept.yaml").write_text(spec, "utf-8")
     (tmp_path / "questions.csv").write_text("prompt\nWhat is the capital of France?\n", "utf-8")
     code, out, _ = evalcore("run", tmp_path / "accept.yaml", "--json")

@@ -7,6 +7,7 @@ from evalcore.core.errors import EvalcoreError
 from evalcore.core.records import digest
 from evalcore.core.spec import Spec
 from evalcore.store import db, queue, runs
+from tests.docs_examples import DOCS
 from tests.store.sample import sample_run
 
 
@@ -17,6 +18,14 @@ def pragma(name):
 
 def test_a_released_migration_is_never_edited():
     assert [digest(script.split())[:12] for script in db.MIGRATIONS[:1]] == ["17eb758f26de"]
+
+
+def test_the_manual_names_every_table():
+    section = (DOCS / "operating.md").read_text("utf-8").split("### Tables")[1].split("\n#")[0]
+    with db.transaction() as connection:
+        sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+        tables = [row["name"] for row in connection.execute(sql)]
+    assert tables and [table for table in tables if f"`{table}`" not in section] == []
 
 
 def test_a_store_with_the_first_schema_is_upgraded_with_its_runs(monkeypatch):
