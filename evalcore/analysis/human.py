@@ -1,9 +1,10 @@
 """People's votes as a metric of the Judge view, and how far they agree. The example is the unit."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Any, Literal
 
 from evalcore.analysis.statistics.summary import summarise, tag_slices
@@ -39,19 +40,22 @@ class Concord:
 
 
 def concord(votes: list[Vote]) -> Concord | None:
-    shared = [Counter(values) for values in _by_item(votes).values() if len(values) > 1]
+    shared = [values for values in _by_item(votes).values() if len(values) > 1]
     if not shared:
         return None
-    same = sum(n * (n - 1) for counts in shared for n in counts.values())
-    alike = same / sum(counts.total() * (counts.total() - 1) for counts in shared)
-    domain = sorted(set().union(*shared))
-    if len(domain) < 2 or len(shared) < 2:
-        return Concord(len(shared), alike, None)
-    import krippendorff
+    same = sum(n * (n - 1) for values in shared for n in Counter(values).values())
+    alike = same / sum(len(values) * (len(values) - 1) for values in shared)
+    return Concord(len(shared), alike, _ordinal_alpha(shared))
 
-    table = [[counts[value] for value in domain] for counts in shared]
-    alpha = krippendorff.alpha(value_counts=table, value_domain=domain, level_of_measurement="ordinal")
-    return Concord(len(shared), alike, float(alpha))
+
+def _ordinal_alpha(items: list[list[float]]) -> float | None:
+    """Two ratings lie as far apart as their mean ranks, so each disagreement is a variance of ranks."""
+    pooled = sorted(value for values in items for value in values)
+    rank = {value: (bisect_left(pooled, value) + bisect_right(pooled, value)) / 2 for value in set(pooled)}
+    if len(rank) < 2 or len(items) < 2:
+        return None
+    observed = sum(len(values) * variance(rank[value] for value in values) for values in items) / len(pooled)
+    return 1 - observed / variance(rank[value] for value in pooled)
 
 
 def concord_words(votes: list[Vote]) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from evalcore.analysis.agreement import agreement, is_label, kappa, longer_won, rank_correlation, spot_checked
+from evalcore.analysis.human import Vote, concord
 from evalcore.core.records import Metric, Rating
 from evalcore.inputs.columns import reported
 from tests.views.judge.judged import GRADED, PREFERRED, judged_run
@@ -76,3 +77,16 @@ def test_spot_checks_of_passes_alone_give_no_kappa():
 def test_taste_for_length_skips_ties():
     # The tuned answer is the longer on even rows.
     assert longer_won(judged_run({PREFERRED: ([], [1, 0, 0, 0.5, None])}), PREFERRED) == (2, 3)
+
+
+def test_alpha_on_krippendorffs_published_example():
+    # "Computing Krippendorff's Alpha-Reliability" (2011): four observers by twelve units, as ordinal data.
+    observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+    votes = [
+        Vote(str(unit), "tuned", str(observer), int(value))
+        for observer, values in enumerate(observers)
+        for unit, value in enumerate(values)
+        if value != "."
+    ]
+    found = concord(votes)
+    assert (found.items, round(found.alpha, 3)) == (11, 0.815)
