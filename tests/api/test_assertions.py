@@ -35,7 +35,7 @@ def test_a_case_passes_at_its_thresholds():
 def test_the_documented_failure_is_the_real_one():
     with pytest.raises(AssertionError) as error:
         assert_case(PROMPT, ANSWER, ["max_words:3", "contains:Paris"])
-    assert [f"AssertionError: {error.value}\n"] == docs_examples.blocks("pytest.md", "text")[:1]
+    assert [f"AssertionError: {error.value}\n"] == docs_examples.blocks("python.md", "text", "pytest")
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_the_plugin_costs_other_projects_nothing(tmp_path):
 
 
 def test_the_documented_tests_against_a_real_server(real_endpoint, tmp_path):
-    [code] = docs_examples.blocks("pytest.md")
+    [code] = docs_examples.blocks("python.md", under="pytest")
     code += (
         "\ndef test_too_long(): evalcore.assert_case('Hi', 'a b', ['max_words:1'])"
         "\ndef test_unscored(): evalcore.assert_case('Hi', 'a b', ['faithfulness'])\n"

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_every_catalogue_example_is_a_documented_rule_named_as_typed(entry):
     metric = parse_rule(entry.example).metric
     assert (metric.name, metric.view) == (entry.example, "rules")
     assert metric.label and metric.about
-    assert f"| `{entry.name}" in "".join(page.read_text("utf-8") for page in ROOT.glob("docs/rules*.md"))
+    assert re.search(f"`{entry.name}[`:]", (ROOT / "docs" / "rules.md").read_text("utf-8"))
 
 
 @settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])

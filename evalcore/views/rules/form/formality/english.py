@@ -1,7 +1,7 @@
 """English formality: casual cues weighed against the marks of written prose.
 
 English has no grammar of politeness, so this is a small linear model whose every term can be pointed at.
-docs/rules-tone.md says how the weights were set.
+docs/rules.md says how the weights were set.
 """
 
 import re
