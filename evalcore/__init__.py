@@ -26,7 +26,7 @@ __all__ = [
 
 # Imported on first use: the command line and pytest's plugin both start here, and need none of them.
 _MODULES = {
-    "EvalcoreError": "errors",
+    "EvalcoreError": "core.errors",
     "Run": "api.run",
     "System": "api.systems",
     "assert_case": "api.assertions",
