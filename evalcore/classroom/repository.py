@@ -11,7 +11,7 @@ from pathlib import Path
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.core import settings
 from evalcore.core.errors import InputError
-from evalcore.store import runs
+from evalcore.store import deletion, runs
 from evalcore.store.db import transaction
 
 # A failed submission costs no attempt, whoever's fault it was, and nor does one that the instructor added.
@@ -70,7 +70,7 @@ def erase(receipt: str) -> None:
         gone = db.execute("DELETE FROM submissions WHERE id = ? RETURNING next_run", (receipt,)).fetchall()
         db.execute("DELETE FROM marks WHERE receipt = ?", (receipt,))
     for row in gone:
-        runs.delete(row["next_run"])
+        deletion.delete_run(row["next_run"])
     shutil.rmtree(folder() / receipt, ignore_errors=True)
 
 

@@ -80,7 +80,7 @@ def rename(actor: Actor, run_id: str, name: str) -> None:
 
 
 def delete(actor: Actor, run_id: str) -> None:
-    runs.delete(_own(actor, run_id))
+    deletion.delete_run(_own(actor, run_id))
     deletion.scrub()
 
 
@@ -162,8 +162,7 @@ def submit(actor: Actor, spec: Spec, keys: Mapping[str, str] | None = None) -> i
 
 def own_jobs(actor: Actor) -> list[Job]:
     """The finished ones first. A worker's own words may hold a path, so a student does not get them."""
-    own = owner(actor)
-    found = [job for job in [*queue.finished(), *queue.unfinished()] if job.owner == own]
+    found = queue.owned_by(owner(actor))
     return found if actor.teaches else [replace(job, error=job.error and _FAILED) for job in found]
 
 
@@ -183,7 +182,7 @@ def erase(actor: Actor, student_id: str) -> None:
     theirs = owner(Actor("student", student_id))
     queue.delete_all(theirs)
     for found in runs.listings(theirs):
-        runs.delete(found.id)
+        deletion.delete_run(found.id)
     shutil.rmtree(_folder(student_id), ignore_errors=True)
 
 

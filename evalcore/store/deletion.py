@@ -15,6 +15,7 @@ _BY_OTHERS = _HELD.format("IN (SELECT id FROM runs)")
 
 
 def delete_run(run_id: str) -> None:
+    """`scrub` then clears the bytes that its rows leave behind."""
     with transaction() as db:
         gone = db.execute("DELETE FROM runs WHERE id = ? RETURNING body, owner", (run_id,)).fetchone()
         if gone is None:

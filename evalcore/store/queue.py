@@ -6,6 +6,7 @@ from typing import Literal
 from evalcore.core.progress import Status
 from evalcore.core.spec import Spec
 from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -30,9 +31,8 @@ class Job:
 
 
 def add(spec: Spec, owner: str = "") -> int:
-    with transaction() as db:
-        sql = "INSERT INTO jobs (spec, owner, state) VALUES (?, ?, 'queued') RETURNING id"
-        return int(db.execute(sql, (spec.model_dump_json(), owner)).fetchone()[0])
+    sql = "INSERT INTO jobs (spec, owner, state) VALUES (?, ?, 'queued') RETURNING id"
+    return int(query(sql, spec.model_dump_json(), owner)[0]["id"])
 
 
 def get(job_id: int) -> Job | None:
@@ -44,21 +44,20 @@ def unfinished() -> list[Job]:
     return _select("SELECT * FROM jobs WHERE state != 'done' ORDER BY id")
 
 
-def finished() -> list[Job]:
-    """Jobs whose run nobody has opened yet, oldest first."""
-    return _select("SELECT * FROM jobs WHERE state = 'done' ORDER BY id")
+def owned_by(owner: str) -> list[Job]:
+    """Those whose run nobody has opened yet, then the unfinished ones, each oldest first."""
+    return _select("SELECT * FROM jobs WHERE owner = ? ORDER BY state != 'done', id", owner)
 
 
-def claim(job_id: int | None = None) -> Job | None:
-    """Mark a waiting job as running: the one given, or else the oldest."""
-    chosen = "SELECT min(id) FROM jobs WHERE state = 'queued' AND id = coalesce(?, id)"
-    sql = f"UPDATE jobs SET state = 'running' WHERE id = ({chosen}) RETURNING *"
+def claim(job_id: int) -> Job | None:
+    """Mark a job as running, if it is waiting."""
+    sql = "UPDATE jobs SET state = 'running' WHERE id = ? AND state = 'queued' RETURNING *"
     return next(iter(_select(sql, job_id)), None)
 
 
 def report(job_id: int, status: Status) -> None:
     sql = "UPDATE jobs SET step = ?, fraction = ?, seconds_left = ? WHERE id = ?"
-    _change(sql, f"{status.warning} {status.step}".strip(), status.fraction, status.seconds_left, job_id)
+    query(sql, f"{status.warning} {status.step}".strip(), status.fraction, status.seconds_left, job_id)
 
 
 def finish(job_id: int, run: str) -> None:
@@ -72,7 +71,7 @@ def finish(job_id: int, run: str) -> None:
 
 
 def fail_running(error: str) -> None:
-    _change("UPDATE jobs SET state = 'failed', error = ? WHERE state = 'running'", error)
+    query("UPDATE jobs SET state = 'failed', error = ? WHERE state = 'running'", error)
 
 
 def interrupt_running(error: str) -> None:
@@ -82,32 +81,25 @@ def interrupt_running(error: str) -> None:
     """
     again = "error = '' AND coalesce(json_extract(spec, '$.judge_budget'), 0) = 0"
     state = f"CASE WHEN {again} THEN 'queued' ELSE 'failed' END"
-    _change(f"UPDATE jobs SET state = {state}, error = ?, seconds_left = NULL WHERE state = 'running'", error)
+    query(f"UPDATE jobs SET state = {state}, error = ?, seconds_left = NULL WHERE state = 'running'", error)
 
 
 def cancel(job_id: int) -> None:
     sql = "UPDATE jobs SET state = 'cancelled', error = '' WHERE id = ? AND state IN ('queued', 'running')"
-    _change(sql, job_id)
+    query(sql, job_id)
 
 
 def dismiss(job_id: int) -> None:
-    _change("DELETE FROM jobs WHERE id = ? AND state NOT IN ('queued', 'running')", job_id)
+    query("DELETE FROM jobs WHERE id = ? AND state NOT IN ('queued', 'running')", job_id)
 
 
 def dismiss_finished(run: str, owner: str = "") -> None:
-    _change("DELETE FROM jobs WHERE run = ? AND owner = ?", run, owner)
+    query("DELETE FROM jobs WHERE run = ? AND owner = ?", run, owner)
 
 
 def delete_all(owner: str) -> None:
-    _change("DELETE FROM jobs WHERE owner = ?", owner)
-
-
-def _change(sql: str, *values: object) -> None:
-    with transaction() as db:
-        db.execute(sql, values)
+    query("DELETE FROM jobs WHERE owner = ?", owner)
 
 
 def _select(sql: str, *values: object) -> list[Job]:
-    with transaction() as db:
-        rows = db.execute(sql, values).fetchall()
-    return [Job(**{**row, "spec": Spec.model_validate_json(row["spec"])}) for row in rows]
+    return [Job(**{**row, "spec": Spec.model_validate_json(row["spec"])}) for row in query(sql, *values)]

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import FORMAT_VERSION, TASK, Run
-from evalcore.store import deletion, ratings
+from evalcore.store import ratings
 from evalcore.store.db import transaction
 
 
@@ -100,11 +100,6 @@ def rename(run_id: str, name: str) -> None:
         raise InputError("A run needs a name; type one.")
     with transaction() as db:
         db.execute("UPDATE runs SET name = ? WHERE id = ?", (name.strip(), run_id))
-
-
-def delete(run_id: str) -> None:
-    """With its cached results and uploads. `deletion.scrub` then clears the bytes that rows leave behind."""
-    deletion.delete_run(run_id)
 
 
 def parse(content: bytes, source: str) -> Run:

@@ -7,9 +7,10 @@ from evalcore.classroom.assignments import assignments
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import INSTRUCTOR, Actor
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.submissions import submissions, worker
+from evalcore.classroom.submissions import submissions
 from evalcore.core.records import Example
 from evalcore.core.spec import Spec
+from tests.classroom.draining import drain
 
 
 def student(key):
@@ -43,7 +44,7 @@ def hand_in(assignment, **answers):
             INSTRUCTOR, assignment.id, "a.jsonl", "\n".join(lines).encode(), student=key
         )
         receipts[key] = sent.id
-    worker.drain()
+    drain()
     assert {s.error for s in submissions.listing(INSTRUCTOR)} == {""}
     return receipts
 

@@ -10,10 +10,11 @@ from evalcore.classroom.assignments import assignments
 from evalcore.classroom.marks import gradebook, marking
 from evalcore.classroom.people import access, roster
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
-from evalcore.classroom.submissions import submissions, worker
+from evalcore.classroom.submissions import submissions
 from evalcore.cli.main import main
 from evalcore.core.errors import EvalcoreError, InputError
 from evalcore.store import cache, db, uploads
+from tests.classroom.draining import drain
 from tests.classroom.handed_in import answers, lab, unzipped, zipped
 
 ADA = Actor("student", "20231")
@@ -34,7 +35,7 @@ def restore(content):
 def test_a_course_moves_to_another_folder_without_its_secrets(
     receipt, evalcore_home, tmp_path, monkeypatch, capsys
 ):
-    worker.drain()
+    drain()
     (evalcore_home / "criteria").mkdir()
     (evalcore_home / "criteria" / "kind.yaml").write_text("kind")
     upload = uploads.keep("named.txt", b"named")

@@ -8,7 +8,7 @@ import pytest
 
 from evalcore.core.records import Rating
 from evalcore.engine.presets import demo
-from evalcore.store import ratings, runs
+from evalcore.store import deletion, ratings, runs
 
 SHAPES = Path(__file__).parents[1] / "inputs" / "shapes"
 
@@ -105,7 +105,7 @@ def test_a_readers_checks_travel_with_an_export(compare, evalcore, tmp_path):
     check = Rating(kind="check", metric="exact_match", example="007", system="tuned", value=0)
     ratings.add(run_id, [check])
     evalcore("report", run_id, "-o", str(file := tmp_path / "run.json"))
-    runs.delete(run_id)
+    deletion.delete_run(run_id)
     assert runs.load(runs.import_run(file.read_bytes(), file.name).id).ratings == [check]
 
 

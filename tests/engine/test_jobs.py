@@ -107,7 +107,7 @@ def test_a_second_death_fails_the_job_and_the_queue_goes_on(stuck):
 
 
 def test_a_restarted_app_leaves_a_live_worker_alone(stuck, monkeypatch):
-    monkeypatch.setattr(jobs, "_child", None)
+    monkeypatch.setattr(jobs, "_worker", jobs._Worker())
     jobs.tend()
     queue.dismiss(stuck)
     assert (queue.get(stuck).state, len(workers())) == ("running", 1)
@@ -115,10 +115,10 @@ def test_a_restarted_app_leaves_a_live_worker_alone(stuck, monkeypatch):
 
 def test_a_job_left_running_by_a_power_cut_is_resumed(monkeypatch, tmp_path):
     # An earlier test's worker may still be on its way out.
-    monkeypatch.setattr(jobs, "_child", None)
+    monkeypatch.setattr(jobs, "_worker", jobs._Worker())
     (file := tmp_path / "a.csv").write_text("prompt,base,tuned\nQ,no,yes", "utf-8")
     job = queue.add(Spec(answers=[str(file)]))
-    queue.claim()
+    queue.claim(job)
     jobs.tend()
     assert runs.load(ended(job).run).systems == ["base", "tuned"]
     queue.dismiss(job)
@@ -126,9 +126,9 @@ def test_a_job_left_running_by_a_power_cut_is_resumed(monkeypatch, tmp_path):
 
 
 def test_a_budget_is_not_spent_a_second_time_unasked(monkeypatch):
-    monkeypatch.setattr(jobs, "_child", None)
+    monkeypatch.setattr(jobs, "_worker", jobs._Worker())
     job = queue.add(Spec(judge_budget=2))
-    queue.claim()
+    queue.claim(job)
     jobs.tend()
     assert (queue.get(job).state, queue.get(job).error) == ("failed", jobs.DIED)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evalcore.core.errors import InputError
-from evalcore.store import runs, uploads
+from evalcore.store import deletion, runs, uploads
 from tests.store.sample import sample_run
 
 
@@ -15,7 +15,7 @@ def test_runs_are_saved_listed_renamed_and_deleted():
     assert runs.load(first.id).name == runs.listings()[1].name == "Week 3"
     with pytest.raises(InputError, match="needs a name"):
         runs.rename(first.id, " ")
-    runs.delete(second.id)
+    deletion.delete_run(second.id)
     with pytest.raises(InputError, match="evalcore runs"):
         runs.load(second.id)
 

@@ -42,7 +42,7 @@ def erase(actor: Actor, student_id: str) -> None:
     rounds.forget(actor, student_id)
     # A round's run is made again, from the votes that remain, when its reveal is next opened.
     for run_id in made_from | voted:
-        runs.delete(run_id)
+        deletion.delete_run(run_id)
     roster.remove(actor, student_id)
     # Again, in case one came in before the student was signed out.
     for one in submissions.listing(student):

@@ -18,7 +18,7 @@ from evalcore.classroom.people.roles import INSTRUCTOR, Actor
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.records import TASK, Answer, Example, Run
 from evalcore.core.spec import Spec
-from evalcore.store import runs
+from evalcore.store import deletion
 from evalcore.store.db import transaction
 
 Who = Literal["roster", "anyone", "self"]
@@ -242,7 +242,7 @@ def forget(actor: Actor, student_id: str) -> None:
     for round in _all():
         # A live round's run is made again, without these prompts, when its reveal is next opened.
         if round.result and (round.subject == student_id or any(row[0] == round.id for row in typed)):
-            runs.delete(round.result)
+            deletion.delete_run(round.result)
         if round.subject == student_id:
             delete(actor, round.id)
 

@@ -1,37 +1,36 @@
 """Scoring what is queued, in two lanes with a low-priority process each.
 
 The quick lane's process stays, because starting one takes longer than scoring a file by rules. The slow
-lane's ends when its queue is empty, which frees the model's memory. A process holds its lane's file lock
-for as long as it lives, so whatever is running when that lock is taken has lost its worker.
+lane's ends when its queue is empty, which frees the model's memory.
 """
 
 import gc
 import json
 import os
 import shutil
-import subprocess
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
-from filelock import FileLock, Timeout
+import psutil
+from filelock import Timeout
 from pydantic import TypeAdapter
 
 from evalcore.classroom import repository
 from evalcore.classroom.records import Submission
 from evalcore.classroom.submissions import scoring
 from evalcore.classroom.submissions.scoring import QUICK, SLOW
-from evalcore.core import settings
-from evalcore.core.errors import EvalcoreError, first_line
+from evalcore.core.errors import EvalcoreError
 from evalcore.core.records import Answer
 from evalcore.engine import jobs
+from evalcore.engine.workers import Supervisor, error_of, lower_priority
 from evalcore.models.remote.keys import using
-from evalcore.store import runs
+from evalcore.store import deletion, runs
 from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 DIED = "The worker stopped twice while it worked on this, most often because memory ran out."
 _ANSWERS = TypeAdapter(list[Answer])
@@ -47,13 +46,50 @@ def give_keys(keys: Mapping[str, str]) -> None:
     _keys.update(keys)
 
 
-def drain() -> None:
-    """Score everything that is queued, in this process."""
-    for lane in (SLOW, QUICK):
-        with _lane_lock(lane):
-            _recover(lane)
-            while _step(lane):
-                pass
+class Lane(Supervisor):
+    def __init__(self, name: str) -> None:
+        super().__init__("evalcore.classroom.submissions.worker", f"class-{name}.lock")
+        self.name, self.stopped = name, threading.Event()
+
+    def has_work(self) -> bool:
+        own = f"SELECT 1 FROM submissions WHERE ({_READY}) OR (state = 'running' AND lane = ?)"
+        base = "SELECT 1 FROM assignments WHERE ? AND base_state IN ('queued', 'running')"
+        sql = f"{own} UNION ALL {base} LIMIT 1"
+        return not self.stopped.is_set() and bool(query(sql, self.name, self.name, self.name == SLOW))
+
+    def recover(self) -> None:
+        with repository.writing() as db:
+            db.execute(
+                "UPDATE submissions SET state = iif(starts < 2, 'queued', 'failed'), "
+                "error = iif(starts < 2, '', ?) WHERE state = 'running' AND lane = ?",
+                (DIED, self.name),
+            )
+            db.execute(
+                "UPDATE assignments SET base_state = iif(base_starts < 2, 'queued', 'failed'), "
+                "base_error = iif(base_starts < 2, '', ?) WHERE base_state = 'running' AND ?",
+                (DIED, self.name == SLOW),
+            )
+
+    def orders(self) -> list[object]:
+        return [self.name, os.getpid(), _keys]
+
+    def ended(self, faulted: bool) -> None:
+        if not self.stopped.is_set():
+            # An evaluation may have been waiting for the model lock.
+            jobs.tend()
+        if faulted:
+            self.stopped.wait(_AFTER_A_FAULT)
+
+    def poll(self) -> None:
+        while not self.stopped.wait(_POLL):
+            try:
+                self.tend()
+            except (EvalcoreError, OSError):
+                self.stopped.wait(_AFTER_A_FAULT)
+
+    def step(self) -> bool:
+        """Do the next piece of work, if there is any."""
+        return self.has_work() and ((self.name == SLOW and _answer_with_a_base()) or _score_next(self.name))
 
 
 @contextmanager
@@ -62,104 +98,45 @@ def supervised() -> Iterator[None]:
     # Uploads that a crash cut off have no receipt, so nothing else would ever delete them.
     for unfinished in repository.folder().glob(f"{repository.INCOMING}*"):
         shutil.rmtree(unfinished, ignore_errors=True)
-    stop = threading.Event()
-    for lane in (QUICK, SLOW):
-        threading.Thread(target=_supervise, args=(lane, stop), daemon=True).start()
+    lanes = [Lane(QUICK), Lane(SLOW)]
+    for lane in lanes:
+        threading.Thread(target=lane.poll, daemon=True).start()
     try:
         yield
     finally:
-        stop.set()
+        for lane in lanes:
+            lane.stopped.set()
 
 
-def _supervise(lane: str, stop: threading.Event) -> None:
-    child: subprocess.Popen[bytes] | None = None
-    while not stop.wait(_POLL):
-        try:
-            if child and child.poll() is None:
-                continue
-            if child:
-                ended, child = child, None
-                # An evaluation may have been waiting for the model lock.
-                jobs.tend()
-                stop.wait(_AFTER_A_FAULT if ended.returncode > 0 else 0)
-            if _has_work(lane):
-                with _lane_lock(lane).acquire(blocking=False):
-                    _recover(lane)
-                child = jobs.spawn("evalcore.classroom.submissions.worker")
-                assert child.stdin
-                with child.stdin as pipe:
-                    pipe.write(json.dumps([lane, os.getpid(), _keys]).encode())
-        except Timeout:
-            continue
-        except (EvalcoreError, OSError):
-            stop.wait(_AFTER_A_FAULT)
-
-
-def _serve(lane: str, server: int, keys: dict[str, str]) -> None:
-    import psutil
-
+def _serve(name: str, server: int, keys: dict[str, str]) -> None:
     # A run is many small objects and no cycles.
     gc.set_threshold(100_000)
     # Behind the pages, but rules go ahead of a model, which can keep every core busy for an hour.
-    jobs.lower_priority(5 if lane == QUICK else 10)
-    with suppress(Timeout, psutil.NoSuchProcess), _lane_lock(lane).acquire(timeout=1), using(keys):
+    lower_priority(5 if name == QUICK else 10)
+    lane = Lane(name)
+    with suppress(Timeout, psutil.NoSuchProcess), lane.lock().acquire(timeout=1), using(keys):
         parent, busy = psutil.Process(server), time.monotonic()
-        _recover(lane)
+        lane.recover()
         while parent.is_running():
-            if _step(lane):
+            if lane.step():
                 busy = time.monotonic()
-            elif lane == SLOW or time.monotonic() - busy > _IDLE:
+            elif name == SLOW or time.monotonic() - busy > _IDLE:
                 return
             else:
                 time.sleep(_POLL)
 
 
-def _lane_lock(lane: str) -> FileLock:
-    return FileLock(settings.home() / f"class-{lane}.lock")
-
-
-def _has_work(lane: str) -> bool:
-    own = f"SELECT 1 FROM submissions WHERE ({_READY}) OR (state = 'running' AND lane = ?)"
-    base = "SELECT 1 FROM assignments WHERE ? AND base_state IN ('queued', 'running')"
-    with transaction() as db:
-        return bool(db.execute(f"{own} UNION ALL {base}", (lane, lane, lane == SLOW)).fetchone())
-
-
-def _recover(lane: str) -> None:
-    """Only while holding the lane's lock."""
-    with repository.writing() as db:
-        db.execute(
-            "UPDATE submissions SET state = iif(starts < 2, 'queued', 'failed'), "
-            "error = iif(starts < 2, '', ?) WHERE state = 'running' AND lane = ?",
-            (DIED, lane),
-        )
-        db.execute(
-            "UPDATE assignments SET base_state = iif(base_starts < 2, 'queued', 'failed'), "
-            "base_error = iif(base_starts < 2, '', ?) WHERE base_state = 'running' AND ?",
-            (DIED, lane == SLOW),
-        )
-
-
-def _step(lane: str) -> bool:
-    """Do the next piece of the lane's work, if there is any."""
-    if not _has_work(lane):
-        return False
-    if lane == SLOW and _answer_with_a_base():
-        return True
+def _score_next(lane: str) -> bool:
     with repository.writing() as db:
         waiting = repository.select(db, _READY, lane, order=f"{repository.FAIR} LIMIT 1")
         if not waiting:
             return False
         sql = "UPDATE submissions SET state = 'running', starts = starts + 1 WHERE id = ? RETURNING next_run"
         run_id = db.execute(sql, (waiting[0].id,)).fetchone()[0]
-    error = _error_of(partial(_score, waiting[0], run_id))
-    with transaction() as db:
-        current = db.execute(
-            "UPDATE submissions SET state = ?, error = ?, run = ? WHERE id = ? AND next_run = ?",
-            ("failed" if error else "done", error, None if error else run_id, waiting[0].id, run_id),
-        ).rowcount
-    if not current:
-        runs.delete(run_id)
+    error = error_of(partial(_score, waiting[0], run_id), "Scoring")
+    sql = "UPDATE submissions SET state = ?, error = ?, run = ? WHERE id = ? AND next_run = ? RETURNING id"
+    if not query(sql, "failed" if error else "done", error, None if error else run_id, waiting[0].id, run_id):
+        deletion.delete_run(run_id)
     return True
 
 
@@ -170,14 +147,13 @@ def _score(submission: Submission, run_id: str) -> None:
         spent, stored = db.execute(sql, (assignment.id,)).fetchone()
 
     def pay(cost: float) -> None:
-        with transaction() as db:
-            db.execute("UPDATE assignments SET spent = spent + ? WHERE id = ?", (cost, assignment.id))
+        query("UPDATE assignments SET spent = spent + ? WHERE id = ?", cost, assignment.id)
 
     baseline = scoring.given_baseline(assignment) or _ANSWERS.validate_json(stored)
     with jobs.model_lock() if scoring.loads_model(assignment, submission.kind) else nullcontext():
         run = scoring.score(assignment, submission, baseline, spent, pay)
     # A worker that was killed just after saving has left a run under this id.
-    runs.delete(run_id)
+    deletion.delete_run(run_id)
     name = f"{assignment.title}, receipt {submission.id}"
     runs.save(run.model_copy(update={"id": run_id, "name": name}), owner="submission", made_of=[run.id])
 
@@ -193,25 +169,11 @@ def _answer_with_a_base() -> bool:
         assignment = repository.assignment(db, row["id"])
     answers: list[Answer] = []
     with jobs.model_lock():
-        error = _error_of(lambda: answers.extend(scoring.base_answers(assignment)))
-    with transaction() as db:
-        db.execute(
-            "UPDATE assignments SET base_state = ?, base_error = ?, base_answers = ? "
-            "WHERE id = ? AND base_state = 'running'",
-            ("failed" if error else "done", error, _ANSWERS.dump_json(answers).decode(), assignment.id),
-        )
+        error = error_of(lambda: answers.extend(scoring.base_answers(assignment)), "Scoring")
+    sql = "UPDATE assignments SET base_state = ?, base_error = ?, base_answers = ?"
+    values = ("failed" if error else "done", error, _ANSWERS.dump_json(answers).decode())
+    query(f"{sql} WHERE id = ? AND base_state = 'running'", *values, assignment.id)
     return True
-
-
-def _error_of(work: Callable[[], None]) -> str:
-    try:
-        work()
-    except EvalcoreError as error:
-        return str(error)
-    except Exception as error:
-        traceback.print_exc()
-        return f"Scoring failed ({first_line(error)}); worker.log has the details."
-    return ""
 
 
 if __name__ == "__main__":

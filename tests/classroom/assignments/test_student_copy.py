@@ -7,13 +7,14 @@ from evalcore.classroom.assignments.questions import download
 from evalcore.classroom.marks import results
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.submissions import submissions, worker
+from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import Forbidden
 from evalcore.core.records import TASK, Example, Finding
 from evalcore.engine.presets import demo
 from evalcore.report.export.formats import FORMATS, render
 from evalcore.report.sections.document import report
 from evalcore.report.views.loss import heatmaps
+from tests.classroom.draining import drain
 from tests.classroom.scored_class import assign, close, hand_in, student
 from tests.report import reading
 from tests.views.judge.endpoint_server import completion, failure, serving
@@ -123,7 +124,7 @@ def test_the_probes_right_answers_wait_for_the_deadline():
     asked = map(json.loads, download(student("ann"), assignment.id, "jsonl").splitlines())
     content = "\n".join(json.dumps({"id": row["id"], "answer": "A"}) for row in asked)
     receipt = submissions.submit(student("ann"), assignment.id, "a.jsonl", content.encode()).id
-    worker.drain()
+    drain()
     whole, before = (results.run_for(who, receipt) for who in (INSTRUCTOR, student("ann")))
     keys = {example.id: example.references for example in whole.examples if example.set != TASK}
     assert len(keys) == 6 and all(keys.values())

@@ -7,10 +7,11 @@ from evalcore.classroom.assignments import assignments
 from evalcore.classroom.marks import figures, flags, leaderboard, results, score_cache
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR
-from evalcore.classroom.submissions import submissions, worker
+from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.records import Metric, Score
 from evalcore.views.loss.measure import LOSS
+from tests.classroom.draining import drain
 from tests.classroom.scored_class import assign, hand_in, student
 
 RIGHT = [f"answer {n}" for n in range(30)]
@@ -105,7 +106,7 @@ def test_self_reported_figures_never_rank_and_an_open_assignment_has_no_board():
     fixed, free = assign(["a", "b"]), assign([], spec={"rules": ["max_words:3"]})
     hand_in(fixed, ann=["a", "b"])
     receipts = [submissions.submit(student("ann"), a.id, "own.csv", content).id for a in (fixed, free)]
-    worker.drain()
+    drain()
     assert any(metric.self_reported for metric in results.run_for(INSTRUCTOR, receipts[0]).metrics)
     assert leaderboard.scores(INSTRUCTOR, fixed.id) == {"ann": {"exact_match": 0.5}}
     assert leaderboard.scores(INSTRUCTOR, free.id) == {"ann": {"max_words:3": 1}}

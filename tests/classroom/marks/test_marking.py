@@ -11,10 +11,11 @@ from evalcore.classroom.assignments import assignments
 from evalcore.classroom.marks import feedback, gradebook, marking
 from evalcore.classroom.people import erasure
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
-from evalcore.classroom.submissions import bulk, submissions, triage, worker
+from evalcore.classroom.submissions import bulk, submissions, triage
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.records import Example
 from evalcore.store.db import MIGRATIONS
+from tests.classroom.draining import drain
 from tests.classroom.handed_in import answers, lab, unzipped
 
 ADA, CRITERIA = Actor("student", "20231"), {"Method": 6, "Honesty": 4}
@@ -27,7 +28,7 @@ def table(content):
 def test_a_worse_result_can_earn_full_marks_and_what_is_missing_stays_blank():
     assignment = lab(marking=CRITERIA)
     submissions.submit(ADA, assignment, "a.csv", answers(worse=True))
-    worker.drain()
+    drain()
     marking.save(INSTRUCTOR, assignment, "20231", {"Method": 6, "Honesty": 4}, "=1+1, 잘했어요\nTwo lines")
     marking.save(INSTRUCTOR, assignment, "20232", {"Method": 0, "Honesty": 0})
     marking.save(INSTRUCTOR, assignment, "20233", {"Method": 2.5, "Honesty": None})
@@ -82,7 +83,7 @@ def test_feedback_holds_the_students_own_mark_and_no_hidden_reference():
     questions = [Example(id=f"q{n}", prompt=f"Say {n}", references=[f"gold-{n}-gold"]) for n in range(2)]
     assignment = lab(questions=questions, hidden=["q1"], baseline={"q0": "no", "q1": "no"})
     submissions.submit(ADA, assignment, "a.csv", b"id,answer\nq0,mine\nq1,mine too")
-    worker.drain()
+    drain()
     marking.save(INSTRUCTOR, assignment, "20231", {"Points": 80}, "<script>well done")
     marking.save(INSTRUCTOR, assignment, "20234", {}, "Please see me")
     files = {name: text.decode() for name, text in unzipped(feedback.reports(INSTRUCTOR, assignment)).items()}
@@ -213,7 +214,7 @@ def test_a_student_with_no_work_has_a_row_and_a_zero_that_yields_to_marked_work(
 @pytest.mark.parametrize("name", ["20231.csv", "unknown.csv"])
 def test_a_dropped_file_uses_no_attempt_and_replaces_no_score_until_it_is_chosen(name):
     def score():
-        worker.drain()
+        drain()
         return table(gradebook.csv(INSTRUCTOR))[0]["Lab: score exact_match"]
 
     assignment = lab(attempts=2)

@@ -9,11 +9,12 @@ from evalcore.classroom.marks import marking
 from evalcore.classroom.people import access, erasure, roster
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
 from evalcore.classroom.rounds import ballots, reveal, rounds
-from evalcore.classroom.submissions import submissions, worker
+from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import InputError
 from evalcore.core.spec import Spec
 from evalcore.store import cache, runs
 from evalcore.store.db import transaction
+from tests.classroom.draining import drain
 from tests.classroom.handed_in import answers, lab
 
 
@@ -37,7 +38,7 @@ def test_nothing_of_a_deleted_student_stays_in_the_home_folder(evalcore_home):
             student = Actor("student", f"{word}-id")
             token = access.sign_in(roster.reissue(INSTRUCTOR, student.student))
             made = submissions.submit(student, assignment, f"{word}-file.csv", answers(word), f"{word}-says")
-            worker.drain()
+            drain()
             run = submissions.get(INSTRUCTOR, made.id).run
             ungraded.compare(INSTRUCTOR, Spec(parent=run, rules=["max_words:3"]))
             rounds.open_round(INSTRUCTOR, run)

@@ -7,12 +7,13 @@ import pytest
 from evalcore.classroom.assignments import assignments
 from evalcore.classroom.people.roles import INSTRUCTOR, Actor
 from evalcore.classroom.records import Assignment
-from evalcore.classroom.submissions import adapters, scoring, submissions, worker
+from evalcore.classroom.submissions import adapters, scoring, submissions
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
 from evalcore.inputs.examples import read_held_out
 from evalcore.store import runs
+from tests.classroom.draining import drain
 
 ANA = Actor("student", "ana")
 
@@ -88,10 +89,10 @@ def test_an_adapter_scores_as_it_does_alone_and_the_base_answers_once(
     files = {f"out/{file.name}": file.read_bytes() for file in tiny_adapter.iterdir()}
     ready = "id,answer\n" + "".join(f"{example.id},Paris\n" for example in made.questions)
     submissions.submit(ANA, made.id, "misfit.zip", zipped(adapter()))
-    worker.drain()
+    drain()
     submissions.submit(ANA, made.id, "adapter.zip", zipped(files))
     submissions.submit(ANA, made.id, "answers.csv", ready.encode())
-    worker.drain()
+    drain()
     misfit, *scored = submissions.listing(ANA)
     assert "does not fit" in misfit.error and str(tiny_base) not in misfit.error
     tuned, typed = (runs.load(each.run) for each in scored)

@@ -5,10 +5,11 @@ import pytest
 from evalcore.classroom.marks import marking
 from evalcore.classroom.people.roles import INSTRUCTOR
 from evalcore.classroom.records import Student
-from evalcore.classroom.submissions import bulk, bulk_files, submissions, triage, worker
+from evalcore.classroom.submissions import bulk, bulk_files, submissions, triage
 from evalcore.classroom.submissions.bulk_names import Matcher, senders
 from evalcore.core.errors import InputError
 from evalcore.store import runs
+from tests.classroom.draining import drain
 from tests.classroom.handed_in import answers, lab, zipped
 
 ODD = "alpha,beta,gamma,delta"
@@ -147,7 +148,7 @@ def test_a_mapping_serves_every_file_with_those_headers_now_and_later(monkeypatc
         triage.set_mapping(INSTRUCTOR, receipt, ["prompt=nothing"])
     assert triage.set_mapping(INSTRUCTOR, receipt, MAP) == 1
     assert drop(assignment, {"20234.csv": answers("d", ODD)}) == {"20234.csv": ("taken", "20234")}
-    worker.drain()
+    drain()
     rows = triage.table(INSTRUCTOR, assignment)
     seen = [(row.glance.rows, row.glance.verdicts["rules"]) if row.glance else None for row in rows]
     assert seen == [(8, "better"), (8, "worse"), None, (8, "better")]

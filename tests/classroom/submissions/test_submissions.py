@@ -17,6 +17,7 @@ from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
 from evalcore.store import runs
 from evalcore.store.db import transaction
+from tests.classroom.draining import drain
 from tests.views.judge.endpoint_server import completion, serving
 
 ANA, BEN = Actor("student", "ana"), Actor("student", "ben")
@@ -34,7 +35,7 @@ def sheet(right=2, rows=range(4), header="id,answer", wrong="wrong"):
 
 
 def result(submission):
-    worker.drain()
+    drain()
     done = submissions.get(INSTRUCTOR, submission.id)
     assert (done.state, done.error) == ("done", "")
     return runs.load(done.run)
@@ -173,7 +174,7 @@ def test_a_fault_of_the_server_gives_the_attempt_back_and_tells_only_the_instruc
     made = submissions.submit(ANA, lab(attempts=1).id, "a.csv", sheet())
     with monkeypatch.context() as patch:
         patch.setattr(scoring, "compute", lambda *_: int("secret1"))
-        worker.drain()
+        drain()
     assert "secret1" in submissions.get(INSTRUCTOR, made.id).error
     assert "secret" not in submissions.get(ANA, made.id).error + submissions.listing(ANA)[0].error
     assert mean(result(submissions.submit(ANA, made.assignment, "a.csv", sheet()))) == 0.5
@@ -185,13 +186,13 @@ def test_work_cut_off_after_saving_is_not_doubled_and_twice_is_a_failure(monkeyp
     def die():
         with monkeypatch.context() as patch, pytest.raises(SystemExit):
             patch.setattr(runs, "save", lambda run, **owner: (save(run, **owner), exit()))
-            worker.drain()
+            drain()
 
     once = submissions.submit(ANA, lab().id, "a.csv", sheet())
     die()
     assert (mean(result(once)), stored_runs()) == (0.5, 1)
     twice = submissions.submit(BEN, once.assignment, "a.csv", sheet())
-    die(), die(), worker.drain()
+    die(), die(), drain()
     assert submissions.get(INSTRUCTOR, twice.id).error == worker.DIED
 
 

@@ -11,7 +11,7 @@ from evalcore.core import settings
 from evalcore.engine.presets import experiments
 from evalcore.engine.sources import find_run, names_a_run
 from evalcore.inputs.examples import read_held_out
-from evalcore.store import runs
+from evalcore.store import deletion, runs
 from tests.docs_examples import blocks, run_python
 
 ROWS = [{"prompt": f"Say {word}", "reference": word} for word in ("yes", "no", "maybe")]
@@ -30,7 +30,7 @@ def test_the_documented_examples_on_the_real_model(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     (tmp_path / "data").symlink_to(settings.DATA)
     monkeypatch.chdir(tmp_path)
-    for line in blocks("experiments.md", "sh")[0].splitlines():
+    for line in blocks("recipes.md", "sh", "Prompt experiments")[0].splitlines():
         with pytest.raises(SystemExit, match=r"^0$"):
             main(shlex.split(line)[1:])
     with (tmp_path / "sentiment.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -41,7 +41,7 @@ def test_the_documented_examples_on_the_real_model(tmp_path, monkeypatch):
     assert rows[0]["prompt"].startswith("The kettle") and rows[0]["answer"] != rows[1]["answer"]
     assert all(row["answer"] and row["score: label:positive,negative"] in ("0.0", "1.0") for row in rows)
 
-    comparison = run_python("experiments.md")["comparison"]
+    comparison = run_python("recipes.md", "Prompt experiments")["comparison"]
     assert comparison.systems == ["one word", "quoted"]
     assert (
         comparison.summary.set_index(["metric", "system"]).n_paired["label:positive,negative", "quoted"] == 2
@@ -92,7 +92,7 @@ def test_experiments_are_compared_by_name_on_the_command_line_and_from_python(tm
         return answer == "please"
 
     file = first.save(tmp_path / "first.json")
-    runs.delete(first.id)
+    deletion.delete_run(first.id)
     summary = evalcore.compare("second try", evalcore.load(file), [polite]).summary.dropna(subset="verdict")
     assert summary[["metric", "n_paired", "delta"]].values.tolist() == [["polite", 2, 1]]
 
