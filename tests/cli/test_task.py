@@ -40,8 +40,8 @@ def test_the_sample_task_gives_its_stated_result(evalcore, tmp_path):
 
 def test_the_example_in_the_docs(evalcore, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("task.json").write_text(blocks("harpia.md", "json")[0], "utf-8")
-    assert evalcore(*shlex.split(blocks("harpia.md", "sh", "On the command line")[0])[1:]).code == 0
+    Path("task.json").write_text(blocks("recipes.md", "json")[0], "utf-8")
+    assert evalcore(*shlex.split(blocks("recipes.md", "sh", "On the command line")[0])[1:]).code == 0
     assert written(Path("results"))[1]["metrics"]["exact_match:loose"]["mean"] == 0.5
 
 

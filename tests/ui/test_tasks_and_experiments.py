@@ -40,10 +40,10 @@ def post(server, monkeypatch):
 def curl(server, tmp_path):
     if not shutil.which("curl"):
         pytest.skip("needs curl")
-    (tmp_path / "task.json").write_text(blocks("harpia.md", "json")[0], "utf-8")
+    (tmp_path / "task.json").write_text(blocks("recipes.md", "json")[0], "utf-8")
 
     def run(heading):
-        script = blocks("harpia.md", "sh", heading)[0].replace("http://localhost:8501", server[0])
+        script = blocks("recipes.md", "sh", heading)[0].replace("http://localhost:8501", server[0])
         done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, check=True)
         return json.loads(done.stdout)["aggregate"]
 
