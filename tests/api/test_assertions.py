@@ -125,7 +125,7 @@ def test_the_plugin_costs_other_projects_nothing(tmp_path):
         "import sys\n"
         "def test_light():\n"
         "    loaded = {m.split('.')[-1] for m in sys.modules if m.startswith(('evalcore', 'pydantic'))}\n"
-        "    assert loaded == {'evalcore', 'api', 'ledger', 'pytest_plugin'}\n"
+        "    assert loaded == {'evalcore', 'api', 'assertion_log', 'pytest_plugin'}\n"
     )
     out = run_pytest(tmp_path, code)
     assert "1 passed" in out and "evalcore" not in out
