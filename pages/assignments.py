@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from evalcore.models.remote import keys
 from evalcore.report.blocks.kinds import Text
 from evalcore.store import deletion
 from evalcore.ui.classroom.assignment_form import assignment_from_form
+from evalcore.ui.classroom.widgets import confirm
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.forms.keys import visit_keys
 from evalcore.ui.server import access
@@ -16,15 +18,10 @@ from evalcore.ui.server import access
 actor = access.instructor()
 
 
-@st.dialog("Delete this assignment?")
-def confirm(assignment: Assignment, count: int) -> None:
-    draw(Text(f"{assignment.title} goes for good, with its submissions ({count:,}), results and marks."))
-    if st.button("Delete it", type="primary"):
-        with showing_errors():
-            assignments.delete(actor, assignment.id)
-            deletion.scrub()
-            st.session_state["assignment_saved"] = (0, "Deleted.")
-            st.rerun()
+def delete(assignment_id: int) -> None:
+    assignments.delete(actor, assignment_id)
+    deletion.scrub()
+    st.session_state["assignment_saved"] = (0, "Deleted.")
 
 
 st.title("Assignments", anchor=False)
@@ -33,20 +30,15 @@ if "assignment_saved" in st.session_state:
     st.session_state["assignment_edited"], message = st.session_state.pop("assignment_saved")
     st.toast(message)
 names = {key: f"{key}. {each.title}" if key else "A new assignment" for key, each in known.items()}
-old = known[
-    st.selectbox("Assignment", names, format_func=names.__getitem__, key="assignment_edited", width=420)
-]
+chosen = st.selectbox("Assignment", names, format_func=names.__getitem__, key="assignment_edited", width=420)
+old = known[chosen]
 states = Counter(each.state for each in submissions.listing(actor, old.id))
 if old.id:
     standing = assignments.standing(actor, old.id)
     waiting = states["queued"] + states["running"]
     paid = f" The judge has cost ${standing.spent:.2f}." if standing.spent else ""
-    draw(
-        Text(
-            f"Submissions: {states['done']} scored, {waiting} waiting, {states['failed']} failed.{paid}",
-            "small",
-        )
-    )
+    told = f"Submissions: {states['done']} scored, {waiting} waiting, {states['failed']} failed."
+    draw(Text(told + paid, "small"))
     if standing.base_error:
         draw(Text(f"{standing.base_error} Submissions wait until you save the assignment again.", "error"))
     elif standing.base_state != "done":
@@ -58,7 +50,8 @@ if states["done"]:
 with st.container(horizontal=True):
     save = st.button("Save" if old.id else "Set the assignment", type="primary")
     if old.id and st.button("Delete"):
-        confirm(old, states.total())
+        lost = f"{old.title} goes for good, with its submissions ({states.total():,}), results and marks."
+        confirm("Delete this assignment?", "Delete it", partial(delete, old.id), Text(lost))
 if save:
     with showing_errors(), keys.using(visit_keys()):
         worker.give_keys(visit_keys())

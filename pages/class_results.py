@@ -6,8 +6,8 @@ from evalcore.classroom.people import roster
 from evalcore.classroom.submissions import submissions
 from evalcore.report.blocks.kinds import Text
 from evalcore.ui.classroom import class_results
+from evalcore.ui.classroom.widgets import addressed, result_link
 from evalcore.ui.draw import draw
-from evalcore.ui.results.selection import page
 from evalcore.ui.server import access
 
 actor = access.signed_in()
@@ -20,15 +20,9 @@ if not known:
 wanted = st.query_params.get("assignment")
 st.session_state["results_of"] = wanted if wanted in known else max(known, key=int)
 controls = st.container(horizontal=True, vertical_alignment="bottom")
-assignment = known[
-    controls.selectbox(
-        "Assignment",
-        list(known),
-        format_func=lambda key: known[key].title,
-        key="results_of",
-        on_change=lambda: st.query_params.update(assignment=st.session_state["results_of"]),
-    )
-]
+titles = {key: each.title for key, each in known.items()}
+addressed(controls.selectbox, "Assignment", titles, "results_of", "assignment")
+assignment = known[st.session_state["results_of"]]
 students = roster.students(actor) if actor.teaches else []
 names = {student.id: class_results.called(student) for student in students}
 shown = "Leaderboard"
@@ -36,12 +30,7 @@ if actor.teaches:
     parts = ["Missing"] if assignment.open else ["Leaderboard", "Missing", "Most failed", "Flags"]
     shown = st.segmented_control("Show", parts, default=parts[0], required=True, label_visibility="collapsed")
 elif own := submissions.counted(actor, assignment.id).get(actor.student):
-    st.page_link(
-        page("overview"),
-        label="Open your own comparison",
-        icon=":material/dashboard:",
-        query_params={"run": f"submission-{own.id}"},
-    )
+    result_link(own.id, "Open your own comparison", ":material/dashboard:")
 
 if assignment.open:
     draw(Text("Each student chose their own questions, so there is no leaderboard.", "small"))

@@ -1,4 +1,5 @@
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from evalcore.classroom.marks import feedback, gradebook, marking
 from evalcore.classroom.people import erasure
 from evalcore.report.blocks.kinds import Heading, Text
 from evalcore.report.export.formats import file_name
+from evalcore.ui.classroom.widgets import confirm, download
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.server import access
 
@@ -21,15 +23,10 @@ def done(news: str) -> None:
     st.rerun()
 
 
-@st.dialog("Delete this student's data?")
-def delete(student: str, name: str) -> None:
-    what = "roster row, sessions, submissions, runs, uploads, marks and votes"
-    draw(Text(f"The {what} of {name} cannot be brought back. Backups made earlier still hold them."))
-    if st.button("Delete for good", type="primary"):
-        with showing_errors():
-            erasure.erase(actor, student)
-            kept = " So do the copies under “Replaced courses” below." if backup.replaced(actor) else ""
-            done(f"The data of {name} is deleted. Earlier backups still hold it.{kept}")
+def delete(student: str) -> None:
+    erasure.erase(actor, student)
+    kept = " So do the copies under “Replaced courses” below." if backup.replaced(actor) else ""
+    done(f"The data of {names[student]} is deleted. Earlier backups still hold it.{kept}")
 
 
 st.title("Course", anchor=False)
@@ -38,11 +35,9 @@ if news := st.session_state.pop("course_news", ""):
 
 draw(Heading("Gradebook"), Text("A row per student. What is missing is blank, never 0.", "small"))
 with st.container(horizontal=True):
-    st.download_button("Excel", lambda: gradebook.xlsx(actor), "gradebook.xlsx", on_click="ignore")
-    st.download_button(
-        "CSV, also for Moodle", lambda: gradebook.csv(actor), "gradebook.csv", on_click="ignore"
-    )
-    st.download_button("CSV for Canvas", lambda: gradebook.canvas_csv(actor), "canvas.csv", on_click="ignore")
+    download("Excel", lambda: gradebook.xlsx(actor), "gradebook.xlsx")
+    download("CSV, also for Moodle", lambda: gradebook.csv(actor), "gradebook.csv")
+    download("CSV for Canvas", lambda: gradebook.canvas_csv(actor), "canvas.csv")
 
 if known := {one.id: one.title for one in reversed(assignments.listing(actor))}:
     draw(Heading("Feedback reports"), Text("Each student's mark, and the report that they may see.", "small"))
@@ -56,15 +51,11 @@ if known := {one.id: one.title for one in reversed(assignments.listing(actor))}:
 
             with showing_errors():
                 reports, name = feedback.reports(actor, chosen, watch), f"{known[chosen]} feedback"
-                st.download_button(
-                    "Download the zip", reports, file_name(name, ".zip"), type="primary", on_click="ignore"
-                )
+                download("Download the zip", reports, file_name(name, ".zip"), type="primary")
             bar.empty()
 
 draw(Heading("Back up and restore"), Text("A backup holds names, work and hidden references.", "small"))
-st.download_button(
-    "Download a backup", lambda: backup.as_bytes(actor), f"course-{date.today()}.zip", on_click="ignore"
-)
+download("Download a backup", lambda: backup.as_bytes(actor), f"course-{date.today()}.zip")
 with st.expander("Restore a backup"), st.form("restore", clear_on_submit=True, border=False):
     file = st.file_uploader("It replaces this course, a copy of which is kept", type="zip")
     if st.form_submit_button("Replace the course") and file:
@@ -77,16 +68,16 @@ if replaced := backup.replaced(actor):
             with st.container(horizontal=True, vertical_alignment="center"):
                 draw(Text(path.name))
                 if path.is_file():
-                    st.download_button(
-                        "Download", path.read_bytes, path.name, key=path.name, on_click="ignore"
-                    )
+                    download("Download", path.read_bytes, path.name, key=path.name)
                 if st.popover("Delete", key=f"ask {path.name}").button("For good", key=f"delete {path.name}"):
                     backup.discard(actor, path.name)
                     st.rerun()
 
 draw(Heading("Delete a student's data"))
-names = {s.id: f"{s.name} ({s.id})" if s.name not in ("", s.id) else s.id for s in marking.people(actor)}
+names = {one.id: one.label for one in marking.people(actor)}
 with st.container(horizontal=True, vertical_alignment="bottom"):
     student = st.selectbox("Student", names, None, names.__getitem__, width=360)
     if st.button("Delete their data", disabled=student is None) and student:
-        delete(student, names[student])
+        what = f"roster row, sessions, submissions, runs, uploads, marks and votes of {names[student]}"
+        lost = Text(f"The {what} cannot be brought back. Backups made earlier still hold them.")
+        confirm("Delete this student's data?", "Delete for good", partial(delete, student), lost)

@@ -6,10 +6,12 @@ from evalcore.classroom.submissions import triage
 from evalcore.report.blocks.kinds import Text
 from evalcore.ui.classroom import bulk_drop
 from evalcore.ui.classroom.marking import screen
+from evalcore.ui.classroom.widgets import addressed
 from evalcore.ui.draw import draw
 from evalcore.ui.server import access
 
 PARTS = {"drop": "Drop in files", "triage": "Triage", "mark": "Mark"}
+UNLABELLED = {"label_visibility": "collapsed"}
 
 actor = access.instructor()
 st.title("Marking", anchor=False)
@@ -28,23 +30,9 @@ if part not in PARTS:
 state["marking_part"] = address["part"] = part
 state["marking_released"] = marking.released(actor, assignment.id)
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.selectbox(
-        "Assignment",
-        known,
-        format_func=lambda key: f"{key}. {known[key].title}",
-        key="marking_of",
-        on_change=lambda: address.update(assignment=state["marking_of"]),
-        label_visibility="collapsed",
-    )
-    st.segmented_control(
-        "Step",
-        PARTS,
-        format_func=PARTS.__getitem__,
-        key="marking_part",
-        required=True,
-        on_change=lambda: address.update(part=state["marking_part"]),
-        label_visibility="collapsed",
-    )
+    titles = {key: f"{key}. {each.title}" for key, each in known.items()}
+    addressed(st.selectbox, "Assignment", titles, "marking_of", "assignment", **UNLABELLED)
+    addressed(st.segmented_control, "Step", PARTS, "marking_part", "part", required=True, **UNLABELLED)
     st.toggle(
         "Students see their marks",
         key="marking_released",
@@ -77,20 +65,13 @@ else:
     state["marking_whom"] = rows[here].key
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Previous", on_click=go, args=(here - 1,), disabled=here == 0)
-        st.selectbox(
-            "Submission",
-            names,
-            format_func=names.__getitem__,
-            key="marking_whom",
-            on_change=lambda: address.update(receipt=state["marking_whom"]),
-            label_visibility="collapsed",
-        )
+        addressed(st.selectbox, "Submission", names, "marking_whom", "receipt", **UNLABELLED)
         st.button("Next", on_click=go, args=(here + 1,), disabled=here == last)
 
     def onward() -> None:
-        state["marking_news"] = f"Saved for {rows[here].name}." + (
-            " That was the last." if here == last else ""
-        )
+        state["marking_news"] = f"Saved for {rows[here].name}."
+        if here == last:
+            state["marking_news"] += " That was the last."
         go(min(here + 1, last))
 
     screen(actor, assignment, rows[here], onward)

@@ -1,9 +1,11 @@
+from functools import partial
+
 import streamlit as st
 
 from evalcore.classroom.people import access, roster
 from evalcore.classroom.people.roster_file import MOST_MB
-from evalcore.classroom.records import Student
 from evalcore.report.blocks.kinds import Cell, Heading, Table, Text
+from evalcore.ui.classroom.widgets import confirm, download
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.server.access import instructor
 
@@ -12,21 +14,8 @@ who = instructor()
 codes: dict[str, str] = st.session_state.setdefault("new_codes", {})
 
 
-@st.dialog("Remove this student?")
-def remove(student: Student) -> None:
-    draw(Text(f"{student.name or student.id} is signed out, and their ungraded runs and files are deleted."))
-    draw(Text("Their submissions, marks and votes stay. The Course page deletes those too.", "small"))
-    if st.button("Remove for good", type="primary"):
-        roster.remove(who, student.id)
-        st.rerun()
-
-
-@st.dialog("New codes for everyone?")
-def reissue_all(students: list[Student]) -> None:
-    draw(Text("Every student is signed out, and the codes that they have stop working."))
-    if st.button("Replace all codes", type="primary"):
-        codes.update({student.id: roster.reissue(who, student.id) for student in students})
-        st.rerun()
+def reissue(*ids: str) -> None:
+    codes.update({key: roster.reissue(who, key) for key in ids})
 
 
 st.title("Roster", anchor=False)
@@ -49,26 +38,24 @@ if not students:
 with st.container(horizontal=True, vertical_alignment="bottom"):
     chosen = st.selectbox("Student", students, None, lambda key: f"{students[key].name} ({key})", width=320)
     if st.button("New code", disabled=not chosen) and chosen:
-        codes[chosen] = roster.reissue(who, chosen)
+        reissue(chosen)
     if st.button("Remove", disabled=not chosen) and chosen:
-        remove(students[chosen])
+        name = students[chosen].name or chosen
+        lost = Text(f"{name} is signed out, and their ungraded runs and files are deleted.")
+        kept = Text("Their submissions, marks and votes stay. The Course page deletes those too.", "small")
+        confirm("Remove this student?", "Remove for good", partial(roster.remove, who, chosen), lost, kept)
     if st.button("New codes for everyone"):
-        reissue_all(list(students.values()))
+        warning = Text("Every student is signed out, and the codes that they have stop working.")
+        confirm("New codes for everyone?", "Replace all codes", partial(reissue, *students), warning)
 
 if fresh := [student for student in students.values() if student.id in codes]:
     with st.container(border=True):
         draw(Text("Download these codes now and give each student their own: they are not stored.", "notice"))
         with st.container(horizontal=True):
-            sheet = roster.codes_file(who, codes)
-            st.download_button("Download the codes", sheet, "codes.csv", "text/csv", on_click="ignore")
+            download("Download the codes", roster.codes_file(who, codes), "codes.csv", "text/csv")
             st.button("Hide them for good", on_click=codes.clear)
-        draw(
-            Table(
-                ["Id", "Name", "Code"],
-                [[Cell(s.id), Cell(s.name), Cell(codes[s.id])] for s in fresh],
-                prose=True,
-            )
-        )
+        rows = [[Cell(student.id), Cell(student.name), Cell(codes[student.id])] for student in fresh]
+        draw(Table(["Id", "Name", "Code"], rows, prose=True))
 
 rows = [[Cell(student.id), Cell(student.name), Cell(student.email)] for student in students.values()]
 draw(Heading(f"Enrolled: {len(rows):,}"), Table(["Id", "Name", "Email"], rows, prose=True))

@@ -1,9 +1,12 @@
+from functools import partial
+
 import streamlit as st
 
 from evalcore.classroom.rounds import rounds
 from evalcore.classroom.rounds.rounds import Round
 from evalcore.report.blocks.kinds import Heading, Text
 from evalcore.ui.classroom import projector, round_form
+from evalcore.ui.classroom.widgets import confirm
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.results import selection
 from evalcore.ui.server import access
@@ -14,14 +17,6 @@ actor = access.signed_in()
 def go_to(round: Round | None) -> None:
     st.query_params.from_dict(selection.address() | ({"round": round.id} if round else {}))
     st.rerun()
-
-
-@st.dialog("Delete the round?")
-def delete(round: Round) -> None:
-    draw(Text("Its ratings and comments cannot be brought back. The run that closing it made stays."))
-    if st.button("Delete for good", type="primary"):
-        rounds.delete(actor, round.id)
-        st.rerun()
 
 
 if wanted := st.query_params.get("round"):
@@ -42,7 +37,10 @@ for round in rounds.listed(actor):
         if st.button("Show", key=f"show_{round.id}"):
             go_to(round)
         if st.button("Delete", key=f"delete_{round.id}"):
-            delete(round)
+            lost = Text(
+                "Its ratings and comments cannot be brought back. The run that closing it made stays."
+            )
+            confirm("Delete the round?", "Delete for good", partial(rounds.delete, actor, round.id), lost)
 
 run = selection.selected_run()
 draw(

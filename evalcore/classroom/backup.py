@@ -17,6 +17,7 @@ from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.submissions.bulk_files import ZIP_ERRORS
 from evalcore.core import settings
 from evalcore.core.errors import EvalcoreError, InputError, first_line
+from evalcore.core.text.plural import counted
 from evalcore.core.version import VERSION
 from evalcore.store.db import MIGRATIONS, close_idle, migrate, transaction
 
@@ -37,13 +38,13 @@ class Contents:
     assignments: int
     submissions: int
     runs: int
-    lost: int = 0
+    lost: int
     """Submissions whose file was no longer on disk."""
 
     def __str__(self) -> str:
         counts = [(self.students, "student"), (self.assignments, "assignment")]
         counts += [(self.submissions, "submission"), (self.runs, "run")]
-        text = ", ".join(f"{count:,} {noun}{'s' if count != 1 else ''}" for count, noun in counts)
+        text = ", ".join(counted(count, noun) for count, noun in counts)
         return text + (f" (submissions without their file: {self.lost:,})" if self.lost else "")
 
 
@@ -118,7 +119,7 @@ def _write(folder: Path) -> Contents:
         # Deleted rows stay in the file until it is rebuilt.
         copy.execute("VACUUM")
         named = "".join(body for (body,) in copy.execute("SELECT body FROM assignments"))
-        handed_in, contents = _handed_in(copy), _contents(copy)
+        handed_in, counts = _handed_in(copy), _counts(copy)
     files = [*home.glob("criteria/*"), *home.glob("probes/*")]
     files += [file for file in home.glob("uploads/*/*") if file.parent.name in named]
     with zipfile.ZipFile(
@@ -130,7 +131,7 @@ def _write(folder: Path) -> Contents:
                 archive.write(home / member, member, zipfile.ZIP_STORED if member.endswith(".zip") else None)
         made = {"format": FORMAT, "evalcore": VERSION, "created": datetime.now(UTC).isoformat()}
         archive.writestr(_MANIFEST, json.dumps(made | {"files": archive.namelist()}))
-        return Contents(**vars(contents) | {"lost": len({*handed_in} - {*archive.namelist()})})
+        return Contents(**counts, lost=len({*handed_in} - {*archive.namelist()}))
 
 
 def _unpacked(source: Path | IO[bytes], name: str, folder: Path) -> Contents:
@@ -169,7 +170,7 @@ def _unpacked(source: Path | IO[bytes], name: str, folder: Path) -> Contents:
             db.execute(
                 "UPDATE assignments SET body = replace(body, ?, ?)", (_HOME, _in_json(settings.home()))
             )
-            return Contents(**vars(_contents(db)) | {"lost": len({*handed_in} - {*manifest["files"]})})
+            return Contents(**_counts(db), lost=len({*handed_in} - {*manifest["files"]}))
     except (*ZIP_ERRORS, KeyError, TypeError, sqlite3.DatabaseError) as error:
         raise InputError(
             f"{name} is not a whole backup ({first_line(error)}), so nothing was changed; use another copy."
@@ -243,9 +244,9 @@ def _handed_in(db: sqlite3.Connection) -> list[str]:
     return [f"submissions/{key}/{name}" for key, name in db.execute("SELECT id, file_name FROM submissions")]
 
 
-def _contents(db: sqlite3.Connection) -> Contents:
+def _counts(db: sqlite3.Connection) -> dict[str, int]:
     tables = ("students", "assignments", "submissions", "runs")
-    return Contents(*(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables))
+    return {table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables}
 
 
 def _in_json(path: Path) -> str:

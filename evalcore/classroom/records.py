@@ -8,6 +8,9 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from evalcore.core.records import Example
 from evalcore.core.spec import Spec
 
+SUBMISSION = "submission-"
+"""With a receipt after it, the id by which pages and rounds know a submission's run."""
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -21,6 +24,10 @@ class Student(_Record):
     pseudonym: str = ""
     columns: dict[str, str] = {}
     """The roster's row as it was uploaded, which a learning platform wants back."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.id})" if self.name not in ("", self.id) else self.id
 
 
 class Assignment(_Record):

@@ -3,8 +3,6 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from evalcore.classroom.records import Assignment, Submission
 from evalcore.core import settings
 from evalcore.core.errors import InputError
 from evalcore.store import deletion, runs
-from evalcore.store.db import transaction
+from evalcore.store.queries import query_one, writing
 
 # A failed submission costs no attempt, whoever's fault it was, and nor does one that the instructor added.
 _NUMBERED = """
@@ -30,23 +28,16 @@ COUNTING = "NOT added OR chosen_after > 0, max(number, chosen_after + 0.5)"
 """The last that is scored counts. Added files come first, and a chosen one stands as if just sent."""
 
 
-@contextmanager
-def writing() -> Iterator[sqlite3.Connection]:
-    """A transaction in which what is read stays true until the end."""
-    with transaction() as db:
-        db.execute("BEGIN IMMEDIATE")
-        yield db
-
-
-def assignment(db: sqlite3.Connection, number: int) -> Assignment:
-    row = db.execute("SELECT body FROM assignments WHERE id = ?", (number,)).fetchone()
+def assignment(number: int) -> Assignment:
+    """Whole, with its hidden references."""
+    row = query_one("SELECT body FROM assignments WHERE id = ?", number)
     if row is None:
         raise InputError("There is no such assignment; it may have been deleted.")
-    return _parsed(row["body"]).model_copy(update={"id": number})
+    return parsed(row["body"]).model_copy(update={"id": number})
 
 
 @lru_cache(maxsize=32)
-def _parsed(body: str) -> Assignment:
+def parsed(body: str) -> Assignment:
     return Assignment.model_validate_json(body)
 
 
@@ -57,7 +48,10 @@ def select(db: sqlite3.Connection, where: str, *values: object, order: str = "nu
 
 def enqueue(db: sqlite3.Connection, receipt: str, lane: str) -> None:
     """To be scored afresh. Under a new id, so that a worker that is busy with it now cannot finish it."""
-    _delete_run(db, receipt)
+    # Its cached results stay, for the run that takes its place.
+    own = "(SELECT next_run FROM submissions WHERE id = ?)"
+    db.execute(f"DELETE FROM runs WHERE id = {own}", (receipt,))
+    db.execute(f"DELETE FROM ratings WHERE run = {own}", (receipt,))
     db.execute(
         "UPDATE submissions SET state = 'queued', error = '', run = NULL, next_run = ?, lane = ?, starts = 0 "
         "WHERE id = ?",
@@ -80,10 +74,3 @@ def folder() -> Path:
 
 def file(submission: Submission) -> Path:
     return folder() / submission.id / submission.file_name
-
-
-def _delete_run(db: sqlite3.Connection, receipt: str) -> None:
-    """Its cached results stay, for the run that takes its place."""
-    own = "(SELECT next_run FROM submissions WHERE id = ?)"
-    db.execute(f"DELETE FROM runs WHERE id = {own}", (receipt,))
-    db.execute(f"DELETE FROM ratings WHERE run = {own}", (receipt,))

@@ -1,8 +1,13 @@
-"""Single statements, each in a transaction of its own."""
+"""Short ways to the database: a statement by itself, and a transaction that reads before it writes."""
 
 import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from evalcore.store.db import transaction
+
+_writing = threading.Lock()
 
 
 def query(sql: str, *values: object) -> list[sqlite3.Row]:
@@ -13,3 +18,13 @@ def query(sql: str, *values: object) -> list[sqlite3.Row]:
 
 def query_one(sql: str, *values: object) -> sqlite3.Row | None:
     return next(iter(query(sql, *values)), None)
+
+
+@contextmanager
+def writing() -> Iterator[sqlite3.Connection]:
+    """A transaction in which what is read stays true until the end."""
+    # Threads queue here, because SQLite would make a roomful of them sleep and try again.
+    # They connect before they queue, which keeps that work out of the turn and the write-ahead log open.
+    with transaction() as db, _writing, db:
+        db.execute("BEGIN IMMEDIATE")
+        yield db

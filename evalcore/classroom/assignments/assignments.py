@@ -16,7 +16,7 @@ from evalcore.core.records import TASK
 from evalcore.core.spec import Spec
 from evalcore.inputs.cells import listed
 from evalcore.models.remote.endpoint import is_endpoint
-from evalcore.store.db import transaction
+from evalcore.store.queries import query, writing
 from evalcore.views.rules.form.schemas import names_a_file
 
 _ANSWERING = {"base", "quant", "system_prompt", "template", "max_length", "max_new_tokens", "temperature"}
@@ -38,9 +38,8 @@ class Standing:
 def create(actor: Actor, assignment: Assignment) -> Assignment:
     actor.must_teach()
     assignment = _checked(assignment)
-    with transaction() as db:
-        sql = "INSERT INTO assignments (body, base_state) VALUES (?, ?) RETURNING id"
-        number = db.execute(sql, (assignment.model_dump_json(), _base_state(assignment))).fetchone()[0]
+    sql = "INSERT INTO assignments (body, base_state) VALUES (?, ?) RETURNING id"
+    number = query(sql, assignment.model_dump_json(), _base_state(assignment))[0]["id"]
     return assignment.model_copy(update={"id": number})
 
 
@@ -48,8 +47,8 @@ def update(actor: Actor, assignment: Assignment) -> Assignment:
     """A change to what is asked or how it is scored has every submission scored again. Marks stay."""
     actor.must_teach()
     new = _checked(assignment)
-    with repository.writing() as db:
-        old = repository.assignment(db, new.id)
+    with writing() as db:
+        old = repository.assignment(new.id)
         db.execute("UPDATE assignments SET body = ? WHERE id = ?", (new.model_dump_json(), new.id))
         renaming.carry_marks(db, old, new)
         asked = [(a.questions, a.probed, a.spec.model_dump(include=_ANSWERING)) for a in (old, new)]
@@ -59,9 +58,8 @@ def update(actor: Actor, assignment: Assignment) -> Assignment:
             (_base_state(new), new.id, asked[0] != asked[1]),
         )
         if (old.questions, old.baseline, old.spec) != (new.questions, new.baseline, new.spec):
-            for each in repository.select(
-                db, "assignment = ? AND state IN ('queued', 'running', 'done')", new.id
-            ):
+            scorable = "assignment = ? AND state IN ('queued', 'running', 'done')"
+            for each in repository.select(db, scorable, new.id):
                 repository.enqueue(db, each.id, scoring.lane(new, each.kind))
     return new
 
@@ -69,7 +67,7 @@ def update(actor: Actor, assignment: Assignment) -> Assignment:
 def delete(actor: Actor, assignment_id: int) -> None:
     """With its submissions, their runs and its marks."""
     actor.must_teach()
-    with repository.writing() as db:
+    with writing() as db:
         receipts = [each.id for each in repository.select(db, "assignment = ?", assignment_id)]
         db.execute("DELETE FROM assignments WHERE id = ?", (assignment_id,))
         db.execute("DELETE FROM marks WHERE assignment = ?", (assignment_id,))
@@ -80,32 +78,27 @@ def delete(actor: Actor, assignment_id: int) -> None:
 
 def get(actor: Actor, assignment_id: int) -> Assignment:
     actor.must_be_signed_in()
-    with transaction() as db:
-        assignment = repository.assignment(db, assignment_id)
+    assignment = repository.assignment(assignment_id)
     return assignment if actor.teaches else _for_students(assignment)
 
 
 def listing(actor: Actor) -> list[Assignment]:
     """Oldest first."""
     actor.must_be_signed_in()
-    with transaction() as db:
-        rows = db.execute("SELECT id, body FROM assignments ORDER BY id").fetchall()
-        if actor.teaches:
-            return [repository.assignment(db, row["id"]) for row in rows]
-    return [_handed_out(row["body"]).model_copy(update={"id": row["id"]}) for row in rows]
+    read = repository.parsed if actor.teaches else _handed_out
+    rows = query("SELECT id, body FROM assignments ORDER BY id")
+    return [read(row["body"]).model_copy(update={"id": row["id"]}) for row in rows]
 
 
 def standing(actor: Actor, assignment_id: int) -> Standing:
     actor.must_teach()
-    with transaction() as db:
-        repository.assignment(db, assignment_id)
-        sql = "SELECT spent, base_state, base_error FROM assignments WHERE id = ?"
-        return Standing(*db.execute(sql, (assignment_id,)).fetchone())
+    sql = "SELECT spent, base_state, base_error FROM assignments WHERE id = ?"
+    return Standing(*query(sql, repository.assignment(assignment_id).id)[0])
 
 
 @lru_cache(maxsize=32)
 def _handed_out(body: str) -> Assignment:
-    return _for_students(Assignment.model_validate_json(body))
+    return _for_students(repository.parsed(body))
 
 
 def _for_students(assignment: Assignment) -> Assignment:

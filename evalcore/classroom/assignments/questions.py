@@ -1,7 +1,5 @@
 """What students are asked: the assignment's questions, then those of its probes, in one file."""
 
-import csv
-import io
 import json
 from dataclasses import asdict
 from typing import Any, Literal
@@ -12,8 +10,8 @@ from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.records import Assignment
 from evalcore.core.errors import InputError
 from evalcore.core.records import Example
+from evalcore.core.text.csv_text import csv_bytes
 from evalcore.inputs import cells
-from evalcore.store.db import transaction
 from evalcore.views.probes.catalogue import apart, load_probes
 from evalcore.views.probes.probe import Probe
 from evalcore.views.probes.running import in_writing
@@ -39,8 +37,7 @@ def probe_questions(probes: list[Probe]) -> list[Example]:
 def download(actor: Actor, assignment_id: int, kind: Literal["csv", "jsonl"] = "csv") -> bytes:
     """The same for everybody, so that the instructor can pass it on."""
     actor.must_be_signed_in()
-    with transaction() as db:
-        assignment = repository.assignment(db, assignment_id)
+    assignment = repository.assignment(assignment_id)
     if assignment.open:
         raise InputError("This assignment has no fixed questions; bring your own.")
     asked = [*secrecy.questions(assignment), *probe_questions(written_probes(assignment))]
@@ -49,9 +46,7 @@ def download(actor: Actor, assignment_id: int, kind: Literal["csv", "jsonl"] = "
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
     if kind == "jsonl":
         return "".join(json.dumps({c: row[c] for c in columns}) + "\n" for row in rows).encode()
-    text = io.StringIO()
-    csv.writer(text).writerows([columns, *([_cell(row[column]) for column in columns] for row in rows)])
-    return text.getvalue().encode("utf-8-sig")
+    return csv_bytes(columns, ([cells.text(row[column]) for column in columns] for row in rows), guard=" ")
 
 
 def _row(example: Example, talks: bool) -> dict[str, Any]:
@@ -62,9 +57,3 @@ def _row(example: Example, talks: bool) -> dict[str, Any]:
         **({"messages": messages} if talks else {"prompt": example.prompt}),
         **{column: texts if len(texts) > 1 else "".join(texts) for column, texts in lists.items()},
     }
-
-
-def _cell(value: Any) -> str:
-    """A space keeps a spreadsheet from running the cell."""
-    text = cells.text(value)
-    return f" {text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

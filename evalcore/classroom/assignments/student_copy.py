@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, cast
 
 from evalcore.classroom.assignments.secrecy import quotes
-from evalcore.classroom.records import Assignment
-from evalcore.classroom.submissions.intake import NOT_MEASURED
+from evalcore.classroom.records import SUBMISSION, Assignment
+from evalcore.classroom.submissions.intake import not_measured
 from evalcore.core.provenance import Provenance
 from evalcore.core.records import TASK, Answer, Example, Finding, Run, Score, digest
 from evalcore.core.spec import shown_name
@@ -27,23 +27,26 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
     """The totals cover every question. A hidden one has no result of its own until the deadline."""
     closed = assignment.closed
     shown = {question.id for question in assignment.questions} - set(assignment.hidden)
-    hidden = {e.id for e in run.examples if e.set == TASK and not assignment.open and e.id not in shown}
+    task_hidden = {e.id for e in run.examples if e.set == TASK and not assignment.open and e.id not in shown}
     sealed = set() if closed or assignment.open else _probed(run)
-    hidden, task_hidden = hidden | sealed, hidden
+    hidden = task_hidden | sealed
     unlisted = set() if closed else hidden
     # A tag may be the label itself, and a small group's figure is its questions' results.
     private_tags = {tag for key in hidden for tag in run.example[key].tags}
     # Pages keep what they drew by id and time, so the time tells apart the copies of one run.
     variant = int(digest(run.id, assignment.title, sorted(hidden), closed), 16) % 1_000_000
     return Run(
-        id=f"submission-{receipt or run.id}",
+        id=SUBMISSION + (receipt or run.id),
         name=assignment.title,
         created=datetime.fromisoformat(run.created).replace(microsecond=variant).isoformat(),
         systems=run.systems,
         metrics=run.metrics,
         examples=[_example(example, example.id in hidden) for example in run.examples],
         answers=[_answer(run, answer, answer.example in hidden, closed) for answer in run.answers],
-        scores=[*_scores(run, task_hidden, unlisted), *_sealed(run, sealed)],
+        scores=[
+            *_scores(run, task_hidden, unlisted),
+            *(_sealed(s) for s in run.scores if s.example in sealed),
+        ],
         summary=run.summary,
         slices=[
             part
@@ -52,10 +55,7 @@ def student_copy(run: Run, assignment: Assignment, receipt: str = "") -> Run:
         ],
         findings=list(_findings(run, unlisted, assignment.open)),
         notes=run.notes if assignment.open else _notes(len(task_hidden), closed, bool(sealed)),
-        missing={
-            view: why if why == NOT_MEASURED[view] else f"This could not be measured; {_ASK}."
-            for view, why in run.missing.items()
-        },
+        missing=dict.fromkeys(run.missing, f"This could not be measured; {_ASK}.") | not_measured(run),
         provenance=_provenance(run.provenance),
     )
 
@@ -66,11 +66,10 @@ def _probed(run: Run) -> set[str]:
     return {e.id for e in run.examples if e.set != TASK and e.id in measured and (e.references or e.choices)}
 
 
-def _sealed(run: Run, sealed: set[str]) -> Iterator[Score]:
+def _sealed(score: Score) -> Score:
     """A pass gives a right answer away. What is left says only which measures belong to which probe."""
-    for score in (score for score in run.scores if score.example in sealed):
-        empty = Score(value=None, reason="shown after the deadline", against=score.against)
-        yield empty.at(score.example, score.system, score.metric)
+    empty = Score(value=None, reason="shown after the deadline", against=score.against)
+    return empty.at(score.example, score.system, score.metric)
 
 
 def _example(example: Example, hidden: bool) -> Example:
@@ -141,10 +140,8 @@ def _findings(run: Run, unlisted: set[str], own: bool) -> Iterator[Finding]:
         if finding.code in _FINDINGS or (own and finding.code not in _ABOUT_THE_SERVER):
             message = finding.message
         elif finding.code == "unscored":
-            count = len(finding.examples)
-            message = (
-                f"A main measure has no score on {count:,} of the questions; its figures leave them out."
-            )
+            count = f"{len(finding.examples):,}"
+            message = f"A main measure has no score on {count} of the questions; its figures leave them out."
         else:
             continue
         yield Finding(
@@ -159,10 +156,8 @@ def _findings(run: Run, unlisted: set[str], own: bool) -> Iterator[Finding]:
 
 def _notes(hidden: int, closed: bool, sealed: bool) -> list[str]:
     when = "are shown without reasons" if closed else "appear after the deadline"
-    note = (
-        f"Questions with a hidden reference: {hidden:,}. They count in every total; their own results {when}."
-    )
-    notes = [note] if hidden else []
+    counts = f"Questions with a hidden reference: {hidden:,}. They count in every total"
+    notes = [f"{counts}; their own results {when}."] if hidden else []
     if sealed:
         notes.append(
             "The probes' right answers, and their questions' own results, appear after the deadline."

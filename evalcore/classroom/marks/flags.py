@@ -1,6 +1,6 @@
 """Answers that repeat the references or another submission. A flag is evidence, and changes no score."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -59,9 +59,7 @@ def flags(actor: Actor, assignment_id: int) -> list[Flag]:
 def _flags(questions: tuple[_Question, ...], scored: tuple[tuple[str, Sheet], ...]) -> list[Flag]:
     many = max(3, len(scored) // 10)
     # A label, or a stock sentence, is the reference of several questions.
-    uses: dict[str, int] = defaultdict(int)
-    for reference in (reference for *_, references in questions for reference in set(references)):
-        uses[loose(reference)] += 1
+    uses = Counter(loose(reference) for *_, references in questions for reference in set(references))
     stock = [text[:_COMPARED] for text, count in uses.items() if count > 2]
     found: dict[tuple[str, str], list[Match]] = defaultdict(list)
     for key, given, references in questions:

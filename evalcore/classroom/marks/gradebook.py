@@ -7,7 +7,7 @@ from evalcore.classroom.assignments import assignments
 from evalcore.classroom.marks import leaderboard, marking
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.people.roster_file import id_number
-from evalcore.classroom.records import Assignment, Student, Submission
+from evalcore.classroom.records import Assignment, Student
 from evalcore.classroom.submissions import submissions
 from evalcore.classroom.submissions.triage import STATES
 from evalcore.core.text.csv_text import Value, csv_bytes
@@ -42,7 +42,7 @@ def canvas_csv(actor: Actor) -> bytes:
     """The total marks alone: Canvas has no column for a comment."""
     titled = _titled(actor)
     marks = [marking.marks(actor, one.id) for _, one in titled]
-    most = [_plain(sum(marking.criteria(one).values())) for _, one in titled]
+    most = [_plain(sum(one.most_points.values())) for _, one in titled]
     rows: list[list[Value]] = [["Points Possible", *[None] * (len(_CANVAS_WHO) - 1), *most]]
     for student in marking.people(actor):
         totals = [_plain(given[student.id].total) if student.id in given else None for given in marks]
@@ -52,16 +52,15 @@ def canvas_csv(actor: Actor) -> bytes:
 
 def _canvas_who(student: Student) -> list[str]:
     if {"ID", "SIS Login ID"} <= student.columns.keys():
-        return [student.columns.get("Student", student.name)] + [
-            student.columns.get(column, "") for column in _CANVAS_WHO[1:]
-        ]
+        given = {"Student": student.name} | student.columns
+        return [given.get(column, "") for column in _CANVAS_WHO]
     # ID is Canvas's own number, and any other number there could be another student's.
     return [student.name or student.id, "", id_number(student), student.email, ""]
 
 
 def _titled(actor: Actor) -> list[tuple[str, Assignment]]:
     actor.must_teach()
-    known = sorted(assignments.listing(actor), key=lambda one: one.id)
+    known = assignments.listing(actor)
     counts = Counter([*(one.title for one in known), *_WHO, *_CANVAS_WHO])
     # Not "Lab (2)", which Canvas reads as its own assignment number 2.
     return [(f"{one.title} #{one.id}" if counts[one.title] > 1 else one.title, one) for one in known]
@@ -80,14 +79,12 @@ def _columns(actor: Actor, assignment: Assignment, title: str) -> list[_Column]:
         points = {key: _plain(mark.points.get(name)) for key, mark in marks.items()}
         columns.append((f"{title}: {name}, out of {most:g}", points))
     columns.append((f"{title}: status", {key: STATES[one.state] for key, one in latest.items()}))
-    columns.append((f"{title}: received", {key: f"{_when(one)} UTC" for key, one in latest.items()}))
+    columns.append(
+        (f"{title}: received", {k: f"{v.created:%Y-%m-%d %H:%M:%S} UTC" for k, v in latest.items()})
+    )
     for metric in dict.fromkeys(name for figures in scores.values() for name in figures):
         columns.append((f"{title}: score {metric}", {k: _plain(v.get(metric)) for k, v in scores.items()}))
     return columns
-
-
-def _when(submission: Submission) -> str:
-    return f"{submission.created:%Y-%m-%d %H:%M:%S}"
 
 
 def _sheet(students: Sequence[Student], columns: list[_Column]) -> Sheet:

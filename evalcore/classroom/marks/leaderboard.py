@@ -7,14 +7,12 @@ from evalcore.analysis.statistics import stats
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.classroom.assignments import assignments
 from evalcore.classroom.marks import figures, score_cache
-from evalcore.classroom.marks.figures import BLENDED, Result, Weights
+from evalcore.classroom.marks.figures import BLENDED, Weights
 from evalcore.classroom.marks.score_cache import Sheet
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import INSTRUCTOR, Actor
 from evalcore.core.errors import InputError
-from evalcore.core.records import Metric, Score
-
-__all__ = ["BLENDED", "Board", "Entry", "board", "scores"]
+from evalcore.core.records import Metric
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def board(actor: Actor, assignment_id: int, metric: str | None = None) -> Board:
         # The id is never the fallback: it may be a student number.
         name = student and ((assignment.show_names and student.name) or student.pseudonym)
         own = actor.role == "student" and key == actor.student
-        entries.append(replace(entry, name=name or "Unnamed", own=own, student=key * actor.teaches))
+        entries.append(replace(entry, name=name or "Unnamed", own=own, student=key if actor.teaches else ""))
     # Ties go by the name shown, since the roster's order would give pseudonyms away.
     return Board(chosen, choices, sorted(entries, key=lambda e: (e.rank is None, e.rank, e.name)))
 
@@ -104,7 +102,9 @@ def _ranked(scored: tuple[Sheet, ...], metric: Metric, weights: Weights) -> list
         return entries
     # Two students' preferences are each against the baseline, and compare as any other numbers do.
     plain = replace(metric, kind="number", bounds=(0, 1)) if metric.kind == "preference" else metric
-    cells = [cell for place in order for cell in _cells(results[place], str(place), metric)]
+    cells = [
+        s.at(key, str(place), metric.name) for place in order for key, s in results[place].scores.items()
+    ]
     rows = summarise([replace(plain, primary=False)], list(map(str, order)), cells)
     # The leader is the luckiest of many, so the tests against it are corrected together.
     chances = [1.0, *stats.holm([1.0 if row.p is None else row.p for row in rows[1:]])]
@@ -114,7 +114,3 @@ def _ranked(scored: tuple[Sheet, ...], metric: Metric, weights: Weights) -> list
         result = results[place]
         entries[place] = Entry(rank, result.value, row.mean_low, row.mean_high, close, result.note)
     return entries
-
-
-def _cells(result: Result, system: str, metric: Metric) -> list[Score]:
-    return [score.at(example, system, metric.name) for example, score in result.scores.items()]

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from evalcore.classroom.assignments import assignments
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import INSTRUCTOR, Actor
-from evalcore.classroom.records import Assignment, Student
+from evalcore.classroom.records import Student
 from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import InputError
 from evalcore.report.blocks.kinds import Block, Cell, Table, Text
 from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 MOST_COMMENT = 20_000
 
@@ -41,14 +42,9 @@ class Mark:
 def people(actor: Actor) -> list[Student]:
     """The roster, then those who are known only by the name on a file."""
     enrolled = roster.students(actor)
-    with transaction() as db:
-        rows = db.execute("SELECT student FROM submissions UNION SELECT student FROM marks").fetchall()
+    rows = query("SELECT student FROM submissions UNION SELECT student FROM marks")
     others = {row[0] for row in rows} - {"", *(student.id for student in enrolled)}
     return enrolled + [Student(id=name, name=name) for name in sorted(others, key=str.casefold)]
-
-
-def criteria(assignment: Assignment) -> dict[str, float]:
-    return assignment.most_points
 
 
 def save(
@@ -64,7 +60,7 @@ def save(
     It is for `receipt`, or else for whatever they have handed in, which may be nothing.
     """
     actor.must_teach()
-    most = criteria(assignments.get(actor, assignment_id))
+    most = assignments.get(actor, assignment_id).most_points
     if student not in {one.id for one in people(actor)}:
         raise InputError("This work is nobody's yet; say whose it is first.")
     given = {name: value for name, value in points.items() if value is not None}
@@ -89,19 +85,13 @@ def save(
 def marks(actor: Actor, assignment_id: int) -> dict[str, Mark]:
     """By student. A mark that came with a reassigned file waits behind one for work that they had."""
     actor.must_teach()
-    most = criteria(assignments.get(actor, assignment_id))
-    with transaction() as db:
-        sql = "SELECT * FROM marks WHERE assignment = ? AND student != '' ORDER BY receipt != '', rowid DESC"
-        rows = db.execute(sql, (assignment_id,)).fetchall()
-    return {
-        row["student"]: Mark(
-            most,
-            {name: value for name, value in json.loads(row["points"]).items() if name in most},
-            row["comment"],
-            row["receipt"],
-        )
-        for row in rows
-    }
+    most = assignments.get(actor, assignment_id).most_points
+    sql = "SELECT * FROM marks WHERE assignment = ? AND student != '' ORDER BY receipt != '', rowid DESC"
+    found = {}
+    for row in query(sql, assignment_id):
+        points = {name: value for name, value in json.loads(row["points"]).items() if name in most}
+        found[row["student"]] = Mark(most, points, row["comment"], row["receipt"])
+    return found
 
 
 def mark_of(actor: Actor, assignment_id: int, student: str) -> Mark | None:
@@ -114,9 +104,7 @@ def mark_of(actor: Actor, assignment_id: int, student: str) -> Mark | None:
 
 def released(actor: Actor, assignment_id: int) -> bool:
     actor.must_be_signed_in()
-    with transaction() as db:
-        sql = "SELECT 1 FROM released_marks WHERE assignment = ?"
-        return db.execute(sql, (assignment_id,)).fetchone() is not None
+    return bool(query("SELECT 1 FROM released_marks WHERE assignment = ?", assignment_id))
 
 
 def release(actor: Actor, assignment_id: int, shown: bool = True) -> None:

@@ -15,14 +15,11 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Metric, Run
 from evalcore.store import runs
 
-__all__ = ["Failed", "missing", "most_failed", "run_for", "student_copy"]
-
 
 def run_for(actor: Actor, receipt: str) -> Run:
     """The whole run for the instructor, and for its student a copy with the id `submission-RECEIPT`."""
     actor.must_be_signed_in()
-    actor.must_own(submissions.get(actor, receipt).student)
-    submission = submissions.get(INSTRUCTOR, receipt)
+    submission = submissions.get(actor, receipt)
     if submission.state != "done" or submission.run is None:
         raise InputError("This submission has not been scored; its assignment's page shows where it stands.")
     try:
@@ -71,7 +68,8 @@ def most_failed(actor: Actor, assignment_id: int, metric: Metric) -> list[Failed
     for question in assignments.get(actor, assignment_id).questions:
         key = question.id
         asked = [s for s in scored if key in s.asked[metric.name]]
-        marks = [(s, metric.passed(s.value(metric.name, key))) for s in asked if key not in s.unanswered]
+        scores = [(s, s.scores[metric.name].get(key)) for s in asked if key not in s.unanswered]
+        marks = [(s, metric.passed(score.value if score else None)) for s, score in scores]
         wrong = Counter(s.answers.get(key, "").strip() for s, passed in marks if passed is False)
         unanswered = len(asked) - len(marks)
         if failed := wrong.total() + unanswered:

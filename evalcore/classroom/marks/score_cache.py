@@ -30,10 +30,6 @@ class Sheet:
     baseline: dict[str, str]
     unanswered: set[str]
 
-    def value(self, metric: str, example: str) -> float | None:
-        score = self.scores[metric].get(example)
-        return score.value if score else None
-
     @classmethod
     def of(cls, run: Run) -> "Sheet":
         system = run.systems[-1]

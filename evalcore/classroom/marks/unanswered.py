@@ -74,14 +74,9 @@ def as_graded(run: Run) -> Run:
     counted = [replace(s, value=None) if s.metric in void and s.system == system else s for s in scores]
     views = {run.metric[name].view for name in gaps}
     metrics = [metric for metric in run.metrics if metric.view in views]
-    changes: dict[str, Any] = {
-        "scores": scores,
-        "summary": _replaced(
-            run.summary, summarise(metrics, run.systems, counted, examples=run.examples), system
-        ),
-        "slices": _slices(run, metrics, counted),
-        "findings": _findings(run, gaps, void),
-    }
+    summary = _replaced(run.summary, summarise(metrics, run.systems, counted, examples=run.examples), system)
+    slices, findings = _slices(run, metrics, counted), _findings(run, gaps, void)
+    changes: dict[str, Any] = {"scores": scores, "summary": summary, "slices": slices, "findings": findings}
     # Not `model_copy`, which would keep the look-ups that were cached from the old scores.
     return Run(**{name: getattr(run, name) for name in Run.model_fields} | changes)
 
@@ -114,11 +109,6 @@ def _findings(run: Run, gaps: dict[str, set[str]], void: set[str]) -> list[Findi
     message = f"Unanswered questions: {len(keys):,}. Each counts as the worst score."
     if titles := [run.metric[name].title for name in gaps if name in void]:
         message += f" Without every answer there is no figure for {', '.join(titles)}."
-    kept = [
-        finding
-        for finding in run.findings
-        if not (
-            finding.code == "unscored" and finding.system in (None, system) and {*finding.examples} <= keys
-        )
-    ]
+    unscored = [f for f in run.findings if f.code == "unscored" and f.system in (None, system)]
+    kept = [f for f in run.findings if f not in unscored or not {*f.examples} <= keys]
     return [Finding(code="unanswered", system=system, message=message, examples=sorted(keys)), *kept]

@@ -12,6 +12,7 @@ import unicodedata
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.store.db import transaction
+from evalcore.store.queries import query, query_one
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 SESSION_SECONDS = 30 * 24 * 3600
@@ -34,8 +35,7 @@ def new_code() -> tuple[str, str]:
 
 
 def has_passphrase() -> bool:
-    with transaction() as db:
-        return db.execute("SELECT 1 FROM passphrase").fetchone() is not None
+    return bool(query("SELECT 1 FROM passphrase"))
 
 
 def set_passphrase(passphrase: str) -> None:
@@ -58,8 +58,7 @@ def sign_in(secret: str, client: str = "") -> str:
         return token
     network = _network(client)
     _count_guess(network)
-    with transaction() as db:
-        stored = db.execute("SELECT salt, hash FROM passphrase").fetchone()
+    stored = query_one("SELECT salt, hash FROM passphrase")
     if not (
         stored
         and secrets.compare_digest(_stretch(secret, stored["salt"]), stored["hash"])
@@ -74,24 +73,20 @@ def sign_in(secret: str, client: str = "") -> str:
 def actor_of(token: str | None) -> Actor:
     if not token:
         return GUEST
-    with transaction() as db:
-        sql = "SELECT student FROM sessions WHERE token = ? AND expires > ?"
-        row = db.execute(sql, (_hash(token), time.time())).fetchone()
+    row = query_one("SELECT student FROM sessions WHERE token = ? AND expires > ?", _hash(token), time.time())
     if row is None:
         return GUEST
     return Actor("student", row["student"]) if row["student"] else INSTRUCTOR
 
 
 def sign_out(token: str) -> None:
-    with transaction() as db:
-        db.execute("DELETE FROM sessions WHERE token = ? OR expires < ?", (_hash(token), time.time()))
+    query("DELETE FROM sessions WHERE token = ? OR expires < ?", _hash(token), time.time())
 
 
 def _open_session(token: str, who: str, hashed: str | bytes) -> bool:
     """In one statement, so that a secret which is replaced at this moment opens nothing."""
-    with transaction() as db:
-        sql = f"INSERT INTO sessions (token, expires, student) SELECT ?, ?, {who}"
-        return db.execute(sql, (_hash(token), time.time() + SESSION_SECONDS, hashed)).rowcount > 0
+    sql = f"INSERT INTO sessions (token, expires, student) SELECT ?, ?, {who} RETURNING token"
+    return bool(query(sql, _hash(token), time.time() + SESSION_SECONDS, hashed))
 
 
 def _count_guess(network: str) -> None:

@@ -12,6 +12,7 @@ from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import InputError
 from evalcore.store import deletion, runs
 from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 _ABANDONED_SECONDS = 600
 
@@ -24,17 +25,12 @@ def erase(actor: Actor, student_id: str) -> None:
     student = Actor("student", student_id)
     owner, work = ungraded.owner(student), submissions.listing(student)
     # A worker would go on storing what it has already read.
-    if any(one.state == "running" for one in work) or any(
-        job.state == "running" for job in ungraded.own_jobs(student)
-    ):
+    if "running" in [one.state for one in work] + [job.state for job in ungraded.own_jobs(student)]:
         raise InputError("This student's work is being scored, so nothing was deleted; try again afterwards.")
     own = {one.run for one in work if one.run} | {run.id for run in runs.listings(owner)}
     revealed = "SELECT result FROM rounds WHERE result NOT NULL AND id IN (SELECT round FROM {} = ?)"
-    with transaction() as db:
-        voted, typed = (
-            {row[0] for row in db.execute(revealed.format(where), (owner,))}
-            for where in ("votes WHERE rater", "round_items WHERE asker")
-        )
+    voted = {row[0] for row in query(revealed.format("votes WHERE rater"), owner)}
+    typed = {row[0] for row in query(revealed.format("round_items WHERE asker"), owner)}
     made_from = _descendants(own | typed)
     for round in rounds.listed(actor):
         if round.run in own | made_from:
@@ -53,7 +49,11 @@ def erase(actor: Actor, student_id: str) -> None:
         db.execute("DELETE FROM mappings WHERE map NOT IN (SELECT map FROM submissions)")
         # Its keys are hashes, and a judge may put an answer in other words, so theirs cannot be picked out.
         db.execute("DELETE FROM cache")
-    _scrub()
+    # What a killed server was in the middle of taking in.
+    for folder in repository.folder().glob(f"{repository.INCOMING}*"):
+        if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+    deletion.scrub()
 
 
 def _descendants(ancestors: set[str]) -> set[str]:
@@ -64,11 +64,3 @@ def _descendants(ancestors: set[str]) -> set[str]:
     while more := {key for key, both in parents.items() if both & (ancestors | found)} - found:
         found |= more
     return found
-
-
-def _scrub() -> None:
-    # What a killed server was in the middle of taking in.
-    for folder in repository.folder().glob(".incoming-*"):
-        if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
-    deletion.scrub()

@@ -1,7 +1,5 @@
 """Who is in the course, and their personal codes."""
 
-import csv
-import io
 import itertools
 import secrets
 from collections import defaultdict
@@ -12,7 +10,9 @@ from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.people.roster_file import identities, read_roster
 from evalcore.classroom.records import Student
 from evalcore.core.errors import InputError
+from evalcore.core.text.csv_text import csv_bytes
 from evalcore.store.db import transaction
+from evalcore.store.queries import query, query_one, writing
 
 _COLOURS = (
     "Amber Azure Bronze Cobalt Copper Coral Crimson Golden Indigo Jade Lilac Maroon Mint Ruby Silver Teal"
@@ -23,14 +23,12 @@ _THINGS = "Aspen Birch Brook Cedar Cloud Comet Falcon Fern Heron Lynx Maple Mead
 def students(actor: Actor) -> list[Student]:
     """In the order that they were enrolled."""
     actor.must_teach()
-    with transaction() as db:
-        rows = db.execute("SELECT body FROM students ORDER BY rowid").fetchall()
+    rows = query("SELECT body FROM students ORDER BY rowid")
     return [Student.model_validate_json(row["body"]) for row in rows]
 
 
 def find(student_id: str) -> Student | None:
-    with transaction() as db:
-        row = db.execute("SELECT body FROM students WHERE id = ?", (student_id,)).fetchone()
+    row = query_one("SELECT body FROM students WHERE id = ?", student_id)
     return Student.model_validate_json(row["body"]) if row else None
 
 
@@ -38,9 +36,8 @@ def enrol(actor: Actor, content: bytes, file_name: str) -> dict[str, str]:
     """The new students' codes, by id. Those already enrolled keep theirs, and nobody is removed."""
     actor.must_teach()
     listed, codes = read_roster(content, file_name), {}
-    with transaction() as db:
-        db.execute("BEGIN IMMEDIATE")
-        known = [Student.model_validate_json(row["body"]) for row in db.execute("SELECT body FROM students")]
+    with writing() as db:
+        known = students(actor)
         enrolled, taken = _recognised(listed, known), {student.pseudonym for student in known}
         for student in listed:
             if old := enrolled.get(student.id):
@@ -107,16 +104,13 @@ def remove(actor: Actor, student_id: str) -> None:
 def codes_file(actor: Actor, codes: dict[str, str]) -> bytes:
     """A CSV file for a mail merge."""
     rows = [[s.id, s.name, s.email, codes[s.id]] for s in students(actor) if s.id in codes]
-    text = io.StringIO()
-    inert = ([f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in row] for row in rows)
-    csv.writer(text).writerows([["id", "name", "email", "code"], *inert])
-    return text.getvalue().encode("utf-8-sig")
+    return csv_bytes(["id", "name", "email", "code"], rows)
 
 
 def _pseudonym(taken: set[str]) -> str:
     """Drawn at random, so that it says nothing of the name or the place in the roster."""
     name = f"{secrets.choice(_COLOURS.split())} {secrets.choice(_THINGS.split())}"
-    numbered = (f"{name} {number}" for number in itertools.count(2))
-    free = name if name not in taken else next(other for other in numbered if other not in taken)
+    numbered = (name if number == 1 else f"{name} {number}" for number in itertools.count(1))
+    free = next(other for other in numbered if other not in taken)
     taken.add(free)
     return free

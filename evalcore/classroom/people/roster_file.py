@@ -1,20 +1,19 @@
 """A class list as Moodle, Canvas or a person writes it."""
 
 import re
-import tempfile
 import unicodedata
-from pathlib import Path
 
 from evalcore.classroom.records import Student
 from evalcore.core.errors import InputError
 from evalcore.inputs import cells
-from evalcore.inputs.files.tables import read_table
+from evalcore.inputs.files.tables import parse_table
 from evalcore.store.uploads import plain_name
 
 MOST_STUDENTS = 5000
 MOST_MB = 5
 # Headings without case, spaces or punctuation, the best first.
 _IDS = "id studentid studentnumber studentno idnumber 학번 sisuserid userid username sisloginid"
+_LASTING_IDS = "studentid studentnumber studentno idnumber 학번 sisuserid username sisloginid"
 # "Participant 7" in Moodle's grading worksheet, which holds for one assignment and is no ID number.
 _PARTICIPANT = "identifier 식별자"
 _EMAILS = "email emailaddress mail studentemail 이메일 이메일주소"
@@ -24,7 +23,8 @@ _LAST = "lastname surname familyname last"
 
 
 def read_roster(content: bytes, file_name: str) -> list[Student]:
-    name, rows = _rows(content, file_name)
+    name = plain_name(file_name)
+    rows = _rows(content, name)
     headings = set(map(_heading, next(iter(rows.values()))))
     if headings.isdisjoint(f"{_IDS} {_PARTICIPANT} {_EMAILS} {_NAMES} {_FIRST} {_LAST}".split()):
         raise InputError(
@@ -71,9 +71,7 @@ def id_number(student: Student) -> str:
 
 def identities(student: Student) -> set[str]:
     """What finds them in another export, which may lead with another of these columns."""
-    own = _cells(
-        student.columns, "studentid studentnumber studentno idnumber 학번 sisuserid username sisloginid"
-    )
+    own = _cells(student.columns, _LASTING_IDS)
     return {text.casefold() for text in [student.id, student.email, *own] if text}
 
 
@@ -97,17 +95,13 @@ def _name(row: dict[str, str]) -> str:
     return f"{first} {last}" if first and last else _cell(row, _NAMES) or first or last
 
 
-def _rows(content: bytes, file_name: str) -> tuple[str, dict[int, dict[str, str]]]:
-    name = plain_name(file_name)
+def _rows(content: bytes, name: str) -> dict[int, dict[str, str]]:
     if len(content) > MOST_MB << 20:
         raise InputError(f"{name} is larger than {MOST_MB} MB; keep only the ids, names and emails.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / name
-        path.write_bytes(content)
-        table = read_table(str(path))
+    table = parse_table(content, name)
     if len(table.rows) > MOST_STUDENTS:
         raise InputError(f"{name} has over {MOST_STUDENTS:,} rows; give one course's students.")
-    return name, {
+    return {
         number: {column: cells.text(row.get(column)) for column in table.columns}
         for number, row in table.rows.items()
     }

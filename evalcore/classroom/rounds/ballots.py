@@ -11,7 +11,7 @@ from evalcore.classroom.rounds import rounds
 from evalcore.classroom.rounds.rounds import Item, Round
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.records import Example, digest
-from evalcore.store.db import transaction
+from evalcore.store.queries import query, writing
 
 MOST_COMMENT = 1000
 HELD_SECONDS = 300
@@ -65,7 +65,7 @@ def rater(actor: Actor, round: Round, cookie: str = "") -> str:
 def next_ballot(round: Round, rater: str, own_only: bool = False) -> Ballot | None:
     """The same one until it is cast, so that a reload changes nothing. None when nothing is left."""
     shared, now = bool(round.live and round.live.shared) and not own_only, time.time()
-    with rounds.writing() as db:
+    with writing() as db:
         asked = {"round": round.id, "rater": rater, "shared": shared, "since": now - HELD_SECONDS}
         if not (row := db.execute(_NEXT, asked).fetchone()):
             return None
@@ -75,9 +75,8 @@ def next_ballot(round: Round, rater: str, own_only: bool = False) -> Ballot | No
             values = (token, round.id, example, rater, swapped, now)
             db.execute("INSERT INTO ballots VALUES (?, ?, ?, ?, ?, ?, 0)", values)
     item = Item.model_validate_json(body)
-    return Ballot(
-        token, item.example, [(a.text or "").strip() for a in item.answers][:: -1 if swapped else 1]
-    )
+    answers = [(answer.text or "").strip() for answer in item.answers]
+    return Ballot(token, item.example, answers[::-1] if swapped else answers)
 
 
 def cast(round: Round, rater: str, token: str, marks: list[str], comment: str = "") -> bool:
@@ -85,7 +84,7 @@ def cast(round: Round, rater: str, token: str, marks: list[str], comment: str = 
     comment = comment.replace("\r\n", "\n").strip()
     if len(comment) > MOST_COMMENT:
         raise InputError(f"The comment is longer than {MOST_COMMENT:,} characters; shorten it.")
-    with rounds.writing() as db:
+    with writing() as db:
         sql = "SELECT example, swapped, done FROM ballots WHERE token = ? AND round = ? AND rater = ?"
         if not (row := db.execute(sql, (token, round.id, rater)).fetchone()):
             raise InputError("That question was not handed to you, so nothing was saved; rate the one below.")
@@ -108,19 +107,15 @@ def must_be_open(db: sqlite3.Connection, round: Round) -> None:
 
 
 def done_by(round: Round, rater: str) -> int:
-    with transaction() as db:
-        sql = "SELECT count(*) FROM ballots WHERE round = ? AND rater = ? AND done"
-        return int(db.execute(sql, (round.id, rater)).fetchone()[0])
+    return len(query("SELECT 1 FROM ballots WHERE round = ? AND rater = ? AND done", round.id, rater))
 
 
 def count(actor: Actor, round_id: str) -> Count:
     """How far the round has got, and nothing on which way it leans."""
     sql = """SELECT count(*), count(DISTINCT rater), count(DISTINCT example),
-        (SELECT count(*) FROM round_items WHERE round = :id AND state = 'ready')
-        FROM (SELECT DISTINCT example, rater FROM votes WHERE round = :id)"""
-    key = rounds.get(actor, round_id).id
-    with transaction() as db:
-        return Count(*db.execute(sql, {"id": key}).fetchone())
+        (SELECT count(*) FROM round_items WHERE round = ? AND state = 'ready')
+        FROM (SELECT DISTINCT example, rater FROM votes WHERE round = ?)"""
+    return Count(*query(sql, rounds.get(actor, round_id).id, round_id)[0])
 
 
 def _values(round: Round, shown: list[str], marks: list[str]) -> dict[str, float]:

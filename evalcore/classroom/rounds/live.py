@@ -13,7 +13,7 @@ from evalcore.core.errors import EvalcoreError, InputError, first_line
 from evalcore.core.records import Answer, Example, Message
 from evalcore.models.local import warm_models
 from evalcore.models.system import Chat
-from evalcore.store.db import transaction
+from evalcore.store.queries import query, writing
 from evalcore.views.rules.cleanup import prepare
 
 MOST_PROMPT, MOST_EACH, MOST_IN_ALL, BATCH = 500, 20, 1000, 8
@@ -55,7 +55,7 @@ def ask(round: Round, rater: str, prompt: str) -> None:
     prompt = prompt.replace("\r\n", "\n").strip()
     if not 0 < len(prompt) <= MOST_PROMPT:
         raise InputError(f"Type a prompt of at most {MOST_PROMPT} characters.")
-    with rounds.writing() as db:
+    with writing() as db:
         ballots.must_be_open(db, round)
         rows = db.execute("SELECT example, asker, state FROM round_items WHERE round = ?", (round.id,))
         typed = rows.fetchall()
@@ -74,9 +74,8 @@ def ask(round: Round, rater: str, prompt: str) -> None:
 
 
 def standing(round: Round, rater: str) -> Standing:
-    with transaction() as db:
-        sql = "SELECT state FROM round_items WHERE round = ? AND asker = ? ORDER BY rowid"
-        mine = [row[0] for row in db.execute(sql, (round.id, rater))]
+    sql = "SELECT state FROM round_items WHERE round = ? AND asker = ? ORDER BY rowid"
+    mine = [row[0] for row in query(sql, round.id, rater)]
     left = (round.live.prompts if round.live else 0) - sum(state != "failed" for state in mine)
     return Standing(left, tend(round) if "waiting" in mine else "", mine[-1:] == ["failed"])
 
@@ -91,20 +90,15 @@ def tend(round: Round) -> str:
 
 
 def _work(round: Round) -> None:
+    sql = """SELECT item.body FROM round_items AS item JOIN rounds ON rounds.id = item.round
+        WHERE round = ? AND state = 'waiting' AND NOT closed ORDER BY item.rowid LIMIT ?"""
     try:
-        while batch := _waiting(round):
+        while batch := [Item.model_validate_json(row[0]) for row in query(sql, round.id, BATCH)]:
             _answer(round, batch)
     finally:
         # A prompt that arrives just now is taken up when its rater's page next asks for its standing.
         with _starting:
             del _states[round.id]
-
-
-def _waiting(round: Round) -> list[Item]:
-    sql = """SELECT item.body FROM round_items AS item JOIN rounds ON rounds.id = item.round
-        WHERE round = ? AND state = 'waiting' AND NOT closed ORDER BY item.rowid LIMIT ?"""
-    with transaction() as db:
-        return [Item.model_validate_json(row[0]) for row in db.execute(sql, (round.id, BATCH))]
 
 
 def _answer(round: Round, batch: list[Item]) -> None:
@@ -116,16 +110,15 @@ def _answer(round: Round, batch: list[Item]) -> None:
         )
         for item, *replies in zip(batch, *written.values(), strict=True):
             pairs = zip(round.systems, replies, strict=True)
-            item.answers = prepare(
-                [Answer(example=item.example.id, system=n, **vars(r)) for n, r in pairs], []
-            )
+            answers = [Answer(example=item.example.id, system=name, **vars(reply)) for name, reply in pairs]
+            item.answers = prepare(answers, [])
             item.status = next((a.error or "no reply" for a in item.answers if a.text is None), "")
     except Exception as error:
         if not isinstance(error, EvalcoreError):
             logging.getLogger(__name__).exception("A live round's prompts were not answered")
         for item in batch:
             item.status = str(error) if isinstance(error, EvalcoreError) else first_line(error)
-    with rounds.writing() as db:
+    with writing() as db:
         db.executemany(
             "UPDATE round_items SET state = ?, body = ? WHERE round = ? AND example = ?",
             [("failed" if i.status else "ready", i.model_dump_json(), round.id, i.example.id) for i in batch],

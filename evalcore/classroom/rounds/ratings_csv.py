@@ -7,10 +7,11 @@ from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.rounds import rounds
 from evalcore.classroom.rounds.rounds import Item, Round
 from evalcore.core.errors import InputError
-from evalcore.core.records import TASK, Example, Run
+from evalcore.core.records import TASK, Example
 from evalcore.core.text.csv_text import csv_bytes
 from evalcore.inputs.cells import text
-from evalcore.inputs.files.tables import read_table
+from evalcore.inputs.files.tables import parse_table
+from evalcore.store.uploads import plain_name
 
 _NEEDED = ("example", "system", "rater", "rating")
 _COLUMNS = (*_NEEDED, "comment", "system_prompt", "prompt", "answer", "baseline_answer")
@@ -34,10 +35,10 @@ def export(actor: Actor, round_id: str) -> bytes:
     return csv_bytes(_COLUMNS, rows)
 
 
-def import_file(actor: Actor, run_id: str, path: str) -> Round:
+def import_file(actor: Actor, run_id: str, content: bytes, file_name: str) -> Round:
     """All of the file or nothing. Ratings in words are choices, and numbers are points on the scale."""
     actor.must_teach()
-    run, table = rounds.source(actor, run_id), read_table(path)
+    run, table = rounds.source(actor, run_id), parse_table(content, plain_name(file_name))
     columns = {column.strip().lower(): column for column in table.columns}
     if lacking := [name for name in _NEEDED if name not in columns]:
         raise InputError(f"{table.name} has no column {lacking[0]!r}; it needs {', '.join(_NEEDED)}.")
@@ -64,8 +65,16 @@ def import_file(actor: Actor, run_id: str, path: str) -> Round:
                 f"{place}: {rating!r} cannot be used; rate every row win, tie or loss, or every row 1 to 5."
             )
         # A file that was exported here marks a name that looks like a formula with an apostrophe.
-        key = (ids[example], systems[system], rater.removeprefix("'"))
-        _check(run, place, key, pairs, key in votes)
+        example, system, rater = key = (ids[example], systems[system], rater.removeprefix("'"))
+        if key in votes:
+            raise InputError(f"{place}: {rater} rates {system} on question {example!r} twice; keep one row.")
+        if pairs and system == run.baseline:
+            raise InputError(
+                f"{place}: a win or loss is against {system}; name the tuned system in this row."
+            )
+        for name in [system, run.baseline] if pairs else [system]:
+            if (answer := run.answer.get((example, name))) is None or answer.text is None:
+                raise InputError(f"{place}: {name} gave no answer to question {example!r}; remove the row.")
         votes[key] = Vote(*key, value, comment)
     rated = {vote.system for vote in votes.values()}
     names = [name for name in run.systems if name == run.baseline or name in rated]
@@ -87,14 +96,3 @@ def _spellings(names: Iterable[str]) -> dict[str, str]:
     """Each name by how a cell may hold it."""
     known = list(names)
     return {f"'{name}".strip(): name for name in known} | {name.strip(): name for name in known}
-
-
-def _check(run: Run, place: str, key: tuple[str, str, str], pairs: bool, repeated: bool) -> None:
-    example, system, rater = key
-    if repeated:
-        raise InputError(f"{place}: {rater} rates {system} on question {example!r} twice; keep one row.")
-    if pairs and system == run.baseline:
-        raise InputError(f"{place}: a win or loss is against {system}; name the tuned system in this row.")
-    for name in [system, *([run.baseline] if pairs else [])]:
-        if (answer := run.answer.get((example, name))) is None or answer.text is None:
-            raise InputError(f"{place}: {name} gave no answer to question {example!r}; remove the row.")

@@ -14,7 +14,7 @@ from evalcore.core.records import Metric, Run
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Heading, Table, Text
 from evalcore.report.views.judge import judged
 from evalcore.store import runs
-from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 MOST_SHOWN = 50
 _closing = threading.Lock()
@@ -31,10 +31,8 @@ def close(actor: Actor, round_id: str) -> Run | None:
     """Stop the voting, and give the run with the ratings: made once, and not at all if nobody voted."""
     with _closing:
         round = rounds.get(actor, round_id)
-        with rounds.writing() as db:
-            db.execute("UPDATE rounds SET closed = 1 WHERE id = ?", (round.id,))
-            stored = db.execute("SELECT 1 FROM runs WHERE id = ?", (round.result,)).fetchone()
-        if round.result and stored:
+        query("UPDATE rounds SET closed = 1 WHERE id = ?", round.id)
+        if round.result and runs.listing(round.result):
             return runs.load(round.result)
         if not (votes := rounds.votes(actor, round.id)):
             return None
@@ -50,8 +48,7 @@ def close(actor: Actor, round_id: str) -> Run | None:
             parent, note = rounds.source(reader, round.run), round.note
         run = human.with_votes(parent, round.method, round.criteria, votes, unrated, note)
         runs.save(run, f"student:{round.owner}" if round.owner else "")
-        with transaction() as db:
-            db.execute("UPDATE rounds SET result = ? WHERE id = ?", (run.id, round.id))
+        query("UPDATE rounds SET result = ? WHERE id = ?", run.id, round.id)
         return run
 
 
@@ -81,10 +78,10 @@ def blocks(actor: Actor, round_id: str, run: Run) -> list[Block]:
     for system in round.systems[1:] or round.systems:
         base = _NAMELESS.get(run.baseline, f"“{run.baseline}”")
         if system != run.baseline:
-            named = f"The tuned model was “{system}”, against {base}"
-            shown.append(
-                Heading(f"You compared {_called(system)} with {base}" if system in _NAMELESS else named)
-            )
+            if system in _NAMELESS:
+                shown.append(Heading(f"You compared {_called(system)} with {base}"))
+            else:
+                shown.append(Heading(f"The tuned model was “{system}”, against {base}"))
         shown += [_tally(round, votes, system), Facts(_outcome(run, metric, system))]
     facts = [("Raters", f"{human.raters(votes).capitalize()}. {round.note}".strip())]
     facts += [("Agreement", human.concord_words(votes)), *_judges(run, metric)]
@@ -112,9 +109,8 @@ def _tally(round: Round, votes: list[Vote], system: str) -> Table:
     for name in dict.fromkeys([base, system]):
         counts = Counter(vote.value for vote in votes if vote.system == name)
         mean = Cell(f"{fmean(counts.elements()):.1f}" if counts else "–")
-        table.rows.append(
-            [Cell(_called(name, first=True)), *(_share(counts, point) for point in human.SCALE), mean]
-        )
+        shares = [_share(counts, point) for point in human.SCALE]
+        table.rows.append([Cell(_called(name, first=True)), *shares, mean])
     return table
 
 
@@ -162,9 +158,7 @@ def _questions(round: Round, run: Run, metric: Metric, votes: list[Vote]) -> Fol
             cells.append(Cell((answer and answer.text) or "", score.reason if score else ""))
         said = dict.fromkeys(vote.comment for vote in votes if vote.example == key and vote.comment)
         table.rows.append([*cells, Cell(" · ".join(said))])
-    more = (
-        [Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small")]
-        if len(keys) > MOST_SHOWN
-        else []
-    )
-    return Folded("Which answer was whose, with the comments", [table, *more])
+    shown: list[Block] = [table]
+    if len(keys) > MOST_SHOWN:
+        shown.append(Text(f"These are the {MOST_SHOWN} most rated; the CSV has all.", "small"))
+    return Folded("Which answer was whose, with the comments", shown)

@@ -3,9 +3,6 @@
 import random
 import secrets
 import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -14,18 +11,19 @@ from pydantic import BaseModel
 from evalcore.analysis.human import Method, Vote
 from evalcore.classroom import ungraded
 from evalcore.classroom.assignments import assignments, secrecy
+from evalcore.classroom.marks.results import run_for
 from evalcore.classroom.people.roles import INSTRUCTOR, Actor
+from evalcore.classroom.records import SUBMISSION
+from evalcore.classroom.submissions import submissions
 from evalcore.core.errors import Forbidden, InputError
 from evalcore.core.records import TASK, Answer, Example, Run
 from evalcore.core.spec import Spec
 from evalcore.store import deletion
-from evalcore.store.db import transaction
+from evalcore.store.queries import query, query_one, writing
 
 Who = Literal["roster", "anyone", "self"]
 MOST_QUESTIONS, MOST_CRITERIA = 1000, 2000
 CRITERIA = "Is the answer correct, and does it do what the question asks? Length alone earns nothing."
-_SUBMISSION = "submission-"
-_writing = threading.Lock()
 
 
 class Live(BaseModel, frozen=True):
@@ -125,7 +123,7 @@ def open_round(
 
 def kept_back(actor: Actor, run_id: str, run: Run, systems: list[str], who: Who) -> set[str]:
     """The questions whose answers these raters may not see."""
-    graded = not actor.teaches and run_id.startswith(_SUBMISSION) and len(systems) > 1
+    graded = not actor.teaches and run_id.startswith(SUBMISSION) and len(systems) > 1
     # Never for a student's own uploads, where what is left out would confirm a guess at a reference.
     if run_id in ungraded.recordings() or (who == "self" and not graded):
         return set()
@@ -136,10 +134,8 @@ def kept_back(actor: Actor, run_id: str, run: Run, systems: list[str], who: Who)
 def source(actor: Actor, run_id: str) -> Run:
     """The run as this person may see it."""
     actor.must_be_signed_in()
-    if run_id.startswith(_SUBMISSION):
-        from evalcore.classroom.marks.results import run_for
-
-        return run_for(actor, run_id.removeprefix(_SUBMISSION))
+    if run_id.startswith(SUBMISSION):
+        return run_for(actor, run_id.removeprefix(SUBMISSION))
     return ungraded.open_run(actor, run_id)
 
 
@@ -148,23 +144,16 @@ def create(
 ) -> Round:
     """Store a round on a run that `source` gave."""
     made = {"id": secrets.token_urlsafe(9), "created": datetime.now(UTC).isoformat(timespec="seconds")}
-    about = {
-        "name": name,
-        "run": run_id,
-        "owner": actor.student,
-        "subject": actor.student or _student(run_id),
-    }
+    subject = actor.student or _student(run_id)
+    about = {"name": name, "run": run_id, "owner": actor.student, "subject": subject}
     round = Round.model_validate(made | about | values)
     if not 0 < len(round.criteria.strip()) <= MOST_CRITERIA:
         raise InputError(f"Write what raters should look for, in at most {MOST_CRITERIA:,} characters.")
     with writing() as db:
-        db.execute(
-            "INSERT INTO rounds VALUES (?, ?, ?, NULL)", (round.id, round.model_dump_json(), round.closed)
-        )
-        db.executemany(
-            "INSERT INTO round_items VALUES (?, ?, '', 'ready', ?)",
-            [(round.id, item.example.id, item.model_dump_json()) for item in items],
-        )
+        body = round.model_dump_json()
+        db.execute("INSERT INTO rounds VALUES (?, ?, ?, NULL)", (round.id, body, round.closed))
+        rows = [(round.id, item.example.id, item.model_dump_json()) for item in items]
+        db.executemany("INSERT INTO round_items VALUES (?, ?, '', 'ready', ?)", rows)
         add_votes(db, round, votes)
     return round
 
@@ -174,20 +163,9 @@ def add_votes(db: sqlite3.Connection, round: Round, votes: list[Vote]) -> None:
     db.executemany("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-@contextmanager
-def writing() -> Iterator[sqlite3.Connection]:
-    """A transaction in which what was read stays true."""
-    # Threads queue here, because SQLite would make a roomful of them sleep and try again.
-    # They connect before they queue, which keeps that work out of the turn and the write-ahead log open.
-    with transaction() as db, _writing, db:
-        db.execute("BEGIN IMMEDIATE")
-        yield db
-
-
 def find(round_id: str) -> Round | None:
     """For the rater's page, where knowing the id is the first check and `ballots.rater` the second."""
-    with transaction() as db:
-        row = db.execute("SELECT * FROM rounds WHERE id = ?", (round_id,)).fetchone()
+    row = query_one("SELECT * FROM rounds WHERE id = ?", round_id)
     return _round(row) if row else None
 
 
@@ -206,16 +184,12 @@ def listed(actor: Actor) -> list[Round]:
 
 def items(actor: Actor, round_id: str, state: str = "ready") -> list[Item]:
     sql = "SELECT body FROM round_items WHERE round = ? AND state = ? ORDER BY rowid"
-    key = get(actor, round_id).id
-    with transaction() as db:
-        return [Item.model_validate_json(row[0]) for row in db.execute(sql, (key, state))]
+    return [Item.model_validate_json(row[0]) for row in query(sql, get(actor, round_id).id, state)]
 
 
 def votes(actor: Actor, round_id: str) -> list[Vote]:
     sql = "SELECT example, system, rater, value, comment FROM votes WHERE round = ? ORDER BY rowid"
-    key = get(actor, round_id).id
-    with transaction() as db:
-        return [Vote(*row) for row in db.execute(sql, (key,))]
+    return [Vote(*row) for row in query(sql, get(actor, round_id).id)]
 
 
 def delete(actor: Actor, round_id: str) -> None:
@@ -248,8 +222,7 @@ def forget(actor: Actor, student_id: str) -> None:
 
 
 def _all() -> list[Round]:
-    with transaction() as db:
-        return [_round(row) for row in db.execute("SELECT * FROM rounds ORDER BY rowid DESC")]
+    return [_round(row) for row in query("SELECT * FROM rounds ORDER BY rowid DESC")]
 
 
 def _round(row: sqlite3.Row) -> Round:
@@ -259,13 +232,10 @@ def _round(row: sqlite3.Row) -> Round:
 
 def _student(run_id: str) -> str:
     """Whose run it is; empty for the instructor's."""
-    if run_id.startswith(_SUBMISSION):
-        from evalcore.classroom.submissions import submissions
-
-        return submissions.get(INSTRUCTOR, run_id.removeprefix(_SUBMISSION)).student
+    if run_id.startswith(SUBMISSION):
+        return submissions.get(INSTRUCTOR, run_id.removeprefix(SUBMISSION)).student
     if earlier := [round for round in _all() if round.result == run_id]:
         return earlier[0].subject
-    with transaction() as db:
-        row = db.execute("SELECT owner FROM runs WHERE id = ?", (run_id,)).fetchone()
+    row = query_one("SELECT owner FROM runs WHERE id = ?", run_id)
     kind, _, student = (row[0] if row else "").partition(":")
     return student if kind == "student" else ""

@@ -2,10 +2,9 @@
 
 import json
 import re
+import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -91,29 +90,22 @@ def unpack(assignment: Assignment, path: Path, folder: Path) -> None:
     too_large = f"{path.name} is over the limit of {assignment.most_adapter_mb} MB, zipped or unzipped"
     if path.stat().st_size > most:
         raise InputError(f"{too_large}; zip only {CONFIG} and {WEIGHTS}.")
-    with _opened(path) as archive:
-        config, weights = _members(archive, path.name)
-        if weights.file_size > most or config.file_size > _MOST_CONFIG:
-            raise InputError(f"{too_large}; train with a lower rank.")
-        with archive.open(config) as stream:
-            settings = _settings(stream.read(_MOST_CONFIG), path.name, base)
-        folder.mkdir(parents=True, exist_ok=True)
-        # zipfile gives no more than the size that the zip declares, and checks the CRC at the end.
-        with archive.open(weights) as stream, (folder / WEIGHTS).open("wb") as copy:
-            while chunk := stream.read(1 << 20):
-                copy.write(chunk)
-        _unpack_tokenizer(archive, _place(config).parent, path.name, folder)
-    settings["target_modules"] = _modules(folder / WEIGHTS, path.name)
-    (folder / CONFIG).write_text(json.dumps(settings), "utf-8")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
-            yield archive
+            config, weights = _members(archive, path.name)
+            if weights.file_size > most or config.file_size > _MOST_CONFIG:
+                raise InputError(f"{too_large}; train with a lower rank.")
+            with archive.open(config) as stream:
+                settings = _settings(stream.read(_MOST_CONFIG), path.name, base)
+            folder.mkdir(parents=True, exist_ok=True)
+            # zipfile gives no more than the size that the zip declares, and checks the CRC at the end.
+            with archive.open(weights) as stream, (folder / WEIGHTS).open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            _unpack_tokenizer(archive, _place(config).parent, path.name, folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise InputError(f"{path.name} is damaged, locked or not a zip; zip the adapter again.") from None
+    settings["target_modules"] = _modules(folder / WEIGHTS, path.name)
+    (folder / CONFIG).write_text(json.dumps(settings), "utf-8")
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> tuple[zipfile.ZipInfo, zipfile.ZipInfo]:
@@ -133,10 +125,9 @@ def _members(archive: zipfile.ZipFile, name: str) -> tuple[zipfile.ZipInfo, zipf
     weights = files.get(outermost[0].with_name(WEIGHTS))
     if weights is None:
         raise InputError(f"{name} has no {WEIGHTS}, and no other format is taken; save it as safetensors.")
-    members = files[outermost[0]], weights
-    for info in members:
-        _check_compression(info, name)
-    return members
+    _check_compression(files[outermost[0]], name)
+    _check_compression(weights, name)
+    return files[outermost[0]], weights
 
 
 def _place(info: zipfile.ZipInfo) -> PurePosixPath:
@@ -182,11 +173,8 @@ def _unpack_tokenizer(archive: zipfile.ZipFile, beside: PurePosixPath, name: str
         (folder / _TEMPLATE).write_bytes(template.encode())
     if vocabulary := text_of(_TOKENIZER):
         (folder / _TOKENIZER).write_bytes(vocabulary.encode())
-        written = (
-            {"tokenizer_class": "TokenizersBackend"}
-            | settings_of("special_tokens_map.json").named
-            | given.named
-        )
+        tokens = settings_of("special_tokens_map.json").named | given.named
+        written = {"tokenizer_class": "TokenizersBackend"} | tokens
         (folder / _TOKENIZER_CONFIG).write_text(json.dumps(written), "utf-8")
 
 

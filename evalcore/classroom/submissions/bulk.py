@@ -149,10 +149,8 @@ class _Bundle:
         # Thirty files are called answers.csv, and the name is all that says whose an unmatched one is.
         if _letters(self.sender.name) not in _letters(name):
             name = f"{self.sender.label} - {name}"
-        sha256, earlier = (
-            hashlib.sha256(content).hexdigest(),
-            submissions.listing(self.actor, self.assignment),
-        )
+        sha256 = hashlib.sha256(content).hexdigest()
+        earlier = submissions.listing(self.actor, self.assignment)
         for same in (one for one in reversed(earlier) if one.sha256 == sha256):
             if (self.student and same.student == self.student) or _letters(same.file_name) == _letters(name):
                 latest = [one for one in earlier if one.student == same.student][-1]
@@ -180,10 +178,8 @@ def _outcome(file: File, submission: Submission, of: int, aside: bool) -> Outcom
     elif submission.state == "needs_mapping":
         kind, note = "needs_mapping", "Kept; say what its columns hold under Mark."
     elif aside:
-        kind, note = (
-            "aside",
-            "They already have work here, which still counts. To count this, choose it under Mark.",
-        )
+        kind = "aside"
+        note = "They already have work here, which still counts. To count this, choose it under Mark."
     return Outcome(file.path, kind, submission.student, note, submission.id)
 
 

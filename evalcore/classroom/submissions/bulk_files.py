@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -97,10 +98,8 @@ class Unpacker:
     def _names(self, members: list[zipfile.ZipInfo]) -> list[str]:
         readings = []
         for code_page in _CODE_PAGES:
-            try:
+            with suppress(UnicodeError):
                 readings.append([_name(member, code_page) for member in members])
-            except UnicodeError:
-                continue
         return max(readings, key=lambda reading: sum(map("/".join(reading).count, self.names)))
 
 

@@ -3,11 +3,10 @@
 A file is matched against the questions without their references, so no message here can quote one.
 """
 
-import json
-import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from evalcore.classroom.assignments.questions import probe_questions, written_probes
 from evalcore.classroom.records import Assignment
@@ -19,9 +18,11 @@ from evalcore.inputs.answer_sets import AnswerSet, Preview, preview, read_answer
 from evalcore.inputs.cells import listed
 from evalcore.inputs.columns.rows import Row
 from evalcore.inputs.files.grid import MAX_BYTES
+from evalcore.inputs.files.in_memory import as_table, holding
 from evalcore.inputs.joins import Join
 from evalcore.store import runs
 from evalcore.views.base import Source
+from evalcore.views.registry import view_named
 from evalcore.views.rules.cleanup import prepare
 
 BASE, OWN = "base", "submission"
@@ -36,6 +37,7 @@ NOT_MEASURED: dict[str, str] = {
 _QUESTIONS = "the assignment.jsonl"
 _REPORTED = "Taken from the submitted run file; nothing here computed or checked it."
 _MOST_METRICS = 100
+_T = TypeVar("_T")
 
 
 def kind_of(path: Path) -> Literal["answers", "run", "adapter"]:
@@ -50,8 +52,7 @@ def kind_of(path: Path) -> Literal["answers", "run", "adapter"]:
 
 def columns(assignment: Assignment, path: Path, mapping: list[str]) -> Preview:
     """The role that each column would get, and the question that must be settled first, if any."""
-    with tempfile.TemporaryDirectory() as folder:
-        return preview(_reading(_asked(assignment)[:1], path, mapping, Path(folder)))[0]
+    return _beside(_asked(assignment)[:1], path, mapping, preview)[0]
 
 
 def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[Answer]) -> Source:
@@ -59,8 +60,7 @@ def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[
     if kind_of(path) == "run":
         given, others = _from_run(runs.parse(path.read_bytes(), path.name), path.name, assignment, asked)
     else:
-        with tempfile.TemporaryDirectory() as folder:
-            given, others = read_answers(_reading(asked, path, mapping, Path(folder))), []
+        given, others = _beside(asked, path, mapping, read_answers), []
     if not assignment.open:
         return _on_questions(assignment, given, others, baseline)
     scored = replace(given.reported, findings=given.findings, answers=given.answers)
@@ -71,11 +71,15 @@ def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[
 
 def baseline_in(questions: list[Example], path: Path) -> dict[str, str]:
     """The answers of a file's first system, by question."""
-    with tempfile.TemporaryDirectory() as folder:
-        given = read_answers(_reading(questions, path, [], Path(folder)))
+    given = _beside(questions, path, [], read_answers)
     if strange := [finding.message for finding in given.findings if finding.code == "mismatched"]:
         raise InputError(strange[0].replace(_QUESTIONS, "the assignment"))
     return {a.example: a.text for a in given.answers if a.system == given.systems[0] and a.text is not None}
+
+
+def given_answer(example: str, system: str, text: str | None, source: str) -> Answer:
+    error = f"{source} has no answer" if text is None else ""
+    return Answer(example=example, system=system, text=text, error=error)
 
 
 def unanswered(source: Source) -> list[str]:
@@ -85,17 +89,27 @@ def unanswered(source: Source) -> list[str]:
     return [answer.example for answer in answers if answer.text is None]
 
 
+def not_measured(run: Run) -> dict[str, str]:
+    """The empty views that were not asked for, or that the file gave nothing to score, with the reason."""
+    asked = run.spec.get("views", [])
+    if run.spec.get("answers"):
+        asked = [view for view in asked if view_named(view).reads_answers]
+    if run.spec.get("probe_answers"):
+        asked = [*asked, "probes"]
+    return {view: why for view, why in NOT_MEASURED.items() if view in run.missing and view not in asked}
+
+
 def _asked(assignment: Assignment) -> list[Example]:
     every = [*assignment.questions, *probe_questions(written_probes(assignment))]
     return [Example(id=example.id, prompt=example.prompt) for example in every]
 
 
-def _reading(asked: list[Example], path: Path, mapping: list[str], folder: Path) -> Spec:
+def _beside(asked: list[Example], path: Path, mapping: list[str], reader: Callable[[Spec], _T]) -> _T:
+    """What `reader` makes of the file, with these as its file of questions."""
     if not asked:
-        return Spec(answers=[str(path)], map=mapping)
-    data = folder / _QUESTIONS
-    data.write_text("".join(json.dumps({"id": e.id, "prompt": e.prompt}) + "\n" for e in asked), "utf-8")
-    return Spec(answers=[str(path)], data=str(data), map=mapping)
+        return reader(Spec(answers=[str(path)], map=mapping))
+    with holding([as_table([{"id": e.id, "prompt": e.prompt} for e in asked], _QUESTIONS)]):
+        return reader(Spec(answers=[str(path)], data=_QUESTIONS, map=mapping))
 
 
 def _on_questions(
@@ -177,12 +191,10 @@ def _from_run(
         ids[example.id] = key
         others.append(replace(example, id=key, extra={}))
     texts = {(ids[a.example], a.system): a.text for a in run.answers if a.example in ids}
-    lack = f"{name} has no answer"
     answers = [
-        Answer(example=e.id, system=system, text=text, error=lack if text is None else "")
+        given_answer(e.id, system, texts.get((e.id, system)), name)
         for system in run.systems
         for e in [*examples, *(e for e in others if (e.id, system) in texts)]
-        for text in [texts.get((e.id, system))]
     ]
     given = AnswerSet(name, examples, run.systems, answers, _reported(run, ids), [], notes, findings)
     return given, others
@@ -194,9 +206,10 @@ def _matched(asked: list[Example], theirs: list[Example], name: str) -> tuple[di
     by_id = all(not e.prompt or prompts.get(e.id) == e.prompt.split() for e in theirs)
     join = Join(closed=True)
     join.add("the assignment", [Row(place, replace(e), {}) for place, e in enumerate(asked, 1)])
+    about_ours = len(join.finish(None))
     rows = [Row(n, Example(id=e.id if by_id else "", prompt=e.prompt), {}) for n, e in enumerate(theirs, 1)]
     ids = {theirs[row.number - 1].id: asked[place].id for place, row in join.add(name, rows).items()}
-    return ids, [finding for finding in join.finish(None) if finding.message.startswith(name)]
+    return ids, join.finish(None)[about_ours:]
 
 
 def _reported(run: Run, ids: dict[str, str]) -> Scored:

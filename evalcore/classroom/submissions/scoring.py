@@ -26,7 +26,8 @@ QUICK, SLOW = "quick", "slow"
 
 def lane(assignment: Assignment, kind: str) -> str:
     """Ready answers that only rules score have a queue of their own."""
-    return SLOW if kind == "adapter" or assignment.judged or _probes_judged(assignment) else QUICK
+    judged = assignment.judged or any(probe.criterion for probe in written_probes(assignment))
+    return SLOW if kind == "adapter" or judged else QUICK
 
 
 def loads_model(assignment: Assignment, kind: str) -> bool:
@@ -78,16 +79,8 @@ def base_answers(assignment: Assignment) -> list[Answer]:
 def given_baseline(assignment: Assignment) -> list[Answer]:
     if not assignment.baseline:
         return []
-    return [
-        Answer(
-            example=e.id,
-            system=intake.BASE,
-            text=text,
-            error="the baseline has no answer" if text is None else "",
-        )
-        for e in assignment.questions
-        for text in [assignment.baseline.get(e.id)]
-    ]
+    texts = {e.id: assignment.baseline.get(e.id) for e in assignment.questions}
+    return [intake.given_answer(key, intake.BASE, text, "the baseline") for key, text in texts.items()]
 
 
 def score(
@@ -117,10 +110,6 @@ def _spec(assignment: Assignment, **changes: Any) -> Spec:
     unasked = {"judge": not assignment.judged, "probes": not assignment.probed}
     views = [view for view in assignment.spec.views if not unasked.get(view)]
     return assignment.spec.model_copy(update={"views": views} | changes)
-
-
-def _probes_judged(assignment: Assignment) -> bool:
-    return any(probe.criterion for probe in written_probes(assignment))
 
 
 def _paid(planned: Plan, pay: Callable[[float], None]) -> Run:

@@ -26,6 +26,7 @@ from evalcore.inputs.answer_sets import Preview
 from evalcore.inputs.cells import listed
 from evalcore.store import runs
 from evalcore.store.db import transaction
+from evalcore.store.queries import writing
 
 MOST_COMMENTARY = 20_000
 _NOT_SCORED = "It could not be scored, and did not use an attempt. Your instructor can see why."
@@ -46,6 +47,10 @@ class Checked:
     columns: Preview | None = None
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def state(self) -> str:
+        return "needs_mapping" if self.ambiguous else "failed" if self.problem else "queued"
+
 
 def check(
     actor: Actor, assignment_id: int, file_name: str, content: bytes, map: Sequence[str] = ()
@@ -53,12 +58,11 @@ def check(
     """Spends no attempt and keeps nothing."""
     actor.must_be_signed_in()
     with _staged(file_name, content) as file:
-        assignment = _assignment(assignment_id)
+        assignment = repository.assignment(assignment_id)
         checked = _check(assignment, file, list(map), strict=not actor.teaches)
         if not checked.problem:
-            _passed.append(
-                (_mark(actor, assignment, file, hashlib.sha256(content).hexdigest(), map), checked.kind)
-            )
+            sha256 = hashlib.sha256(content).hexdigest()
+            _passed.append((_mark(actor, assignment, file, sha256, map), checked.kind))
         return checked
 
 
@@ -78,7 +82,7 @@ def submit(
     actor.must_own(student)
     if len(commentary) > MOST_COMMENTARY:
         raise InputError(f"The commentary is over {MOST_COMMENTARY:,} characters; shorten it.")
-    assignment, sha256 = _assignment(assignment_id), hashlib.sha256(content).hexdigest()
+    assignment, sha256 = repository.assignment(assignment_id), hashlib.sha256(content).hexdigest()
     with _staged(file_name, content) as file:
         kind = dict(_passed.copy()).get(_mark(actor, assignment, file, sha256, map))
         checked = Checked(kind) if kind else _check(assignment, file, list(map), strict=not actor.teaches)
@@ -86,17 +90,16 @@ def submit(
             raise InputError(checked.problem)
         lane = scoring.lane(assignment, checked.kind)
         _flush(file)
-        with repository.writing() as db:
-            assignment = repository.assignment(db, assignment_id)
+        with writing() as db:
+            assignment = repository.assignment(assignment_id)
             earlier = repository.select(db, "assignment = ? AND student = ?", assignment_id, student)
             used = earlier if actor.teaches else [each for each in earlier if each.uses_attempt]
             late = not actor.teaches and assignment.deadline is not None and now > assignment.deadline
             for same in used[-1:] if student else [each for each in used if each.file_name == file.name]:
                 if same.sha256 == sha256 and (same.map == list(map) or (actor.teaches and not map)):
                     if commentary and not late:
-                        db.execute(
-                            "UPDATE submissions SET commentary = ? WHERE id = ?", (commentary, same.id)
-                        )
+                        sql = "UPDATE submissions SET commentary = ? WHERE id = ?"
+                        db.execute(sql, (commentary, same.id))
                     return _one(db, actor, same.id)
             if late:
                 raise InputError("The deadline has passed; ask your instructor, who can still take the file.")
@@ -107,7 +110,7 @@ def submit(
             row |= {"kind": checked.kind, "file_name": file.name, "sha256": sha256}
             row |= {"created": now.isoformat(), "lane": lane}
             row |= {"commentary": commentary, "map": json.dumps(list(map)), "next_run": runs.new_id()}
-            row |= {"state": _state(checked), "error": checked.problem, "added": actor.teaches}
+            row |= {"state": checked.state, "error": checked.problem, "added": actor.teaches}
             db.execute(f"INSERT INTO submissions ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
             file.parent.rename(repository.folder() / receipt)
             _flush(repository.folder() / receipt, repository.folder())
@@ -147,7 +150,7 @@ def counted(actor: Actor, assignment_id: int) -> dict[str, Submission]:
 def choose(actor: Actor, receipt: str) -> None:
     """Make it the one that counts, until its student sends another."""
     actor.must_teach()
-    with repository.writing() as db:
+    with writing() as db:
         chosen = _one(db, actor, receipt)
         db.execute(
             "UPDATE submissions SET chosen_after = iif(id = ?, (SELECT max(number) FROM submissions), 0) "
@@ -169,34 +172,32 @@ def remap(actor: Actor, receipt: str, map: Sequence[str]) -> Submission:
     """Read and score the file again with these column roles. Where they do not work, a result is kept."""
     actor.must_teach()
     submission = get(actor, receipt)
-    assignment = _assignment(submission.assignment)
+    assignment = repository.assignment(submission.assignment)
     checked = _check(assignment, repository.file(submission), list(map), strict=False)
     if checked.problem and submission.state not in ("failed", "needs_mapping"):
         raise InputError(checked.problem)
     lane = scoring.lane(assignment, checked.kind)
-    with repository.writing() as db:
+    with writing() as db:
         repository.enqueue(db, receipt, lane)
         db.execute(
             "UPDATE submissions SET map = ?, state = ?, error = ? WHERE id = ?",
-            (json.dumps(list(map)), _state(checked), checked.problem, receipt),
+            (json.dumps(list(map)), checked.state, checked.problem, receipt),
         )
         return _one(db, actor, receipt)
 
 
-def reassign(actor: Actor, receipt: str, student: str) -> Submission:
+def reassign(actor: Actor, receipt: str, student: str) -> None:
     """With the mark that it was given. Its new student's own attempts, score and mark stay as they are."""
     actor.must_teach()
-    with repository.writing() as db:
+    if not (student := student.strip()):
+        raise InputError("Choose a student, or type a name.")
+    with writing() as db:
         if _one(db, actor, receipt).student != student:
             sql = "UPDATE submissions SET student = ?, added = 1, chosen_after = 0 WHERE id = ?"
             db.execute(sql, (student, receipt))
             # As the newest row, so that it yields to a mark that they have.
-            db.execute(
-                "UPDATE OR REPLACE marks SET student = ?, rowid = (SELECT max(rowid) + 1 FROM marks) "
-                "WHERE receipt = ?",
-                (student, receipt),
-            )
-        return _one(db, actor, receipt)
+            sql = "UPDATE OR REPLACE marks SET student = ?, rowid = (SELECT max(rowid) + 1 FROM marks)"
+            db.execute(f"{sql} WHERE receipt = ?", (student, receipt))
 
 
 def remove(actor: Actor, receipt: str) -> None:
@@ -213,11 +214,6 @@ def _listed(actor: Actor, assignment_id: int | None, order: str) -> list[Submiss
     return [_shown(actor, each) for each in found]
 
 
-def _assignment(number: int) -> Assignment:
-    with transaction() as db:
-        return repository.assignment(db, number)
-
-
 def _one(db: sqlite3.Connection, actor: Actor, receipt: str) -> Submission:
     found = repository.select(db, "id = ?", receipt)
     actor.must_own(found[0].student if found else "")
@@ -231,10 +227,6 @@ def _shown(actor: Actor, submission: Submission) -> Submission:
         return submission
     misfit = submission.error.startswith(f"The adapter {intake.OWN} does not fit")
     return submission.model_copy(update={"error": _NO_FIT if misfit else _NOT_SCORED})
-
-
-def _state(checked: Checked) -> str:
-    return "needs_mapping" if checked.ambiguous else "failed" if checked.problem else "queued"
 
 
 def _mark(actor: Actor, assignment: Assignment, file: Path, sha256: str, mapping: Sequence[str]) -> str:

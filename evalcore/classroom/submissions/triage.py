@@ -21,7 +21,7 @@ from evalcore.inputs.files.formats import read_plain
 from evalcore.report.views.verdict import view_card
 from evalcore.store import runs
 from evalcore.store.cache import cached
-from evalcore.store.db import transaction
+from evalcore.store.queries import query, query_one
 from evalcore.views.registry import view_names
 
 STATES = {
@@ -102,14 +102,6 @@ def _glances(run_ids: list[str]) -> list[Glance | None]:
     return [next(iter(one), None) for one in found]
 
 
-def assign(actor: Actor, receipt: str, student: str) -> None:
-    """Say whose a submission is. A mark that was given to it goes along."""
-    actor.must_teach()
-    if not student.strip():
-        raise InputError("Choose a student, or type a name.")
-    submissions.reassign(actor, receipt, student.strip())
-
-
 def columns(actor: Actor, receipt: str) -> Preview:
     """The file's first rows, and the role that each column has now."""
     actor.must_teach()
@@ -126,22 +118,21 @@ def set_mapping(actor: Actor, receipt: str, mapping: Sequence[str]) -> int:
         raise InputError(submission.error)
     headers = _headers(actor, submission)
     before, others = _known(headers), 0
-    with transaction() as db:
-        db.execute("INSERT OR REPLACE INTO mappings VALUES (?, ?)", (headers, json.dumps(list(mapping))))
+    query("INSERT OR REPLACE INTO mappings VALUES (?, ?)", headers, json.dumps(list(mapping)))
     for other in submissions.listing(actor, submission.assignment):
         # A mapping that a student chose for their own file stays.
         free = other.map in ([], before) or other.state == "needs_mapping"
         if headers and free and other.map != list(mapping) and _headers(actor, other) == headers:
             with suppress(InputError):
-                others += not submissions.remap(actor, other.id, mapping).error
+                if not submissions.remap(actor, other.id, mapping).error:
+                    others += 1
     return others
 
 
 def with_known_mapping(actor: Actor, submission: Submission) -> Submission:
     actor.must_teach()
-    with transaction() as db:
-        if not db.execute("SELECT 1 FROM mappings").fetchone():
-            return submission
+    if not query("SELECT 1 FROM mappings"):
+        return submission
     headers = _headers(actor, submission)
     if headers and (mapping := _known(headers)):
         with suppress(InputError):
@@ -150,8 +141,7 @@ def with_known_mapping(actor: Actor, submission: Submission) -> Submission:
 
 
 def _known(headers: str) -> list[str]:
-    with transaction() as db:
-        row = db.execute("SELECT map FROM mappings WHERE headers = ?", (headers,)).fetchone()
+    row = query_one("SELECT map FROM mappings WHERE headers = ?", headers)
     return json.loads(row["map"]) if row else []
 
 

@@ -29,8 +29,7 @@ from evalcore.engine import jobs
 from evalcore.engine.workers import Supervisor, error_of, lower_priority
 from evalcore.models.remote.keys import using
 from evalcore.store import deletion, runs
-from evalcore.store.db import transaction
-from evalcore.store.queries import query
+from evalcore.store.queries import query, writing
 
 DIED = "The worker stopped twice while it worked on this, most often because memory ran out."
 _ANSWERS = TypeAdapter(list[Answer])
@@ -58,7 +57,7 @@ class Lane(Supervisor):
         return not self.stopped.is_set() and bool(query(sql, self.name, self.name, self.name == SLOW))
 
     def recover(self) -> None:
-        with repository.writing() as db:
+        with writing() as db:
             db.execute(
                 "UPDATE submissions SET state = iif(starts < 2, 'queued', 'failed'), "
                 "error = iif(starts < 2, '', ?) WHERE state = 'running' AND lane = ?",
@@ -127,7 +126,7 @@ def _serve(name: str, server: int, keys: dict[str, str]) -> None:
 
 
 def _score_next(lane: str) -> bool:
-    with repository.writing() as db:
+    with writing() as db:
         waiting = repository.select(db, _READY, lane, order=f"{repository.FAIR} LIMIT 1")
         if not waiting:
             return False
@@ -141,10 +140,8 @@ def _score_next(lane: str) -> bool:
 
 
 def _score(submission: Submission, run_id: str) -> None:
-    with transaction() as db:
-        assignment = repository.assignment(db, submission.assignment)
-        sql = "SELECT spent, base_answers FROM assignments WHERE id = ?"
-        spent, stored = db.execute(sql, (assignment.id,)).fetchone()
+    assignment = repository.assignment(submission.assignment)
+    spent, stored = query("SELECT spent, base_answers FROM assignments WHERE id = ?", assignment.id)[0]
 
     def pay(cost: float) -> None:
         query("UPDATE assignments SET spent = spent + ? WHERE id = ?", cost, assignment.id)
@@ -159,14 +156,14 @@ def _score(submission: Submission, run_id: str) -> None:
 
 
 def _answer_with_a_base() -> bool:
-    with repository.writing() as db:
+    with writing() as db:
         row = db.execute(
             "UPDATE assignments SET base_state = 'running', base_starts = base_starts + 1 "
             "WHERE id = (SELECT min(id) FROM assignments WHERE base_state = 'queued') RETURNING id"
         ).fetchone()
         if row is None:
             return False
-        assignment = repository.assignment(db, row["id"])
+        assignment = repository.assignment(row["id"])
     answers: list[Answer] = []
     with jobs.model_lock():
         error = error_of(lambda: answers.extend(scoring.base_answers(assignment)), "Scoring")

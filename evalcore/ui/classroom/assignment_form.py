@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
-from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -56,9 +55,8 @@ def assignment_from_form(old: Assignment) -> Callable[[], Assignment]:
     with left:
         values["title"] = st.text_input("Title", old.title, key=key("title"))
         values["instructions"] = st.text_area("Instructions", old.instructions, key=key("instructions"))
-        fixed = (
-            st.radio("Questions", [_FIXED, _OPEN], int(bool(old.id) and old.open), key=key("open")) == _FIXED
-        )
+        kind = st.radio("Questions", [_FIXED, _OPEN], 1 if old.id and old.open else 0, key=key("open"))
+        fixed = kind == _FIXED
         if fixed:
             try:
                 _questions(old, values, key)
@@ -80,12 +78,10 @@ def assignment_from_form(old: Assignment) -> Callable[[], Assignment]:
     if fixed and not problems:
         with st.expander("Leaderboard"):
             values["show_names"] = st.checkbox("Show names, not pseudonyms", old.show_names, key=key("names"))
-            values["weights"] = old.weights
             if st.toggle("Blend the measures into one score", bool(old.weights), key=key("blend")):
+                values["weights"] = old.weights
                 with showing_errors():
                     values["weights"] = _weights(built(), key)
-            else:
-                values["weights"] = {}
 
     def assignment() -> Assignment:
         if problems:
@@ -114,13 +110,8 @@ def _questions(old: Assignment, values: dict[str, Any], key: Callable[[str], str
     ids = [each for each in ids if each not in told]
     could = len(old.questions) - len(secrecy.earlier_turns(old.questions))
     before = "All" if len(old.hidden) == could else "Some" if old.hidden else "None"
-    hide = st.segmented_control(
-        "References hidden from students",
-        ["All", "Some", "None"],
-        default=before,
-        required=True,
-        key=key("hide"),
-    )
+    label, choices = "References hidden from students", ["All", "Some", "None"]
+    hide = st.segmented_control(label, choices, default=before, required=True, key=key("hide"))
     values["hidden"] = ids if hide == "All" else []
     if told and hide != "None":
         why = "Earlier turns of a conversation are part of its later questions, so their references are shown"
@@ -146,7 +137,7 @@ def _baseline(
         # The same id may stand for another question in a new file.
         values["baseline"] = old.baseline if values["questions"] == old.questions else {}
         if file:
-            path = Path(uploads.keep(file.name, file.getvalue()))
+            path = uploads.keep(file.name, file.getvalue())
             values["baseline"] = intake.baseline_in(values["questions"], path)
         if not values["baseline"]:
             raise InputError("Upload the baseline's answers, or choose another baseline.")
@@ -175,20 +166,10 @@ def _baseline(
 def _terms(old: Assignment, values: dict[str, Any], key: Callable[[str], str]) -> None:
     before = old.deadline and old.deadline.astimezone(zone()).replace(tzinfo=None)
     with st.container(horizontal=True):
-        deadline = field(
-            st.datetime_input,
-            literal(f"Deadline ({zone()})"),
-            value=None,
-            key=_optional(key("deadline"), before),
-        )
+        deadline = _optional(st.datetime_input, literal(f"Deadline ({zone()})"), key("deadline"), before)
         values["deadline"] = deadline and deadline.replace(tzinfo=zone()).astimezone(UTC)
-        values["attempts"] = field(
-            st.number_input,
-            "Attempts",
-            1,
-            value=None,
-            placeholder="Any number",
-            key=_optional(key("attempts"), old.attempts),
+        values["attempts"] = _optional(
+            st.number_input, "Attempts", key("attempts"), old.attempts, min_value=1, placeholder="Any number"
         )
 
 
@@ -196,6 +177,9 @@ def _measures(old: Spec, spec: dict[str, Any], fixed: bool, key: Callable[[str],
     def listed(name: str, label: str, **options: Any) -> None:
         text = st.text_area(label, "\n".join(getattr(old, name)), key=key(name), height=80, **options)
         spec[name] = lines(text)
+
+    def limit(name: str, label: str, box: str, **options: Any) -> None:
+        spec[name] = _optional(st.number_input, label, key(box), getattr(old, name), **options)
 
     catalogue = "\n".join(f"- `{entry.example}`: {entry.help}" for entry in CATALOGUE)
     listed("rules", "Rules, one to a line", help=catalogue, placeholder="Empty for the usual ones")
@@ -207,31 +191,17 @@ def _measures(old: Spec, spec: dict[str, Any], fixed: bool, key: Callable[[str],
         with st.container(horizontal=True):
             judge = st.text_input("Judge", old.judge, help=JUDGE_HELP, key=key("judge"))
             spec["judge"] = judge.strip() or "builtin"
-            spec["judge_budget"] = field(
-                st.number_input,
-                "Class budget, US dollars",
-                0.0,
-                value=None,
-                placeholder="None",
-                key=_optional(key("budget"), old.judge_budget),
-            )
+            limit("judge_budget", "Class budget, US dollars", "budget", min_value=0.0, placeholder="None")
         if fixed:
             listed("probes", "Probes, one to a line", help=PROBES_HELP, placeholder="None")
-            spec["probe_limit"] = field(
-                st.number_input,
-                "Questions per probe",
-                1,
-                value=None,
-                placeholder="All",
-                key=_optional(key("limit"), old.probe_limit),
-            )
+            limit("probe_limit", "Questions per probe", "limit", min_value=1, placeholder="All")
         listed("clean", "Clean-up steps, one to a line", help=STEPS_HELP, placeholder="None")
 
 
-def _optional(key: str, value: object) -> str:
+def _optional(widget: Callable[..., Any], label: str, key: str, first: object, **options: Any) -> Any:
     """A widget can be emptied only if its own default is None, so its first value goes in by its key."""
-    st.session_state.setdefault(key, value)
-    return key
+    st.session_state.setdefault(key, first)
+    return field(widget, label, value=None, key=key, **options)
 
 
 def _weights(draft: Assignment, key: Callable[[str], str]) -> dict[str, float]:

@@ -8,6 +8,7 @@ from evalcore.analysis.wording import VERDICT_LABEL
 from evalcore.classroom.marks import marking
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.submissions import bulk, triage
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Cell, Folded, Table, Text
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.views.registry import view_named, view_names
@@ -45,7 +46,7 @@ def _account(outcomes: list[bulk.Outcome], names: dict[str, str]) -> None:
 
     counts = Counter(bulk.KINDS[one.kind].lower() for one in outcomes)
     told = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    draw(Text(f"{len(outcomes):,} file{'s' if len(outcomes) != 1 else ''}: {told}.", "notice"))
+    draw(Text(f"{counted(len(outcomes), 'file')}: {told}.", "notice"))
     urgent = [one for one in outcomes if one.kind in ("unreadable", "unmatched", "needs_mapping", "aside")]
     draw(*([table(urgent)] if urgent else []), Folded("Every file", [table(outcomes)]))
 

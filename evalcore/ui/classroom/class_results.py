@@ -11,6 +11,7 @@ from evalcore.classroom.records import Student
 from evalcore.core.records import Metric
 from evalcore.report.blocks.charts import GREY
 from evalcore.report.blocks.kinds import Block, Cell, Figure, Folded, Table, Text
+from evalcore.views.loss.measure import LOSS
 
 MOST_DRAWN, MOST_FAILED, MOST_FLAGS, MOST_MATCHES = 15, 20, 30, 10
 _CLOSE, _BEHIND = "Too close to call", "Behind the leader"
@@ -31,7 +32,10 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
         titles, total = {m.name: m.title for m in board.choices}, sum(weights.values())
         shares = ", ".join(f"{titles.get(name, name)} {w / total:.0%}" for name, w in weights.items() if w)
         about = f"{metric.about} Weights: {shares}."
-    blocks: list[Block] = [Text(about if "is better" not in metric.about else metric.about, "small")]
+    elif metric.name == LOSS.name:
+        # Its own description gives the direction.
+        about = metric.about
+    blocks: list[Block] = [Text(about, "small")]
     if metric.doubt:
         blocks.append(Text(f"{metric.doubt} So this order decides nothing.", "notice"))
     ranked = [entry for entry in entries if entry.rank]
@@ -44,13 +48,7 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
         blocks.append(Text(said if close > 1 else "The leader is ahead by more than chance would explain."))
         blocks.append(_chart(metric, ranked))
     # Two columns, so that a phone shows them both.
-    rows = [
-        [
-            Cell(_name(entry, names), "; ".join(filter(None, [_standing(entry), entry.note]))),
-            Cell(wording.figure(metric, entry.value), _likely(metric, entry)),
-        ]
-        for entry in entries
-    ]
+    rows = [_row(metric, entry, names) for entry in entries]
     key = (
         "“Likely” is the range in which the true figure probably lies (95%). “Too close to call” means that "
         "a test against the leader, question by question, cannot rule out chance. Ranges may overlap even "
@@ -59,13 +57,12 @@ def standings(board: Board, weights: dict[str, float], names: dict[str, str]) ->
     return [*blocks, Table(["Place", metric.title], rows), Text(key, "small")]
 
 
-def _name(entry: Entry, names: dict[str, str]) -> str:
+def _row(metric: Metric, entry: Entry, names: dict[str, str]) -> list[Cell]:
     real = f": {names[entry.student]}" if entry.student in names else (" (you)" if entry.own else "")
-    return f"{entry.rank}. {entry.name}{real}" if entry.rank else entry.name + real
-
-
-def _likely(metric: Metric, entry: Entry) -> str:
-    return "" if entry.low is None else f"likely {wording.span(metric, entry.low, entry.high)}"
+    name = f"{entry.rank}. {entry.name}{real}" if entry.rank else entry.name + real
+    likely = "" if entry.low is None else f"likely {wording.span(metric, entry.low, entry.high)}"
+    standing = "; ".join(filter(None, [_standing(entry), entry.note]))
+    return [Cell(name, standing), Cell(wording.figure(metric, entry.value), likely)]
 
 
 def _standing(entry: Entry) -> str:
@@ -76,14 +73,12 @@ def _standing(entry: Entry) -> str:
 
 def _chart(metric: Metric, ranked: list[Entry]) -> Figure:
     drawn = [entry for place, entry in enumerate(ranked) if place < MOST_DRAWN or entry.own]
-    rows = [
-        {"value": e.value, "low": e.low, "high": e.high, "name": f"{e.rank}. {'You' if e.own else e.name}"}
-        | {"standing": _TOP if e.with_leader else _BEHIND}
-        for e in drawn
-    ]
-    for place, row in enumerate(rows):
+    rows = []
+    for place, e in enumerate(drawn):
         # Two students of one name and rank must not share a line.
-        row["name"] = str(row["name"]) + "\u200b" * place
+        name = f"{e.rank}. {'You' if e.own else e.name}" + "\u200b" * place
+        standing = _TOP if e.with_leader else _BEHIND
+        rows.append({"value": e.value, "low": e.low, "high": e.high, "name": name, "standing": standing})
     axis = {"format": ".0%"} if wording.is_share(metric) else {}
     x = {"type": "quantitative", "title": None, "scale": {"zero": False}, "axis": axis | {"tickCount": 5}}
 
@@ -152,14 +147,10 @@ def evidence(flags: list[Flag], names: dict[str, str], questions: dict[str, str]
     for flag in flags[:MOST_FLAGS]:
         who = names.get(flag.student, flag.student)
         other = names.get(flag.other, flag.other) or "The reference"
-        rows = [
-            [
-                Cell(_cut(questions[match.question]), "the same" if match.same else "nearly the same"),
-                Cell(_cut(match.answer)),
-                Cell(_cut(match.other)),
-            ]
-            for match in flag.matches[:MOST_MATCHES]
-        ]
+        rows = []
+        for match in flag.matches[:MOST_MATCHES]:
+            question = Cell(_cut(questions[match.question]), "the same" if match.same else "nearly the same")
+            rows.append([question, Cell(_cut(match.answer)), Cell(_cut(match.other))])
         what = f"{who} and {other} answer alike" if flag.other else f"{who} repeats the references"
         rest = [Text(f"The first {len(rows)} are shown.", "small")] if len(rows) < len(flag.matches) else []
         title = f"{what} on {len(flag.matches):,} of {len(questions):,} questions"

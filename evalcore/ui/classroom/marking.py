@@ -10,26 +10,24 @@ from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.submissions import bulk_names, submissions, triage
-from evalcore.classroom.submissions.intake import NOT_MEASURED
+from evalcore.classroom.submissions.intake import not_measured
 from evalcore.core.errors import InputError
 from evalcore.core.records import Run
-from evalcore.inputs.answer_sets import ROLES
-from evalcore.report.blocks.kinds import Block, Cards, Cell, Heading, Table, Text
+from evalcore.report.blocks.kinds import Block, Cards, Heading, Text
 from evalcore.report.sections.overview import findings, subtitle, verdicts
 from evalcore.store import deletion
 from evalcore.ui.classroom.assignment_form import when
+from evalcore.ui.classroom.widgets import addressed, download, first_rows, result_link, role_box
 from evalcore.ui.draw import draw, literal, showing_errors
-from evalcore.ui.results.selection import SUBMISSION, page
-from evalcore.views.registry import view_named, view_names
+from evalcore.views.registry import view_named
 
 
 def screen(actor: Actor, assignment: Assignment, row: triage.Row, onward: Callable[[], None]) -> None:
     if row.submission is None:
         read, form = st.columns([3, 2], gap="large")
+        blank = "Their total stays blank until you give points, such as 0."
         with read:
-            draw(
-                Text("They have handed in nothing. Their total stays blank until you give points, such as 0.")
-            )
+            draw(Text(f"They have handed in nothing. {blank}"))
         with form:
             _give(actor, assignment, row, "", onward)
         return
@@ -56,13 +54,7 @@ def _attempts(actor: Actor, every: dict[str, Submission], shown: Submission) -> 
         by = "added by you" if one.added else f"attempt {one.attempt}"
         label = f"{by}, {when(one.created)}, {one.file_name} ({key})"
         labels[key] = f"Counts: {label}" if key == counted else f"Does not count: {label}"
-    st.selectbox(
-        "Their submissions",
-        every,
-        format_func=labels.__getitem__,
-        key="marking_attempt",
-        on_change=lambda: st.query_params.update(receipt=st.session_state["marking_attempt"]),
-    )
+    addressed(st.selectbox, "Their submissions", labels, "marking_attempt", "receipt")
     if shown.state == "done" and shown.id != counted and st.button("Count this one instead"):
         submissions.choose(actor, shown.id)
         st.rerun()
@@ -93,7 +85,7 @@ def _work(actor: Actor, submission: Submission) -> None:
 def _verdicts(run: Run) -> list[Block]:
     """A card for each view that was measured or went wrong, and a few words for the rest."""
     system = run.systems[-1]
-    unasked = [view for view in view_names() if run.missing.get(view) == NOT_MEASURED[view]]
+    unasked = not_measured(run)
     every = [card for block in verdicts(run, system) if isinstance(block, Cards) for card in block.cards]
     cards = [card for card in every if card.view not in unasked]
     # A card that stands alone is drawn without its title.
@@ -108,11 +100,7 @@ def _verdicts(run: Run) -> list[Block]:
 
 
 def _give(
-    actor: Actor,
-    assignment: Assignment,
-    row: triage.Row,
-    receipt: str,
-    onward: Callable[[], None],
+    actor: Actor, assignment: Assignment, row: triage.Row, receipt: str, onward: Callable[[], None]
 ) -> None:
     mark, key = row.mark, f"{assignment.id} {row.student} {receipt}"
     if mark and mark.receipt != receipt:
@@ -130,7 +118,7 @@ def _give(
                 key=f"points {key} {name}",
                 width=150,
             )
-            for name, most in marking.criteria(assignment).items()
+            for name, most in assignment.most_points.items()
         }
         comment = st.text_area("Comment", mark.comment if mark else "", key=f"comment {key}")
         if st.form_submit_button("Save and go on", type="primary"):
@@ -144,10 +132,9 @@ def _give(
 def _more(actor: Actor, row: triage.Row, submission: Submission) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if submission.state == "done":
-            address = {"run": f"{SUBMISSION}{submission.id}"}
-            st.page_link(page("overview"), label="Open the comparison", query_params=address)
+            result_link(submission.id, "Open the comparison")
         file = submissions.path(actor, submission.id)
-        st.download_button("Download the file", file.read_bytes, file.name, on_click="ignore")
+        download("Download the file", file.read_bytes, file.name)
     if submission.kind == "answers" and submission.state in ("done", "failed"):
         columns = st.expander("The columns were misread", key=f"map {submission.id}", on_change="rerun")
         if columns.open:
@@ -168,7 +155,7 @@ def _more(actor: Actor, row: triage.Row, submission: Submission) -> None:
 def _assign(actor: Actor, submission: Submission) -> None:
     people = marking.people(actor)
     likely = bulk_names.Matcher(people).likely(submission.file_name)
-    labels = {s.id: f"{s.name} ({s.id})" if s.name not in ("", s.id) else s.id for s in [*likely, *people]}
+    labels = {student.id: student.label for student in [*likely, *people]}
     with st.form(f"assign {submission.id}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             student = st.selectbox(
@@ -182,28 +169,18 @@ def _assign(actor: Actor, submission: Submission) -> None:
             pressed = st.form_submit_button("It is theirs")
         if pressed:
             with showing_errors():
-                triage.assign(actor, submission.id, student or "")
+                submissions.reassign(actor, submission.id, student or "")
                 st.rerun()
 
 
 def _map(actor: Actor, submission: Submission) -> None:
     with showing_errors():
         table = triage.columns(actor, submission.id)
-        draw(Table(table.columns, [[Cell(text[:70]) for text in row] for row in table.rows[:3]], prose=True))
+        first_rows(table)
         named = [column for column in table.columns if column in table.roles]
         with st.form(f"roles {submission.id}", border=False):
             with st.container(horizontal=True):
-                roles = {
-                    column: st.selectbox(
-                        literal(column),
-                        list(ROLES),
-                        list(ROLES).index(table.roles[column]),
-                        ROLES.__getitem__,
-                        key=f"role {submission.id} {column}",
-                        width=215,
-                    )
-                    for column in named
-                }
+                roles = {column: role_box(column, table.roles[column], submission.id) for column in named}
                 guessed = [column for column, role in table.roles.items() if role == "answer"]
                 before = st.selectbox(
                     "Which is “before”?",

@@ -9,15 +9,18 @@ import psutil
 import segno
 import streamlit as st
 
+from evalcore.classroom.people.access import LOOPBACK
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.rounds import ballots, live, ratings_csv, reveal, rounds
 from evalcore.classroom.rounds.rounds import Round
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Text
 from evalcore.report.export.formats import file_name
+from evalcore.ui.classroom.widgets import download
 from evalcore.ui.draw import draw
 from evalcore.ui.results import selection
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vbox", "utun", "tun")
 _EVERYWHERE = (None, "", "0.0.0.0", "::")
 _NO_PHONES = (
     "Phones cannot open this link, because the app listens on this computer only. "
@@ -28,10 +31,10 @@ _NO_PHONES = (
 def phone_link(page_url: str, listening: str | None, path: str) -> str | None:
     """The address in the browser, unless that means only this computer. None if no other will do."""
     url = urlsplit(page_url)
-    if url.hostname not in (*_LOOPBACK, *_EVERYWHERE):
+    if url.hostname not in (*LOOPBACK, *_EVERYWHERE):
         return f"{url.scheme}://{url.netloc}{path}"
     host = _own_address() if listening in _EVERYWHERE else listening
-    if not host or host in _LOOPBACK:
+    if not host or host in LOOPBACK:
         return None
     return f"{url.scheme}://{f'[{host}]' if ':' in host else host}{f':{url.port}' if url.port else ''}{path}"
 
@@ -40,10 +43,7 @@ def _own_address() -> str | None:
     """Of a real network card, if one can be told from those of containers and virtual machines."""
     up = {name for name, card in psutil.net_if_stats().items() if card.isup}
     found = [
-        (
-            name.lower().startswith(("docker", "br-", "veth", "virbr", "vmnet", "vbox", "utun", "tun")),
-            a.address,
-        )
+        (name.lower().startswith(_VIRTUAL), a.address)
         for name, addresses in psutil.net_if_addrs().items()
         for a in addresses
         if name in up and a.family == socket.AF_INET
@@ -71,9 +71,8 @@ def show_open(actor: Actor, round: Round) -> None:
                 draw(Text(_NO_PHONES, "notice"))
         with text:
             _large(f'<a href="{escape(link or own)}" target="_blank">{escape(link or own)}</a>', 1.6)
-            draw(
-                Text("Sign in with your personal code." if round.who == "roster" else "No sign-in is needed.")
-            )
+            how = "Sign in with your personal code." if round.who == "roster" else "No sign-in is needed."
+            draw(Text(how))
     with text:
         _large(escape(round.criteria), 1.3)
         _count(actor, round)
@@ -86,14 +85,13 @@ def show_open(actor: Actor, round: Round) -> None:
 @st.fragment(run_every=2)
 def _count(actor: Actor, round: Round) -> None:
     count = ballots.count(actor, round.id)
-    _large(f"<b>{_counted(count.ratings, 'rating')}</b>", 3.4)
-    _large(
-        f"{_counted(count.raters, 'rater')} · {count.rated:,} of {_counted(count.questions, 'question')}", 1.5
-    )
+    _large(f"<b>{counted(count.ratings, 'rating')}</b>", 3.4)
+    progress = f"{count.rated:,} of {counted(count.questions, 'question')}"
+    _large(f"{counted(count.raters, 'rater')} · {progress}", 1.5)
     if round.live and (waiting := rounds.items(actor, round.id, "waiting")):
-        draw(Text(f"{_counted(len(waiting), 'prompt')} waiting. {live.tend(round)}", "notice"))
+        draw(Text(f"{counted(len(waiting), 'prompt')} waiting. {live.tend(round)}", "notice"))
     if round.live and (failed := rounds.items(actor, round.id, "failed")):
-        with st.expander(f"{_counted(len(failed), 'prompt')} got no reply", key="failed_prompts"):
+        with st.expander(f"{counted(len(failed), 'prompt')} got no reply", key="failed_prompts"):
             draw(Text(failed[-1].status, "error"))
 
 
@@ -102,9 +100,8 @@ def show_reveal(actor: Actor, round: Round) -> None:
     actions = st.container(horizontal=True)
     # Before the results, so that the ratings can still be saved when their run has been deleted.
     name = file_name(f"{round.name} ratings", ".csv")
-    actions.download_button(
-        "Export the ratings", lambda: ratings_csv.export(actor, round.id), name, "text/csv", on_click="ignore"
-    )
+    with actions:
+        download("Export the ratings", lambda: ratings_csv.export(actor, round.id), name, "text/csv")
     with results:
         if (run := reveal.close(actor, round.id)) is None:
             draw(Text("The round closed without a rating.", "notice"))
@@ -118,7 +115,3 @@ def show_reveal(actor: Actor, round: Round) -> None:
 
 def _large(markup: str, size: float) -> None:
     st.html(f'<div style="font-size:{size}rem;line-height:1.2;overflow-wrap:anywhere">{markup}</div>')
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' if count != 1 else ''}"

@@ -12,7 +12,6 @@ from evalcore.core.records import Run
 from evalcore.core.spec import Spec, shown_name
 from evalcore.engine.presets import demo
 from evalcore.report.blocks.kinds import Text
-from evalcore.store import uploads
 from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.forms.keys import visit_keys
 from evalcore.ui.results.selection import wanted_run
@@ -43,28 +42,21 @@ def new_round(actor: Actor, run: Run, system: str) -> Round | None:
     if st.button("Open the round", type="primary"):
         with showing_errors(), st.spinner("Opening the round"):
             if typed:
-                return live.open_round(
-                    actor, wanted_run(), Live(spec=Spec.of(spec), **limits), visit_keys(), **values
-                )
+                setting = Live(spec=Spec.of(spec), **limits)
+                return live.open_round(actor, wanted_run(), setting, visit_keys(), **values)
             return rounds.open_round(actor, wanted_run(), system=system, questions=questions, **values)
     return None
 
 
 def imported_round(actor: Actor, run: Run) -> Round | None:
     with st.expander("Import ratings of this run"):
-        how = "A row for each rating: example (the question's id), system, rater, rating and comment. "
-        draw(
-            Text(how + "A rating is win, tie or loss for the tuned system, or a score from 1 to 5.", "small")
-        )
+        how = "A row for each rating: example (the question's id), system, rater, rating and comment."
+        what = "A rating is win, tie or loss for the tuned system, or a score from 1 to 5."
+        draw(Text(f"{how} {what}", "small"))
         file = st.file_uploader("Ratings file", type=["csv", "xlsx"])
         if file and st.button("Import the ratings"):
             with showing_errors():
-                path = uploads.keep(file.name, file.getvalue())
-                try:
-                    return ratings_csv.import_file(actor, wanted_run(), str(path))
-                finally:
-                    # A copy of the file would outlive the deletion of a rater's data.
-                    path.unlink(missing_ok=True)
+                return ratings_csv.import_file(actor, wanted_run(), file.getvalue(), file.name)
     return None
 
 

@@ -8,11 +8,11 @@ from evalcore.classroom.assignments import questions
 from evalcore.classroom.people.roles import Actor
 from evalcore.classroom.records import Assignment, Submission
 from evalcore.classroom.submissions import submissions
-from evalcore.inputs.answer_sets import ROLES, Preview
-from evalcore.report.blocks.kinds import Cell, Facts, Table, Text
+from evalcore.inputs.answer_sets import Preview
+from evalcore.report.blocks.kinds import Facts, Text
 from evalcore.ui.classroom.assignment_form import when
-from evalcore.ui.draw import draw, literal, showing_errors
-from evalcore.ui.results import selection
+from evalcore.ui.classroom.widgets import download, first_rows, result_link, role_box
+from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.server import vote_priority
 
 _WAITING = ("queued", "running")
@@ -39,13 +39,8 @@ def terms(actor: Actor, assignment: Assignment, used: int) -> None:
         return
     with st.container(horizontal=True):
         for kind in ("csv", "jsonl"):
-            st.download_button(
-                f"Questions as {kind.upper()}",
-                partial(questions.download, actor, assignment.id, kind),
-                f"questions.{kind}",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+            content = partial(questions.download, actor, assignment.id, kind)
+            download(f"Questions as {kind.upper()}", content, f"questions.{kind}", icon=":material/download:")
     draw(Text("Add your model's answers in a column named “answer”, and keep the ids.", "small"))
 
 
@@ -60,13 +55,12 @@ def upload(actor: Actor, assignment: Assignment, turn: int) -> None:
         return
 
     def check(mapping: list[str]) -> submissions.Checked:
-        known = st.session_state.setdefault("submit_checked", {})
+        known: dict[tuple[str, ...], submissions.Checked] = st.session_state.setdefault("submit_checked", {})
         if (asked := (file.file_id, *mapping)) not in known:
             vote_priority.give_way()
             with st.spinner("Checking the file"):
                 known[asked] = submissions.check(actor, assignment.id, file.name, file.getvalue(), mapping)
-        checked: submissions.Checked = known[asked]
-        return checked
+        return known[asked]
 
     guessed = check([])
     mapping = _roles(guessed.columns, file.file_id, bool(guessed.problem)) if guessed.columns else []
@@ -124,32 +118,16 @@ def _receipt(actor: Actor, each: Submission, counts: bool) -> None:
         *([Text(each.error, "error")] if each.error else []),
     )
     if each.state == "done":
-        address = {"run": f"submission-{each.id}"}
-        st.page_link(
-            selection.page("overview"),
-            label="Open the result",
-            icon=":material/dashboard:",
-            query_params=address,
-        )
+        result_link(each.id, "Open the result", ":material/dashboard:")
 
 
 def _roles(table: Preview, file: str, expanded: bool) -> list[str]:
     """The map, if the student changed a guess or had to confirm one."""
     guessed = {column: table.roles[column] for column in table.columns if column}
     with st.expander("What each column holds", expanded=expanded):
-        draw(Table(table.columns, [[Cell(text[:70]) for text in row] for row in table.rows[:3]], prose=True))
+        first_rows(table)
         with st.container(horizontal=True):
-            roles = {
-                column: st.selectbox(
-                    literal(column),
-                    list(ROLES),
-                    list(ROLES).index(role),
-                    ROLES.__getitem__,
-                    key=f"role {file} {column}",
-                    width=215,
-                )
-                for column, role in guessed.items()
-            }
+            roles = {column: role_box(column, role, file) for column, role in guessed.items()}
         confirmed = bool(table.question) and st.checkbox("These roles are right", key=f"roles {file}")
     if roles == guessed and not confirmed:
         return []

@@ -1,6 +1,6 @@
 """Who is at the other end of a page or a route."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -38,20 +38,18 @@ def actor_of_request(request: HTTPConnection) -> Actor:
 
 def instructor() -> Actor:
     """A page's first line: it explains and stops, unless the instructor is asking."""
-    who = actor()
-    try:
-        who.must_teach()
-    except Forbidden as error:
-        draw(Text(str(error), "notice"))
-        st.stop()
-    return who
+    return _admitted(Actor.must_teach)
 
 
 def signed_in() -> Actor:
     """A page's first line: it explains and stops, unless a student or the instructor is asking."""
+    return _admitted(Actor.must_be_signed_in)
+
+
+def _admitted(check: Callable[[Actor], None]) -> Actor:
     who = actor()
     try:
-        who.must_be_signed_in()
+        check(who)
     except Forbidden as error:
         draw(Text(str(error), "notice"))
         st.stop()
@@ -72,6 +70,5 @@ def _plainly_local(headers: Mapping[str, str]) -> bool:
     except ValueError:
         return False
     forwarded = any(name.startswith(_PROXIES) for name in sent)
-    return not forwarded and all(
-        name in access.LOOPBACK for name in [st.get_option("server.address"), *names]
-    )
+    local = all(name in access.LOOPBACK for name in [st.get_option("server.address"), *names])
+    return local and not forwarded

@@ -103,9 +103,7 @@ def _cross_site(request: HTTPConnection) -> bool:
     if "origin" not in headers:
         return False
     try:
-        return urlsplit(headers["origin"]).netloc not in (
-            headers.get("host"),
-            headers.get("x-forwarded-host"),
-        )
+        origin = urlsplit(headers["origin"]).netloc
     except ValueError:
         return True
+    return origin not in (headers.get("host"), headers.get("x-forwarded-host"))

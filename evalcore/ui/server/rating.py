@@ -80,16 +80,14 @@ def _respond(request: Request, fields: dict[str, str] | None) -> Response:
         if "prompt" in fields:
             live.ask(round, rater, fields["prompt"])
             return RedirectResponse(round.path, 303)
-        marks = [
-            fields[name] for name in (("choice",) if round.method == "pairs" else "AB") if name in fields
-        ]
+        names = ["choice"] if round.method == "pairs" else ["A", "B"]
+        marks = [fields[name] for name in names if name in fields]
         ballots.cast(round, rater, fields.get("ballot", ""), marks, fields.get("comment", ""))
     except InputError as error:
         if round.closed:
             raise
-        return _page(
-            round, rater, problem=str(error), typed=fields.get("prompt") or fields.get("comment", "")
-        )
+        typed = fields.get("prompt") or fields.get("comment", "")
+        return _page(round, rater, problem=str(error), typed=typed)
     # No redirect, which would double a roomful of requests. A ballot that is sent again counts once.
     return _closed() if round.closed else _page(round, rater, saved=True)
 
@@ -149,6 +147,5 @@ def _ballot(round: Round, ballot: Ballot, comment: str) -> Markup:
             ).format(letter, Markup().join(_POINT.format(letter, point) for point in SCALE))
         body += Markup("</div>")
     body += _COMMENT.format(ballots.MOST_COMMENT, comment)
-    return (
-        body + (_CHOICES if round.method == "pairs" else Markup("<button>Save</button>")) + Markup("</form>")
-    )
+    body += _CHOICES if round.method == "pairs" else Markup("<button>Save</button>")
+    return body + Markup("</form>")

@@ -25,7 +25,7 @@ from evalcore.ui.draw import add_style, draw
 from evalcore.ui.results import selection
 from evalcore.ui.server import access, vote_priority
 
-ALL, INSTRUCTOR, STUDENT = ("instructor", "student"), ("instructor",), ("student",)
+ALL, INSTRUCTOR = ("instructor", "student"), ("instructor",)
 # File in pages/, title, icon, and the roles whose menu lists it. Each page also has a guard of its own.
 MENU: dict[str, list[tuple[str, str, str, tuple[str, ...]]]] = {
     "Results": [

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from evalcore.classroom import ungraded
 from evalcore.classroom.people.roles import Actor
 from evalcore.core.errors import InputError, TooLarge
+from evalcore.core.text.plural import counted
 from evalcore.engine.presets import harpia
 from evalcore.report.blocks.kinds import Facts
 from evalcore.ui import work
@@ -40,7 +41,7 @@ def offer(files: dict[str, Any]) -> None:
     with place, showing_errors():
         task = _read(file, encoding)
         facts = [
-            ("HarpIA Lab task", f"{task.instances:,} instance{'s' if task.instances != 1 else ''}"),
+            ("HarpIA Lab task", counted(task.instances, "instance")),
             ("Metrics", " · ".join(task.spec.rules)),
             ("Switched off", " · ".join(task.switched_off)),
         ]

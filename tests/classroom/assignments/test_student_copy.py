@@ -135,3 +135,19 @@ def test_the_probes_right_answers_wait_for_the_deadline():
     close(assignment)
     after = results.run_for(student("ann"), receipt)
     assert {key: after.example[key].references for key in keys} == keys
+
+
+@pytest.mark.parametrize(
+    ("spec", "ordinary"),
+    [
+        ({"views": ["loss", "rules", "judge", "probes"], "answers": ["a.csv"]}, {"loss", "probes"}),
+        ({"views": ["rules", "probes"], "answers": ["a.csv"], "probe_answers": ["a.csv"]}, {"loss", "judge"}),
+        ({"views": ["loss", "rules", "probes"], "adapters": ["submission"]}, {"judge"}),
+    ],
+)
+def test_what_was_asked_tells_a_fault_from_a_view_that_was_left_out(spec, ordinary):
+    missing = dict.fromkeys(["loss", "judge", "probes"], "in any words")
+    run = demo.recorded().model_copy(update={"spec": spec, "missing": missing})
+    told = results.student_copy(run, Assignment(title="Lab")).missing
+    assert {view for view, why in told.items() if "your instructor can see why" not in why} == ordinary
+    assert told.keys() == missing.keys() and "in any words" not in told.values()

@@ -75,7 +75,7 @@ def test_impossible_points_are_refused_and_the_mark_follows_a_reassigned_file():
     for points in ({"Points": 101}, {"Points": -1}, {"Points": float("nan")}, {"Style": 1}):
         with pytest.raises(InputError):
             marking.save(INSTRUCTOR, assignment, "20231", points)
-    triage.assign(INSTRUCTOR, receipt, "20234")
+    submissions.reassign(INSTRUCTOR, receipt, "20234")
     assert {key: mark.total for key, mark in marking.marks(INSTRUCTOR, assignment).items()} == {"20234": 80}
 
 
@@ -100,7 +100,7 @@ def test_all_of_this_is_the_instructors(actor, tmp_path):
     for function, *arguments in [
         (bulk.drop, assignment, []),
         (triage.table, assignment),
-        (triage.assign, receipt, "20232"),
+        (submissions.reassign, receipt, "20232"),
         (triage.columns, receipt),
         (triage.set_mapping, receipt, []),
         (marking.people,),
@@ -193,9 +193,9 @@ def test_a_mark_goes_with_its_removed_submission_and_cannot_be_given_to_it_again
 def test_two_marked_files_can_change_places_and_neither_mark_is_lost():
     assignment = lab()
     first, second = marked(assignment, "20231", 80), marked(assignment, "20232", 60)
-    triage.assign(INSTRUCTOR, first, "20232")
+    submissions.reassign(INSTRUCTOR, first, "20232")
     assert totals() == {"20232": "60"}
-    triage.assign(INSTRUCTOR, second, "20231")
+    submissions.reassign(INSTRUCTOR, second, "20231")
     assert totals() == {"20231": "60", "20232": "80"}
 
 
@@ -207,7 +207,7 @@ def test_a_student_with_no_work_has_a_row_and_a_zero_that_yields_to_marked_work(
     assert [row.student for row in rows] == ["20232", "20231", "20233", "20234"]
     assert (rows[1].submission, rows[1].mark.total) == (None, 0)
     assert totals() == {"20231": "0", "20232": "60"}
-    triage.assign(INSTRUCTOR, receipt, "20231")
+    submissions.reassign(INSTRUCTOR, receipt, "20231")
     assert totals() == {"20231": "60"}
 
 
@@ -221,7 +221,7 @@ def test_a_dropped_file_uses_no_attempt_and_replaces_no_score_until_it_is_chosen
     own = submissions.submit(ADA, assignment, "a.csv", answers())
     [outcome] = bulk.drop(INSTRUCTOR, assignment, [(name, answers(worse=True))])
     assert outcome.kind == ("aside" if outcome.student else "unmatched")
-    triage.assign(INSTRUCTOR, outcome.receipt, "20231")
+    submissions.reassign(INSTRUCTOR, outcome.receipt, "20231")
     assert score() == "1" and triage.table(INSTRUCTOR, assignment)[0].submission.id == own.id
     with pytest.raises(Forbidden):
         submissions.choose(ADA, own.id)

@@ -6,6 +6,7 @@ import xlsxwriter
 
 from evalcore.classroom.people import roster
 from evalcore.classroom.people.roles import GUEST, INSTRUCTOR, Actor
+from evalcore.classroom.records import Student
 from evalcore.core.errors import Forbidden, InputError
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (88)
@@ -79,6 +80,14 @@ def test_a_name_in_the_file_of_codes_is_not_a_formula():
     codes = enrol("id,name\na,=1+1\n")
     rows = list(csv.reader(roster.codes_file(INSTRUCTOR, codes).decode("utf-8-sig").splitlines()))
     assert rows[1] == ["a", "'=1+1", "", codes["a"]]
+
+
+@pytest.mark.parametrize("start", ["\t", "\r", " ", ""])
+def test_nothing_before_a_formula_hides_it_in_the_file_of_codes(start, monkeypatch):
+    # Enrolling trims a cell, but a restored backup may hold anything.
+    monkeypatch.setattr(roster, "students", lambda actor: [Student(id="a", name=f"{start}=1+1")])
+    text = roster.codes_file(INSTRUCTOR, {"a": "CODE"}).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(text, newline="")))[1] == ["a", f"'{start}=1+1", "", "CODE"]
 
 
 @pytest.mark.parametrize("actor", [GUEST, Actor("student", "a")])

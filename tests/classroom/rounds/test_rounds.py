@@ -127,7 +127,7 @@ def test_students_reach_only_their_own_runs_and_rounds(run):
         lambda: rounds.open_round(ANA, own.id, who="anyone"),
         lambda: rounds.open_round(BEN, own.id, who="self"),
         lambda: rounds.open_round(ANA, run.id, who="self"),
-        lambda: ratings_csv.import_file(ANA, own.id, "any.csv"),
+        lambda: ratings_csv.import_file(ANA, own.id, b"", "any.csv"),
         lambda: ballots.rater(BEN, solo),
         lambda: ballots.rater(GUEST, whole, "a cookie"),
         lambda: rounds.forget(ANA, "ben"),
@@ -179,7 +179,7 @@ def test_the_class_rates_no_answer_that_gives_a_hidden_reference_away(tmp_path):
     assert offered(key) == offered(again, who="anyone") == ["q0"]
     assert len(offered(key, who="self")) == 4
     (path := tmp_path / "r.csv").write_text("example,system,rater,rating\nq1,submission,a,loss\n")
-    imported = ratings_csv.import_file(INSTRUCTOR, key, str(path)).id
+    imported = ratings_csv.import_file(INSTRUCTOR, key, path.read_bytes(), path.name).id
     shown = html.fragment(reveal.blocks(INSTRUCTOR, imported, reveal.close(INSTRUCTOR, imported)))
     assert "quokka" not in shown and "The baseline is better" in shown and "submission" not in shown
 
@@ -215,7 +215,9 @@ def test_exported_ratings_import_to_the_same_scores(run, tmp_path, method):
     assert next(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))["comment"].startswith(
         "'=1+1 [A was"
     )
-    again = reveal.close(INSTRUCTOR, ratings_csv.import_file(INSTRUCTOR, run.id, str(path)).id)
+    again = reveal.close(
+        INSTRUCTOR, ratings_csv.import_file(INSTRUCTOR, run.id, path.read_bytes(), path.name).id
+    )
     assert again.column("human", "tuned") == result.column("human", "tuned")
     assert again.summary == result.summary
 
@@ -234,5 +236,5 @@ def test_exported_ratings_import_to_the_same_scores(run, tmp_path, method):
 def test_a_wrong_row_is_named_and_nothing_is_imported(run, tmp_path, line, cause):
     (path := tmp_path / "r.csv").write_text(f"Example,System,Rater,Rating\n1,tuned,a,Win\n{line}\n")
     with pytest.raises(InputError, match=f"row 3.*{cause}"):
-        ratings_csv.import_file(INSTRUCTOR, run.id, str(path))
+        ratings_csv.import_file(INSTRUCTOR, run.id, path.read_bytes(), path.name)
     assert rounds.listed(INSTRUCTOR) == []

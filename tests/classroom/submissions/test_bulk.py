@@ -52,7 +52,7 @@ def test_every_file_of_a_moodle_zip_is_accounted_for_and_a_second_drop_doubles_n
     first = submissions.listing(INSTRUCTOR, assignment)
     assert [one.commentary for one in first if one.student] == ["It got worse.", "과적합 & more"]
     assert submissions.path(INSTRUCTOR, first[0].id).read_bytes() == answers("a")
-    triage.assign(INSTRUCTOR, first[1].id, "20232")
+    submissions.reassign(INSTRUCTOR, first[1].id, "20232")
     assert {kind for kind, _ in drop(assignment, files).values()}.isdisjoint({"taken", "unmatched"})
     assert [one.id for one in submissions.listing(INSTRUCTOR, assignment)] == [one.id for one in first]
 
