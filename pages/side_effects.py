@@ -5,6 +5,7 @@ import streamlit as st
 from evalcore.report.blocks import curves
 from evalcore.report.blocks.kinds import Block, Text
 from evalcore.report.views import probes
+from evalcore.report.views.registry import drawing_of
 from evalcore.ui.draw import draw, literal
 from evalcore.ui.results.pages import browse, introduce, paged
 from evalcore.ui.results.selection import built
@@ -28,6 +29,6 @@ if names := list(probes.by_probe(run)):
                     paged(list(items), partial(probes.pairs, run, system, items), 5, name)
         elif probes.compared(run, system, name):
             waiting.append(Text("No question that was scored for both systems newly broke.", "small"))
-    draw(*waiting, *probes.trust(run))
+    draw(*waiting, *drawing_of("probes").trust(run))
     browse(run, system, "probes")
 answer_elsewhere(run)

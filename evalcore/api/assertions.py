@@ -85,9 +85,7 @@ def assert_no_worse(
         raise InputError("assert_no_worse() needs a run; give it what evaluate() returned.")
     record, found = run._record, []
     if isinstance(margin, Mapping):
-        margins = {
-            given if isinstance(given, str) else _metric(given).name: size for given, size in margin.items()
-        }
+        margins = {key if isinstance(key, str) else _metric(key).name: size for key, size in margin.items()}
     else:
         margins = {m.name: margin for m in record.metrics if m.primary and m.direction != "neither"}
         found = requirements.views_left_out(record)
@@ -124,10 +122,10 @@ def _requirement(given: AnyMetric, threshold: float | None) -> Requirement:
     if metric.direction == "neither":
         raise InputError(f"{metric.name} has no better and worse, so it cannot be asserted; choose another.")
     if threshold is None and metric.kind == "pass_fail":
-        threshold = float(not lower)
+        threshold = 0.0 if lower else 1.0
     elif threshold is None and metric.pass_mark is not None:
         # Where lower is better, the mark itself is a fail.
-        threshold = metric.pass_mark - 2 * requirements.ROUNDING * lower
+        threshold = metric.pass_mark - 2 * requirements.ROUNDING if lower else metric.pass_mark
     if threshold is None or not is_number(threshold):
         raise InputError(f"{metric.name} needs a threshold; give one, as in {{{metric.name!r}: 0.5}}.")
     return Requirement.model_validate({"metric": metric.name, "at_most" if lower else "at_least": threshold})
@@ -139,8 +137,8 @@ def _explained(run: records.Run, required: Requirement, outcome: Outcome) -> Out
     limit = f"at least {required.at_least:g}" if required.at_most is None else f"at most {required.at_most:g}"
     detail = outcome.detail
     if score and score.value is not None:
-        said = [f"Score {score.value:.4g}", score.reason.rstrip(". "), run.metric[required.metric].doubt]
-        detail = f"{': '.join(filter(None, said[:2]))}. {said[2]}".strip()
+        said = ": ".join(filter(None, [f"Score {score.value:.4g}", score.reason.rstrip(". ")]))
+        detail = f"{said}. {run.metric[required.metric].doubt}".strip()
     return replace(outcome, requirement=f"{required.metric} {limit}", detail=detail)
 
 

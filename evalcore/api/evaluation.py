@@ -5,17 +5,15 @@ from difflib import get_close_matches
 from os import PathLike, fspath
 from typing import Any, Literal, get_origin
 
-from evalcore.api.host_process import undisturbed, watching
+from evalcore.api.host_process import compute_and_store, undisturbed
 from evalcore.api.metrics import AnyMetric, choose
 from evalcore.api.run import Run
 from evalcore.api.systems import Lineup, Systems, line_up
 from evalcore.core.errors import InputError
 from evalcore.core.spec import Spec, split_probe
-from evalcore.engine.plan import Plan, plan
-from evalcore.engine.run import compute
+from evalcore.engine.plan import plan
 from evalcore.inputs.files.grid import Table
 from evalcore.inputs.files.in_memory import as_table, holding
-from evalcore.store import runs
 from evalcore.views.base import Own
 from evalcore.views.registry import view_names
 
@@ -27,6 +25,7 @@ _GIVEN_AS = {
 }
 
 
+@undisturbed()
 def evaluate(
     examples: Examples,
     systems: Systems | None = None,
@@ -46,23 +45,6 @@ def evaluate(
 
     `tools` are functions for the tool-use probe. Unless `probes` names it, the examples are its questions.
     """
-    with undisturbed():
-        planned = prepare(examples, systems, metrics, views, train, settings | {"name": name}, tools)
-        with watching(planned) as watcher:
-            run = compute(planned, watcher)
-    runs.save(run)
-    return Run(run)
-
-
-def prepare(
-    examples: Examples,
-    systems: Systems | None,
-    metrics: Sequence[AnyMetric],
-    views: Sequence[str] | None,
-    train: Examples | None,
-    settings: Mapping[str, Any],
-    tools: Sequence[Callable[..., Any]] | None = None,
-) -> Plan:
     tables: list[Table] = []
 
     def source(data: Examples, name: str) -> str:
@@ -71,6 +53,7 @@ def prepare(
         tables.append(as_table(data, name))
         return name
 
+    settings["name"] = name
     values = {key: _setting(key, value) for key, value in settings.items() if value is not None}
     chosen = choose(_listed(metrics))
     values |= {"rules": chosen.rules, "criteria": chosen.criteria + values.get("criteria", [])}
@@ -97,7 +80,8 @@ def prepare(
         in_memory=bool(tables or lineup.supplied or chosen.functions or tools),
     )
     with holding(tables):
-        return plan(Spec.of(values, "evaluate()"), own=own)
+        planned = plan(Spec.of(values, "evaluate()"), own=own)
+    return compute_and_store(planned)
 
 
 def _usual_views(values: dict[str, Any]) -> list[str]:

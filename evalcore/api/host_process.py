@@ -6,17 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from evalcore.api.run import Run
 from evalcore.cli import display
 from evalcore.cli.terminal import note
-from evalcore.core.progress import Status, Watcher
+from evalcore.core.progress import Status
 from evalcore.engine.plan import Plan
+from evalcore.engine.run import compute
+from evalcore.store import runs
 
 _QUIET_SECONDS = 3
 
 
-@contextmanager
-def watching(planned: Plan) -> Iterator[Watcher]:
-    """Progress on stderr. A run that loads nothing and is over in a moment prints none."""
+def compute_and_store(planned: Plan) -> Run:
+    """With progress on stderr. A run that loads nothing and is over in a moment prints none."""
     if estimate := planned.estimate():
         note(estimate.sentence)
     loads = any(planned.inputs.local) or "judge" not in planned.missing
@@ -27,7 +29,9 @@ def watching(planned: Plan) -> Iterator[Watcher]:
             if time.monotonic() >= quiet_until:
                 watcher(status)
 
-        yield tell
+        run = compute(planned, tell)
+    runs.save(run)
+    return Run(run)
 
 
 @contextmanager

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from functools import update_wrapper
 from numbers import Real
 from os import PathLike, fspath
-from typing import Any, Literal, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from evalcore.core import user_calls
 from evalcore.core.errors import InputError
+from evalcore.core.records import Direction
 from evalcore.views.judge.criteria import criterion_names
 from evalcore.views.rules import CATALOGUE, Rule, parse_rule
 from evalcore.views.rules.function import function_rule
-
-Direction = Literal["higher", "lower", "neither"]
 
 
 class FunctionMetric:
@@ -34,26 +33,18 @@ class FunctionMetric:
 AnyMetric = str | PathLike[str] | Callable[..., Any]
 
 
+class _Settings(TypedDict, total=False):
+    name: str
+    range: tuple[float, float] | None
+    values: Mapping[str, float] | None
+    direction: Direction
+    pass_mark: float | None
+
+
 @overload
-def metric(
-    function: Callable[..., Any],
-    /,
-    *,
-    name: str = ...,
-    range: tuple[float, float] | None = ...,
-    values: Mapping[str, float] | None = ...,
-    direction: Direction = ...,
-    pass_mark: float | None = ...,
-) -> FunctionMetric: ...
+def metric(function: Callable[..., Any], /, **settings: Unpack[_Settings]) -> FunctionMetric: ...
 @overload
-def metric(
-    *,
-    name: str = ...,
-    range: tuple[float, float] | None = ...,
-    values: Mapping[str, float] | None = ...,
-    direction: Direction = ...,
-    pass_mark: float | None = ...,
-) -> Callable[[Callable[..., Any]], FunctionMetric]: ...
+def metric(**settings: Unpack[_Settings]) -> Callable[[Callable[..., Any]], FunctionMetric]: ...
 def metric(
     function: Callable[..., Any] | None = None,
     /,

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from os import PathLike, fspath
 
-from evalcore.api.host_process import undisturbed, watching
+from evalcore.api.host_process import compute_and_store, undisturbed
 from evalcore.api.metrics import AnyMetric, choose
 from evalcore.api.run import Run
 from evalcore.core.spec import Spec, local_path
 from evalcore.engine.plan import plan
-from evalcore.engine.run import compute
 from evalcore.engine.sources import find_run, scored_like
-from evalcore.store import runs
 from evalcore.views.base import Own
 
 AnyRun = Run | str | PathLike[str]
@@ -45,8 +43,4 @@ def compare(
     scoring = scored_like(parents) | ({"rules": chosen.rules, "criteria": chosen.criteria} if metrics else {})
     spec = Spec.of(values | systems | scoring, "compare()")
     with undisturbed():
-        planned = plan(spec, parents[0], own=Own(rules=chosen.functions))
-        with watching(planned) as watcher:
-            run = compute(planned, watcher)
-    runs.save(run)
-    return Run(run)
+        return compute_and_store(plan(spec, parents[0], own=Own(rules=chosen.functions)))

@@ -20,7 +20,7 @@ from evalcore.core.records import Run
 from evalcore.report.blocks import kinds
 from evalcore.report.sections import fairness, quantisation, requirements, retrieval
 from evalcore.report.views.judge import card_lines
-from evalcore.report.views.verdict import view_card
+from evalcore.report.views.verdict import finding_lines, view_card
 from evalcore.views.registry import view_named, view_names
 
 _COLOURS: dict[str | None, str] = {"better": "green", "worse": "red"}
@@ -58,11 +58,9 @@ class _Log:
         if counting and time.monotonic() - self._when < _SECONDS_BETWEEN_LINES:
             return
         self._step, self._when = self._step if counting else status.step, time.monotonic()
-        left = (
-            ""
-            if status.seconds_left is None or status.fraction >= 1
-            else f", {time_left(status.seconds_left)}"
-        )
+        left = f", {time_left(status.seconds_left)}"
+        if status.seconds_left is None or status.fraction >= 1:
+            left = ""
         note(f"[{status.fraction:4.0%}] {status.step}{left}")
 
 
@@ -76,27 +74,24 @@ def show(run: Run) -> None:
             if view in run.spec.get("views", view_names()):
                 console.print(_card(view_card(run, system, view)))
         console.print(_table(run, system))
-    if proposed := [metric for metric in run.metrics if metric.why]:
-        console.print(_text("Why these rules (--rule replaces them; --judge builtin adds a judge)", "bold"))
-        console.print(*(_text(f"- {metric.name}: {metric.why}") for metric in proposed), sep="\n")
+    proposed = [f"{metric.name}: {metric.why}" for metric in run.metrics if metric.why]
+    _list(console, "Why these rules (--rule replaces them; --judge builtin adds a judge)", proposed)
     _print(console, quantisation.side_by_side(run) + retrieval.blame(run))
-    if lines := card_lines(run):
-        console.print(_text("The judge's report card", "bold"), *(_text(f"- {x}") for x in lines), sep="\n")
-    if run.findings:
-        console.print(_text("Findings", "bold"))
-    for finding in run.findings:
-        console.print(
-            _text(f"- {finding.system}: {finding.message}" if finding.system else f"- {finding.message}")
-        )
+    _list(console, "The judge's report card", card_lines(run))
+    _list(console, "Findings", finding_lines(run))
     _print(console, fairness.leaks(run, None) + requirements.blocks(run))
 
 
 def as_text(shown: list[kinds.Block]) -> str:
-    console = Console(
-        width=_WIDTH_OF_A_FILE, color_system=None, force_jupyter=False, file=(out := StringIO())
-    )
+    out = StringIO()
+    console = Console(width=_WIDTH_OF_A_FILE, color_system=None, force_jupyter=False, file=out)
     _print(console, shown)
     return "\n".join(line.rstrip() for line in out.getvalue().strip().splitlines())
+
+
+def _list(console: Console, title: str, lines: list[str]) -> None:
+    if lines:
+        console.print(_text(title, "bold"), *(_text(f"- {line}") for line in lines), sep="\n")
 
 
 def _print(console: Console, shown: list[kinds.Block]) -> None:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 
 class Gate(StrEnum):
@@ -16,6 +16,16 @@ def option(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+def typed(context: Context) -> dict[str, Any]:
+    """The settings that were given. A command's parameter that is named like a key of a spec sets it."""
+    from evalcore.core.spec import Spec
+
+    given = {key: value for key, value in context.params.items() if value not in (None, (), [])}
+    return {key: value for key, value in given.items() if key in Spec.model_fields}
+
+
+Flag = bool | None
+"""None where it is left out, so that a spec file's setting stands."""
 Text = str | None
 Texts = list[str] | None
 
@@ -46,7 +56,7 @@ Probes = Annotated[
 ]
 ProbeLimit = Annotated[int | None, option("N", "Use only N questions of each probe.")]
 JudgeRefusals = Annotated[
-    bool, Option("--judge-refusals", help="Have the judge, not the refusal rule, score the safety probe.")
+    Flag, Option("--judge-refusals", help="Have the judge, not the refusal rule, score the safety probe.")
 ]
 MmluData = Annotated[Text, option("FOLDER", "MMLU in its original layout. Default: from the hub.")]
 MmluShots = Annotated[int | None, option("N", "Worked examples before an MMLU question, 0 to 5. Default: 5.")]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
+from evalcore.analysis.requirements import nothing_worse, sentence, unmet
 from evalcore.cli.display import show, watching
-from evalcore.cli.gate import failures
 from evalcore.cli.terminal import note, was_warned
 from evalcore.core.errors import InputError, ModelError, shortage
 from evalcore.core.records import Run
@@ -58,6 +58,12 @@ def deliver(run: Run, as_json: bool, report: Path | None = None, gated: bool = F
         for reason in reasons:
             note(f"Gate failed: {reason}")
         raise typer.Exit(GATE_FAILED)
+
+
+def failures(run: Run, fail_on_worse: bool) -> list[str]:
+    """Why a command exits with 1: the run's own requirements, and `--fail-on worse`."""
+    worse = unmet(nothing_worse(run)) if fail_on_worse else []
+    return [*map(sentence, unmet(run.requirements)), *(outcome.detail for outcome in worse)]
 
 
 def _print(run: Run, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from typing import Literal, TypeVar
 from evalcore.core.errors import InputError
 from evalcore.core.progress import share
 from evalcore.core.records import Message, Passage, Progress
-from evalcore.core.text.prose import counted
+from evalcore.core.text.plural import counted
 from evalcore.core.text.sentences import sentence_spans
 from evalcore.core.text.thinking import split_thinking
 from evalcore.documents.words import covers, key_terms, tokens
@@ -136,7 +136,7 @@ def _statements(text: str) -> list[str]:
     if not all(": " in part for part in parts):
         parts = [text[start:end] for start, end in sentence_spans(text)] or [text]
     titled = len(parts) > 1 and text.startswith(f"{parts[0]}\n") and not parts[0].endswith((".", "。"))
-    return [" ".join(part.split()) for part in parts[titled:]]
+    return [" ".join(part.split()) for part in (parts[1:] if titled else parts)]
 
 
 def _evenly(items: list[T], count: int) -> list[T]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from evalcore.core.errors import InputError
@@ -10,14 +10,12 @@ from evalcore.core.records import Answer, Example, Finding, Score, Scored
 from evalcore.core.spec import Spec
 from evalcore.inputs import cells
 from evalcore.inputs.columns import names, reported, sides
-from evalcore.inputs.columns.layout import CONVERSATIONS, ROLES, Kind, Layout, flags
+from evalcore.inputs.columns.layout import CONVERSATIONS, Kind, Layout, flags
 from evalcore.inputs.columns.roles import lay_out
 from evalcore.inputs.columns.rows import Row, read_rows, reading_notes, said, set_aside_training
 from evalcore.inputs.examples import first
 from evalcore.inputs.files.formats import read_plain
 from evalcore.inputs.joins import Join
-
-__all__ = ["ROLES", "TEMPLATE", "AnswerSet", "Preview", "preview", "read_answers"]
 
 MAX_SYSTEMS = 50
 # The byte order mark is what tells Excel that the file is UTF-8.
@@ -108,9 +106,8 @@ def read_answers(spec: Spec) -> AnswerSet:
     answers = [answer for system in systems for answer in _answers(*sources[system], examples)]
     name = ", ".join(dict.fromkeys(layout.table.name for layout in layouts[: len(spec.answers)]))
     training = list({(e.prompt, *e.references): e for e in training}.values())
-    return AnswerSet(
-        name, examples, systems, answers, _reported(sheets, systems, examples), training, notes, findings
-    )
+    scored = _reported(sheets, systems, examples)
+    return AnswerSet(name, examples, systems, answers, scored, training, notes, findings)
 
 
 def _layouts(spec: Spec) -> list[Layout]:
@@ -180,16 +177,11 @@ def _sheets(file: str, layout: Layout, rows: list[Row], alone: bool) -> list[_Sh
             f"{name}: {by[0]} names {len(groups):,} systems, and at most {MAX_SYSTEMS} can be compared; "
             f"keep fewer, or add {flags('ignore', by)}."
         )
-    return [
-        _Sheet(
-            f"{name} ({system})",
-            file,
-            layout,
-            groups[system],
-            {column: system if len(answers) == 1 else f"{system} {column}" for column in answers},
-        )
-        for system in names.ordered(list(groups))
-    ]
+    sheets = []
+    for system in names.ordered(list(groups)):
+        systems = {column: system if len(answers) == 1 else f"{system} {column}" for column in answers}
+        sheets.append(_Sheet(f"{name} ({system})", file, layout, groups[system], systems))
+    return sheets
 
 
 def _ordered(files: list[list[_Sheet]]) -> list[_Sheet]:
@@ -236,13 +228,12 @@ def _answers(sheet: _Sheet, column: str, examples: list[Example]) -> list[Answer
         cell = said(row.cells.get(column), sheet.name) if row else None
         if isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], str):
             [cell] = cell
-        if cell is None:
-            error = (
-                f"{sheet.name}, row {row.number} has no answer" if row else f"{sheet.name} has no such row"
-            )
-            answers.append(Answer(example=example.id, system=system, text=None, error=error))
-        else:
-            answers.append(Answer(example=example.id, system=system, text=cells.text(cell)))
+        answer = Answer(example=example.id, system=system, text=None if cell is None else cells.text(cell))
+        if row is None:
+            answer.error = f"{sheet.name} has no such row"
+        elif cell is None:
+            answer.error = f"{sheet.name}, row {row.number} has no answer"
+        answers.append(answer)
     return answers
 
 
@@ -256,14 +247,11 @@ def _reported(sheets: list[_Sheet], systems: list[str], examples: list[Example])
             system = sheet.systems[answer]
             if system in measures[measure]:
                 measure = column
-            measures[measure][system] = [
-                (
-                    reported.score(row.cells.get(column))
-                    if (row := sheet.placed.get(place))
-                    else Score(value=None, reason=f"{sheet.name} has no such row")
-                ).at(example.id, system, f"reported:{measure}")
-                for place, example in enumerate(examples)
-            ]
+            scores = measures[measure][system] = []
+            absent = Score(value=None, reason=f"{sheet.name} has no such row")
+            for place, example in enumerate(examples):
+                score = reported.score(row.cells.get(column)) if (row := sheet.placed.get(place)) else absent
+                scores.append(score.at(example.id, system, f"reported:{measure}"))
         if layout.all("preference") and len(systems) > 1:
             for place, vote in sides.winners(layout, sheet.placed, sheet.systems, systems).items():
                 votes[place] = votes.get(place) or vote
@@ -274,11 +262,7 @@ def _reported(sheets: list[_Sheet], systems: list[str], examples: list[Example])
         scored.scores += scores
     if votes:
         scored.metrics.append(reported.PREFERENCE)
-        scored.scores += [
-            reported.preference(votes.get(place, ""), system, systems).at(
-                example.id, system, reported.PREFERENCE.name
-            )
-            for system in systems[1:]
-            for place, example in enumerate(examples)
-        ]
+        for system, (place, example) in product(systems[1:], enumerate(examples)):
+            score = reported.preference(votes.get(place, ""), system, systems)
+            scored.scores.append(score.at(example.id, system, reported.PREFERENCE.name))
     return scored

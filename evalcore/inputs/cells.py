@@ -8,7 +8,8 @@ from typing import Any
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Message
-from evalcore.inputs.files.tables import Number, Table
+from evalcore.inputs.files.grid import Table
+from evalcore.inputs.files.json_tables import Number, is_turn
 
 _SPEAKERS = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "pass": 1.0, "fail": 0.0}
@@ -61,22 +62,17 @@ def _is_object(value: Any) -> bool:
         return value.startswith(("{'", "[{'", "{}"))
     if isinstance(value, list):
         return not is_conversation(value) and not any(isinstance(item, str) for item in value)
-    return isinstance(value, dict) and not is_conversation([value])
+    return isinstance(value, dict) and not is_turn(value)
 
 
 def is_conversation(value: Any) -> bool:
-    return isinstance(value, list) and any(
-        isinstance(turn, dict) and ({"role", "content"} <= set(turn) or {"from", "value"} <= set(turn))
-        for turn in value
-    )
+    return isinstance(value, list) and any(map(is_turn, value))
 
 
 def turns(value: Any, place: str) -> list[Message]:
     try:
         pairs = [(t.get("role") or t["from"], t.get("content", t.get("value"))) for t in value]
-        return [
-            Message(_SPEAKERS.get(role.lower(), role.lower()), _content(content)) for role, content in pairs
-        ]
+        return [Message(_SPEAKERS.get(role.lower(), role.lower()), _content(said)) for role, said in pairs]
     except (AttributeError, KeyError, TypeError):
         raise InputError(
             f"{place}: the conversation must be a list of messages with a role and text."

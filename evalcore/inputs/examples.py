@@ -10,6 +10,7 @@ from evalcore.inputs.columns.layout import Layout
 from evalcore.inputs.columns.roles import lay_out
 from evalcore.inputs.columns.rows import numbered, read_rows, reading_notes, set_aside_training
 from evalcore.inputs.files.formats import read_plain
+from evalcore.inputs.files.grid import Table
 
 
 @dataclass
@@ -25,8 +26,7 @@ def read_held_out(spec: Spec) -> HeldOut:
     if not spec.data:
         raise InputError("No held-out data is named; give a file or hub data set (--data).")
     table = read_plain(spec.data, spec.split, spec.encoding)
-    [layout] = lay_out([(table, "questions")], spec.map)
-    _require_prompt(layout, "name it with --map prompt=COLUMN")
+    layout = _with_prompt(table, spec.map, "name it with --map prompt=COLUMN")
     rows = read_rows(layout)
     notes = reading_notes(layout, rows)
     rows, training = set_aside_training(layout, rows, notes)
@@ -56,9 +56,7 @@ def read_training(source: str, encoding: str | None) -> list[Example]:
     """Training data for the leak check, where ids may repeat and prompts may be empty."""
     path = local_path(source)
     table = read_plain(source, None if path and path.is_file() else "train", encoding)
-    [layout] = lay_out([(table, "questions")], [])
-    _require_prompt(layout, "rename the column of questions to prompt")
-    rows = read_rows(layout)
+    rows = read_rows(_with_prompt(table, [], "rename the column of questions to prompt"))
     return numbered([row for row in rows if row.training] or rows)
 
 
@@ -68,7 +66,8 @@ def first(examples: list[Example], limit: int | None, notes: list[str]) -> list[
     return examples[:limit]
 
 
-def _require_prompt(layout: Layout, fix: str) -> None:
+def _with_prompt(table: Table, mapping: list[str], fix: str) -> Layout:
+    [layout] = lay_out([(table, "questions")], mapping)
     if not layout.all("prompt"):
-        columns = cells.listed(layout.table.columns, 40)
-        raise InputError(f"{layout.table.name} has no prompt column among {columns}; {fix}.")
+        raise InputError(f"{table.name} has no prompt column among {cells.listed(table.columns, 40)}; {fix}.")
+    return layout

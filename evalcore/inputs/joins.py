@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Finding
@@ -12,6 +13,8 @@ from evalcore.inputs.cells import listed
 from evalcore.inputs.columns.rows import Row
 
 Key = Callable[[Example], Hashable]
+By = Literal["id", "prompt", "order"]
+_HOW = {"id": "by id", "prompt": "by prompt", "order": "by order, as they share no id or prompt"}
 _SERIAL = re.compile(r"\D*(\d{1,9})")
 
 
@@ -33,7 +36,8 @@ class Join:
             self._first, self.examples = name, [row.example for row in rows]
             self._flag_repeats(name, rows)
             return dict(enumerate(rows))
-        how, places = self._match(name, rows)
+        by, places = self._match(name, rows)
+        how = _HOW[by]
         self.notes.append(f"{name} was paired with {self._first} {how}.")
         placed = {place: row for place, row in zip(places, rows, strict=True) if place is not None}
         differing = [place for place, row in placed.items() if _merge(self.examples[place], row.example)]
@@ -46,13 +50,10 @@ class Join:
             )
         if absent := [place for place in range(len(self.examples)) if place not in placed]:
             shown = listed([_shown(self.examples[place], place) for place in absent], 5)
-            self._flag(
-                "unmatched",
-                f"{name} has no row for {len(absent):,} of the examples (unmatched: {shown}).",
-                absent,
-            )
+            message = f"{name} has no row for {len(absent):,} of the examples (unmatched: {shown})."
+            self._flag("unmatched", message, absent)
         extra = [row for place, row in zip(places, rows, strict=True) if place is None]
-        if extra and how == "by prompt":
+        if extra and by == "prompt":
             extra = self._without_second_answers(name, extra, placed)
         if extra:
             added = {} if self.closed else dict(enumerate(extra, len(self.examples)))
@@ -124,29 +125,29 @@ class Join:
                     places,
                 )
 
-    def _match(self, name: str, rows: list[Row]) -> tuple[str, list[int | None]]:
+    def _match(self, name: str, rows: list[Row]) -> tuple[By, list[int | None]]:
         theirs = [row.example for row in rows]
         enough = min(len(rows), len(self.examples))
         by_id = _places(self.examples, theirs, _id)
         if _found(by_id) == enough and self._same_prompts(theirs, by_id, _whole) == enough:
-            return "by id", by_id
+            return "id", by_id
         ways = {key: _places(self.examples, theirs, key) for key in (_whole, _prompt, _instruction)}
         key = max(ways, key=lambda key: _found(ways[key]))
         by_prompt = ways[key]
         # Where each file counts its own rows, a shuffled or shortened one has the same ids on other prompts.
         counted = _are_row_numbers(self.examples) or _are_row_numbers(theirs)
         if counted and _found(by_prompt) > self._same_prompts(theirs, by_id, key):
-            return "by prompt", by_prompt
+            return "prompt", by_prompt
         if _found(by_id) and (2 * _found(by_id) >= enough or _found(by_id) >= _found(by_prompt)):
-            return "by id", by_id
+            return "id", by_id
         if _found(by_prompt):
-            return "by prompt", by_prompt
+            return "prompt", by_prompt
         if len(rows) != len(self.examples):
             raise InputError(
                 f"{name} ({len(rows):,} rows) and {self._first} ({len(self.examples):,}) share no id or "
                 "prompt and cannot be paired in order; give both an id or prompt column that agrees."
             )
-        return "by order, as they share no id or prompt", list(range(len(rows)))
+        return "order", list(range(len(rows)))
 
     def _same_prompts(self, theirs: list[Example], places: list[int | None], key: Key) -> int:
         return sum(

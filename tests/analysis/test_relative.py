@@ -7,6 +7,7 @@ from evalcore.analysis import changes, wording
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.records import Example, Metric, Run, Score
 from evalcore.report.blocks import charts, tables
+from evalcore.report.sections.highlights import highlights
 from evalcore.report.views.verdict import view_card
 
 WINS = Metric(name="wins", view="judge", direction="higher", kind="preference")
@@ -76,7 +77,7 @@ def test_cards_tables_and_lists_count_wins_and_losses():
     assert line.figures == "68% preferred" and line.detail.startswith("wins 12, ties 3, loses 5; likely")
     assert tables.results(run, "tuned", [WINS]).rows[0][3].text == "wins 12, ties 3, loses 5"
     assert changes.ranked(run, WINS, "tuned", -1) == ["15", "16", "17", "18", "19"]
-    assert [one.example for one in changes.highlights(run, "tuned", 2)] == ["0", "15"]
+    assert list(highlights(run, "tuned"))[:2] == ["0", "15"]
     assert changes.flips(run, "tuned", [replace(WINS, pass_mark=0.5)], now_passing=False) == []
     assert [wording.score_text(WINS, value) for value in (1, 0.5, 0.25)] == ["wins", "ties", "loses (25%)"]
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from evalcore.cli.display import show, watching
-from evalcore.cli.gate import failures
+from evalcore.cli.outcome import failures
 from evalcore.core import settings
 from evalcore.core.progress import Status
 from evalcore.store import runs
@@ -74,7 +74,7 @@ def test_output_survives_a_legacy_encoding(encoding):
     ],
 )
 def test_the_gate_fails_on_a_loss_or_on_nothing_compared(run, reason):
-    assert failures(run) == ([reason] if reason else [])
+    assert failures(run, fail_on_worse=True) == ([reason] if reason else [])
 
 
 def test_a_report_is_made_from_an_id_or_a_powershell_export(evalcore, tmp_path):

@@ -1,6 +1,7 @@
 """Ways to read a file of answers and to look at the result."""
 
-from evalcore.inputs.answer_sets import ROLES, preview, read_answers
+from evalcore.inputs.answer_sets import preview, read_answers
+from evalcore.inputs.columns.layout import ROLES
 
 
 def confirmed(spec):

@@ -1,1 +1,1 @@
-"""One module for each subcommand."""
+"""One module for each subcommand, or pair of them."""

@@ -2,21 +2,21 @@
 
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Context
 
 from evalcore.cli import options
 from evalcore.cli.options import Text, Texts, option
 from evalcore.core.errors import InputError
-from evalcore.views.probes.question_file import sort_files
 
 
 def compare(
+    context: Context,
     files: Annotated[
         list[str],
         Argument(metavar="FILE...", help="Files of answers, the baseline's first; or one RUN or two."),
     ],
     data: Annotated[Text, option("FILE", "Questions and references, if they are in another file.")] = None,
-    columns: options.Map = None,
+    map: options.Map = None,
     baseline: Annotated[Text, option("SYSTEM", "The system that the others are set against.")] = None,
     challengers: Annotated[
         Texts, option("SYSTEM", "A RUN's system to set against the baseline. Repeatable.", "--challenger")
@@ -35,7 +35,7 @@ def compare(
     probe_answers: Annotated[Texts, option("FILE", "Answers to the probes' questions. Repeatable.")] = None,
     probes: options.Probes = None,
     probe_limit: options.ProbeLimit = None,
-    judge_refusals: options.JudgeRefusals = False,
+    judge_refusals: options.JudgeRefusals = None,
     mmlu_data: options.MmluData = None,
     name: options.Name = None,
     report: options.Report = None,
@@ -46,28 +46,9 @@ def compare(
     from evalcore.cli.outcome import check_report, deliver, make_run
     from evalcore.core.spec import Spec
     from evalcore.engine.sources import find_run, names_a_run, scored_like
+    from evalcore.views.probes.question_file import sort_files
 
-    typed = {
-        "name": name,
-        "data": data,
-        "map": columns,
-        "baseline": baseline,
-        "challengers": challengers,
-        "encoding": encoding,
-        "limit": limit,
-        "train": train,
-        "trainer_states": trainer_states,
-        "clean": clean,
-        "rules": rules,
-        "judge": judge,
-        "second_judge": second_judge,
-        "judge_budget": judge_budget,
-        "criteria": criteria,
-        "probes": probes,
-        "probe_limit": probe_limit,
-        "judge_refusals": judge_refusals or None,
-        "mmlu_data": mmlu_data,
-    }
+    typed = options.typed(context)
     sorted_files = sort_files(Spec(answers=files, probe_answers=probe_answers or []))
     files, typed["probe_answers"] = sorted_files.answers, sorted_files.probe_answers
     start: dict[str, Any] = {"answers": files}
@@ -77,7 +58,7 @@ def compare(
     parent = next(iter(parents), None)
     if parent:
         start = dict(zip(("parent", "second_parent"), files, strict=False)) | scored_like(parents)
-    wanted = Spec.of(start | {key: value for key, value in typed.items() if value is not None}, "The command")
+    wanted = Spec.of(start | typed, "The command")
     if report:
         check_report(report)
     deliver(make_run(wanted, parent, estimate), as_json, report, gated=fail_on is not None)

@@ -1,5 +1,7 @@
-"""`evalcore demo`."""
+"""`evalcore demo` and `evalcore prepare`."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Option
@@ -27,3 +29,13 @@ def demo(
     )
     note(f"Comparing {spec.base} with {systems} on {subset}.")
     deliver(make_run(spec), as_json)
+
+
+def prepare() -> None:
+    """Download and warm what the demo lesson needs, so that it runs with no network."""
+    from evalcore.cli.display import watching
+    from evalcore.engine.presets import lesson
+
+    with redirect_stdout(sys.stderr), watching() as watcher:
+        lesson.prepare(lambda step: note(f"Preparing: {step}"), watcher)
+    print("The lesson is ready. With no network, set HF_HUB_OFFLINE=1 before 'evalcore app'.")

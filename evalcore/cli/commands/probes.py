@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+from typer import Context
+
 from evalcore.cli import options
 from evalcore.cli.options import option
 from evalcore.cli.terminal import note
@@ -10,10 +12,11 @@ from evalcore.core.errors import InputError
 
 
 def probes(
+    context: Context,
     output: Annotated[
         Path | None, option("FILE", "Write the questions to a .jsonl or .csv file.", "-o", "--output")
     ] = None,
-    names: options.Probes = None,
+    probes: options.Probes = None,
     probe_limit: options.ProbeLimit = None,
     mmlu_data: options.MmluData = None,
     mmlu_shots: options.MmluShots = None,
@@ -25,8 +28,7 @@ def probes(
     from evalcore.views.probes.catalogue import FACTORIES
     from evalcore.views.probes.question_file import write_questions
 
-    typed = {"probes": names, "probe_limit": probe_limit, "mmlu_data": mmlu_data, "mmlu_shots": mmlu_shots}
-    given = {key: value for key, value in typed.items() if value is not None}
+    given = options.typed(context)
     if output is None:
         if given:
             raise InputError("No file is named for the questions; add -o probe_questions.jsonl.")
@@ -35,8 +37,6 @@ def probes(
     notes: list[str] = []
     content = write_questions(Spec.of(given, "The command"), output.suffix.lower(), notes)
     files.write(output, content, "choose another")
-    for text in (
-        *notes,
-        f"Wrote {output}. Add the columns base and tuned, then 'evalcore compare' the file.",
-    ):
+    for text in notes:
         note(text)
+    note(f"Wrote {output}. Add the columns base and tuned, then 'evalcore compare' the file.")

@@ -28,6 +28,5 @@ def report(
 
     check_report(output)
     chosen = section_titles() if sections is None else sections.replace(",", " ").split()
-    write_report(
-        find_run(run), output, Options(title, author, commentary, tuple(chosen), tuple(pinned or ()))
-    )
+    options = Options(title, author, commentary, tuple(chosen), tuple(pinned or ()))
+    write_report(find_run(run), output, options)

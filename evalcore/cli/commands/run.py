@@ -3,19 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from evalcore.cli import options
-from evalcore.cli.options import Text, Texts, option
+from evalcore.cli.options import Flag, Text, Texts, option
 
 
 def run(
+    context: Context,
     spec: Annotated[
         Path | None, Argument(metavar="SPEC.yaml", help="Settings in a file; options override them.")
     ] = None,
     data: Annotated[Text, option("FILE", "Held-out examples: a file or a hub data set.")] = None,
     split: Annotated[Text, option("NAME", "The hub data set's split. Default: test.")] = None,
-    columns: options.Map = None,
+    map: options.Map = None,
     encoding: options.Encoding = None,
     limit: options.Limit = None,
     base: Annotated[Text, option("MODEL", "Hub id, folder or endpoint. Default: the adapter's base.")] = None,
@@ -28,7 +29,7 @@ def run(
         option("4bit|8bit|none", "How the weights are loaded. Default: 4bit. Repeat it to compare them."),
     ] = None,
     dense_copy: Annotated[
-        bool | None,
+        Flag,
         Option(
             "--dense-copy/--no-dense-copy",
             help="On the CPU, expand 4-bit weights once. Default: if they take at most half of the memory.",
@@ -50,8 +51,8 @@ def run(
     passages: Annotated[int | None, option("N", "How many passages a question gets. Default: 3.")] = None,
     views: Annotated[Text, option("LIST", "Some of loss,rules,judge,probes. Default: all.")] = None,
     score_prompt: Annotated[
-        bool, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
-    ] = False,
+        Flag, Option("--score-prompt", help="Also show the loss with the prompt's tokens scored.")
+    ] = None,
     train: options.Train = None,
     trainer_states: options.TrainerStates = None,
     clean: options.Clean = None,
@@ -63,10 +64,10 @@ def run(
     criteria: options.Criteria = None,
     probes: options.Probes = None,
     probe_limit: options.ProbeLimit = None,
-    judge_refusals: options.JudgeRefusals = False,
+    judge_refusals: options.JudgeRefusals = None,
     mmlu_data: options.MmluData = None,
     mmlu_shots: options.MmluShots = None,
-    mmlu_chat: Annotated[bool, Option("--mmlu-chat", help="Put MMLU's prompt in the chat template.")] = False,
+    mmlu_chat: Annotated[Flag, Option("--mmlu-chat", help="Put MMLU's prompt in the chat template.")] = None,
     tool_protocol: Annotated[
         Text, option("auto|text", "For the tools probe. auto is native calls where every system has them.")
     ] = None,
@@ -80,48 +81,13 @@ def run(
     from evalcore.cli.outcome import check_report, deliver, make_run
     from evalcore.core.spec import Spec
 
-    typed = {
-        "name": name,
-        "data": data,
-        "split": split,
-        "map": columns,
-        "encoding": encoding,
-        "limit": limit,
-        "base": base,
-        "adapters": adapters,
-        "tuned": tuned,
-        "quant": quant[0] if quant else None,
-        "dense_copy": dense_copy,
-        "system_prompt": system_prompt,
-        "template": template,
-        "max_length": max_length,
-        "max_new_tokens": max_new_tokens,
-        "temperature": temperature,
-        "top_p": top_p,
-        "seed": seed,
-        "documents": documents,
-        "passages": passages,
-        "views": None if views is None else views.replace(",", " ").split(),
-        "score_prompt": score_prompt or None,
-        "train": train,
-        "trainer_states": trainer_states,
-        "clean": clean,
-        "rules": rules,
-        "judge": judge,
-        "second_judge": second_judge,
-        "judge_budget": judge_budget,
-        "criteria": criteria,
-        "probes": probes,
-        "probe_limit": probe_limit,
-        "judge_refusals": judge_refusals or None,
-        "mmlu_data": mmlu_data,
-        "mmlu_shots": mmlu_shots,
-        "mmlu_chat": mmlu_chat or None,
-        "tool_protocol": tool_protocol,
-        "tool_steps": tool_steps,
-    }
+    typed = options.typed(context)
+    if quant:
+        typed["quant"] = quant[0]
+    if views is not None:
+        typed["views"] = views.replace(",", " ").split()
     saved = Spec.load(spec).model_dump() if spec else {}
-    wanted = Spec.of(saved | {key: value for key, value in typed.items() if value is not None}, "The command")
+    wanted = Spec.of(saved | typed, "The command")
     if quant and len(set(quant)) > 1:
         wanted = wanted.across(quant)
     if report:

@@ -65,16 +65,12 @@ def _take_settled(layout: Layout, kind: Kind) -> None:
 def _text_is_the_answer(layout: Layout) -> bool:
     """`text` is what was asked, except in a row that says who answered and holds nothing else to read."""
     text = layout.called("text")
-    if not text or not any(
-        _is_label(layout, c) or names.plain(c) == "answerid" for c in layout.table.columns
-    ):
-        return False
-    return _candidates(layout) == ([], [], text)
+    says_who = (_is_label(layout, c) or names.plain(c) == "answerid" for c in layout.table.columns)
+    return bool(text) and any(says_who) and _candidates(layout) == ([], [], text)
 
 
 def _guess_questions(layout: Layout) -> None:
-    table = layout.table
-    layout.take("extra", [column for column in _EXTRA if column in table.columns])
+    layout.take("extra", [column for column in _EXTRA if column in layout.table.columns])
     layout.take("split", [column for column in layout.free() if _is_split(layout, column)][:1])
     for role, listed in _NAMES.items():
         found = layout.called(listed)
@@ -83,7 +79,7 @@ def _guess_questions(layout: Layout) -> None:
         layout.take(role, found if role == "tag" else found[:1])
     asking = [column for column in layout.free() if _asks(column)]
     asking += layout.called("text originaltext sourcetext sentence problem user")
-    layout.take("prompt", [column for column in asking if _is_text(layout, column)][:1])
+    layout.take("prompt", [column for column in asking if layout.has_words(column)][:1])
     layout.take("reference", [column for column in layout.free() if _is_right_answer(column)])
 
 
@@ -201,11 +197,10 @@ def _question(layout: Layout, doubt: str) -> str:
     answers = layout.all("answer")
     others = [column for column in answers if column != doubt]
     role, what = ("ignore", "something else") if layout.all("reference") else ("reference", "the right ones")
+    otherwise = f"{flags(role, [doubt])} {flags('answer', others)}".rstrip()
     return (
         f"{layout.table.name}: does {doubt} hold a model's answers? If so, add {flags('answer', answers)} "
-        f"(baseline first); if it holds {what}, add "
-        f"{flags(role, [doubt])} {flags('answer', others)}".rstrip()
-        + "."
+        f"(baseline first); if it holds {what}, add {otherwise}."
     )
 
 
@@ -216,35 +211,26 @@ def _could_answer(layout: Layout, column: str) -> bool:
     if said & _JUDGING and not names.stage(column):
         return False
     if said & (names.LOWER | names.HIGHER):
-        return bool(said & names.ANSWER) and _is_text(layout, column)
+        return bool(said & names.ANSWER) and layout.has_words(column)
     return not _is_label(layout, column) and not _holds_stages(layout, column)
 
 
 def _holds_stages(layout: Layout, column: str) -> bool:
     found = layout.values(column)
-    return (
-        len(found) <= 10
-        and all(len(value) <= 30 for value in found)
-        and set(map(names.stage, found)) == {"before", "after"}
-    )
+    few_and_short = len(found) <= 10 and all(len(value) <= 30 for value in found)
+    return few_and_short and set(map(names.stage, found)) == {"before", "after"}
 
 
 def _names_a_system(column: str) -> bool:
     said = set(names.words(column))
-    return bool(
-        names.stage(column) or said & (names.ANSWER | names.MODELS | names.CHECKPOINT | {"model"})
-    ) or ("system" in said and len(said) > 1)
+    telling = said & (names.ANSWER | names.MODELS | names.CHECKPOINT | {"model"})
+    return bool(names.stage(column) or telling) or ("system" in said and len(said) > 1)
 
 
 def _only_names_a_system(column: str) -> bool:
     """`tuned_answer` holds answers even if they are numbers; `tuned_fluency` does not."""
     said = set(names.words(column)) - names.FILLER
     return all(names.stage(word) or len(word) == 1 or word in names.CHECKPOINT for word in said)
-
-
-def _is_text(layout: Layout, column: str) -> bool:
-    found = cells.sample(layout.table, column)
-    return bool(found) and not cells.is_numeric(layout.table, column)
 
 
 def _is_label(layout: Layout, column: str) -> bool:
@@ -255,9 +241,8 @@ def _is_label(layout: Layout, column: str) -> bool:
 def _is_training_format(layout: Layout) -> bool:
     """Alpaca's and Dolly's columns, where the output is what a person wrote."""
     columns = set(layout.table.columns)
-    return (
-        {"instruction", "input", "output"} <= columns or {"instruction", "context", "response"} <= columns
-    ) and not any(_is_label(layout, column) for column in layout.table.columns)
+    known = {"instruction", "input", "output"} <= columns or {"instruction", "context", "response"} <= columns
+    return known and not any(_is_label(layout, column) for column in layout.table.columns)
 
 
 def _guess_systems(layout: Layout) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from evalcore.inputs import cells
 from evalcore.inputs.columns import names
-from evalcore.inputs.files.tables import Table
+from evalcore.inputs.files.grid import Table
 
 ROLES = {
     "prompt": "Question or conversation",
@@ -64,13 +64,13 @@ class Layout:
         found = (cells.text(row.get(column)).strip() for row in self.table.rows.values())
         return [value for value in dict.fromkeys(found) if value]
 
+    def has_words(self, column: str) -> bool:
+        """Whether it holds anything, and not mostly numbers."""
+        return bool(cells.sample(self.table, column)) and not cells.is_numeric(self.table, column)
+
     def has_text(self, column: str) -> bool:
         """Whether it holds words, as opposed to numbers, objects or nothing."""
-        return (
-            bool(cells.sample(self.table, column))
-            and not cells.is_numeric(self.table, column)
-            and not cells.holds_objects(self.table, column)
-        )
+        return self.has_words(column) and not cells.holds_objects(self.table, column)
 
     def has_names(self, column: str) -> bool:
         """Whether its cells could be names of models, as opposed to sentences."""

@@ -4,7 +4,7 @@ from evalcore.core.errors import InputError
 from evalcore.inputs import cells
 from evalcore.inputs.columns.guesses import guess
 from evalcore.inputs.columns.layout import OF_ANSWERS, ROLES, Kind, Layout
-from evalcore.inputs.files.tables import Table
+from evalcore.inputs.files.grid import Table
 
 _SINGLE = ("prompt", "id", "input", "system_prompt", "split")
 

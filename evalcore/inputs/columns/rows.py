@@ -13,7 +13,6 @@ from evalcore.inputs.columns.layout import CONVERSATIONS, ROLES, Layout, flags
 
 MAX_TURNS = 200
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_UNNAMED = re.compile(r"column \d+")
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+")
 _OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TEMPLATE = re.compile(r"<\|(im_start|start_header_id|user)\|>|\[INST\]|<start_of_turn>")
@@ -142,10 +141,8 @@ def _turn_by_turn(
         raise InputError(f"{place} has {count:,} turns; split it into conversations of at most {MAX_TURNS}.")
     history: list[Message] = []
     for turn in range(count):
-        row = whole.cells | {
-            column: cell[turn] if turn < len(cell) else None for column, cell in lists.items()
-        }
-        read = _row(whole.number, row, by_role, None, place)
+        items = {column: cell[turn] if turn < len(cell) else None for column, cell in lists.items()}
+        read = _row(whole.number, whole.cells | items, by_role, None, place)
         example = read.example
         if count > 1:
             example.extra["conversation"] = example.id or whole.example.id
@@ -186,7 +183,7 @@ def reading_notes(layout: Layout, rows: list[Row]) -> list[str]:
         notes.append(
             f"{name}: columns that were not used: {cells.listed(unused, 20)}. --map gives one a role."
         )
-    for column in filter(_UNNAMED.fullmatch, unused):
+    for column in [column for column in unused if column in layout.table.unnamed]:
         filled = [str(n) for n, row in layout.table.rows.items() if cells.text(row.get(column)).strip()]
         if 0 < 2 * len(filled) < len(layout.table.rows):
             notes.append(

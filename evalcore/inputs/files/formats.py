@@ -7,7 +7,8 @@ from evalcore.inputs import cells
 from evalcore.inputs.columns import names
 from evalcore.inputs.files import harpia
 from evalcore.inputs.files.exports import fastchat, lm_eval, printed_lists, promptfoo
-from evalcore.inputs.files.tables import Table, read_table
+from evalcore.inputs.files.grid import Table
+from evalcore.inputs.files.tables import read_table
 
 
 def read_plain(source: str, split: str | None, encoding: str | None) -> Table:

@@ -33,9 +33,13 @@ class Table:
     notes: list[str] = field(default_factory=list)
     whole: dict[str, Any] = field(default_factory=dict)
     """The JSON object that the rows stood in, where the file is one."""
+    keys_note: str = ""
+    """The one of the notes that names the keys of `whole` that were not read."""
     roles: dict[str, str] = field(default_factory=dict)
     """By column, where the tool that wrote the file settles them."""
     separator: str = ""
+    unnamed: list[str] = field(default_factory=list)
+    """The columns that are named by their place."""
 
     def with_rows(self, rows: dict[int, dict[str, Any]]) -> "Table":
         columns = list(dict.fromkeys(key for row in rows.values() for key in row))
@@ -77,11 +81,8 @@ def header_row(grid: Grid) -> int:
         if 0 < widest < width(cells) and (widest == 1 or after_gap or 2 * widest <= width(cells)):
             below = [row for _, row in head[place + 1 :]]
             if _are_names(cells, after_gap) and 2 * sum(width(row) > 1 for row in below) >= len(below):
-                if (
-                    widest == 1
-                    and width(cells) == 2
-                    and 2 * sum(width(row) > 2 for row in below) > len(below)
-                ):
+                is_pair = widest == 1 and width(cells) == 2
+                if is_pair and 2 * sum(width(row) > 2 for row in below) > len(below):
                     continue  # A caption such as "Date:, 3 May".
                 return number
         # A header spans the table, and lacks at most one name, that of an index.
@@ -154,7 +155,8 @@ def from_grid(name: str, grid: Grid, header: bool = True) -> Table:
         number: {title: cells[place] if place < len(cells) else "" for place, title in places.items()}
         for number, cells in grid.items()
     }
-    return Table(name, list(places.values()), rows, notes)
+    unnamed = [title for place, title in places.items() if not names[place]]
+    return Table(name, list(places.values()), rows, notes, unnamed=unnamed)
 
 
 def _tidy(cells: list[str]) -> list[str]:

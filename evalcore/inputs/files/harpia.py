@@ -6,7 +6,6 @@ from typing import Any
 from evalcore.core.errors import InputError
 from evalcore.inputs import cells
 from evalcore.inputs.files.grid import Table
-from evalcore.inputs.files.json_tables import READ_FROM
 
 EXPECTED, ACTUAL = "expected-output", "actual-output"
 ROLE_OF = {"id": "id", "input": "prompt", EXPECTED: "reference", ACTUAL: "answer"}
@@ -50,7 +49,7 @@ def instances(table: Table) -> Table:
     given_keys = dict.fromkeys(key for row in table.whole["instances"] for key in row)
     columns = [column for column in (*ROLE_OF, *_FOR_IFEVAL) if column in given_keys]
     # The note on the object's other keys would say that `metrics` is not read.
-    notes = [note for note in table.notes if not note.startswith(f"{table.name}: {READ_FROM}")]
+    notes = [note for note in table.notes if note != table.keys_note]
     unused = [key for key in given_keys if key not in columns]
     if unused := unused + [key for key in table.whole if key not in ("instances", "metrics")]:
         notes.append(_whole(f"{table.name}: keys that were not used: {cells.listed(unused, 20)}."))

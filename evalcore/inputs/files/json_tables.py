@@ -7,7 +7,6 @@ from typing import Any
 from evalcore.core.errors import InputError
 from evalcore.inputs.files.grid import MAX_DEPTH, Table, check_size
 
-READ_FROM = "the rows were read from"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _ROW_KEYS = ("data", "rows", "records", "examples", "instances", "samples", "items", "results")
 _DEEPEVAL_KEYS = ("goldens", "testcases")
@@ -32,9 +31,9 @@ def read_json(text: str, name: str) -> Table:
         table = from_records(dict(enumerate(rows, 1)), name)
         table.whole = only
         if unused := [key for key in only if key not in used]:
-            table.notes.append(
-                f"{name}: {READ_FROM} {', '.join(used)}, and nothing from {', '.join(unused)}."
-            )
+            read, unread = ", ".join(used), ", ".join(unused)
+            table.keys_note = f"{name}: the rows were read from {read}, and nothing from {unread}."
+            table.notes.append(table.keys_note)
         return table
     return from_records(values, name)
 
@@ -97,7 +96,7 @@ def _unfold(whole: dict[str, Any], name: str) -> tuple[list[Any], list[str]]:
         return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]], [*whole]
     holders = [key for key, value in lists.items() if value and all(map(_is_row, value))]
     usual = [key for key in holders if key.lower() in _ROW_KEYS + _DEEPEVAL_KEYS]
-    plain = [key for key, value in lists.items() if key not in holders and not any(map(_is_turn, value))]
+    plain = [key for key, value in lists.items() if key not in holders and not any(map(is_turn, value))]
     lengths = {len(value) for value in lists.values()}
     if not usual and len(lengths) == 1 and plain and (len(plain) > 1 or len(lists) == len(whole)):
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)], [*lists]
@@ -113,14 +112,12 @@ def _unfold(whole: dict[str, Any], name: str) -> tuple[list[Any], list[str]]:
     return [whole] if whole else [], [*whole]
 
 
-def _is_turn(value: Any) -> bool:
-    return isinstance(value, dict) and (
-        {"role", "content"} <= value.keys() or {"from", "value"} <= value.keys()
-    )
+def is_turn(value: Any) -> bool:
+    return isinstance(value, dict) and ({"role", "content"} <= set(value) or {"from", "value"} <= set(value))
 
 
 def _is_row(value: Any) -> bool:
-    return isinstance(value, dict) and not _is_turn(value)
+    return isinstance(value, dict) and not is_turn(value)
 
 
 def _keyed_rows(whole: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:

@@ -10,10 +10,8 @@ from evalcore.inputs.files.arrow_tables import read_data_set, read_parquet
 from evalcore.inputs.files.delimited import read_delimited
 from evalcore.inputs.files.grid import MAX_BYTES, Table
 from evalcore.inputs.files.in_memory import held
-from evalcore.inputs.files.json_tables import Number, read_json
+from evalcore.inputs.files.json_tables import read_json
 from evalcore.inputs.files.workbooks import read_workbook
-
-__all__ = ["SUFFIXES", "Number", "Table", "parse_table", "parse_text", "read_bytes", "read_table"]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parquet")
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(:(?P<subset>.+))?", re.ASCII)

@@ -44,10 +44,8 @@ def read_workbook(content: bytes, name: str) -> Table:
     chosen = max(grids, key=lambda title: (_is_table(grids[title]), len(grids[title])))
     table = from_grid(name, grids[chosen])
     if others := [title for title in titles if title != chosen]:
-        table.notes.insert(
-            0,
-            f"{name}: sheet {chosen} was read, not {', '.join(others)}; to read another, move it first.",
-        )
+        note = f"{name}: sheet {chosen} was read, not {', '.join(others)}; to read another, move it first."
+        table.notes.insert(0, note)
     return table
 
 
@@ -91,9 +89,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _grid(sheet: Any, name: str) -> Grid:
-    grid = filled_rows(
-        name, ([_shown(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False))
-    )
+    grid = filled_rows(name, (list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)))
     # A cell merged down several rows is stored in the first alone, and seen in each.
     last = max(grid, default=0)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:

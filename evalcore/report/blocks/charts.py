@@ -38,14 +38,10 @@ def challengers(run: Run, system: str) -> list[str]:
 
 def differences(run: Run, system: str) -> Figure | None:
     systems = challengers(run, system)
-    rows = [
-        point
-        for row in run.summary
-        if row.system in systems and (point := difference(run.metric[row.metric], row))
-    ]
+    points = (difference(run.metric[row.metric], row) for row in run.summary if row.system in systems)
+    rows = [point for point in points if point]
     if not rows:
         return None
-    _keep_labels_apart(rows)
     ends = [0.0, *(row[key] for row in rows for key in ("low", "high"))]
     width = max(max(ends) - min(ends), 10)
     directed = {run.metric[row["metric"]].direction != "neither" for row in rows}
@@ -89,14 +85,12 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     if system != run.baseline and not all(paired.share_a_baseline(run, m, systems) for m in shown.values()):
         systems = [run.baseline, system]
     names = distinct_labels({name: name for name in systems}, 18)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "metric": row.metric,
             "measure": wording.title(shown[row.metric]),
             "system": row.system,
-            "mean": row.mean,
-            "low": row.mean if row.mean_low is None else row.mean_low,
-            "high": row.mean if row.mean_high is None else row.mean_high,
+            **mean_and_range(row),
             "label": f"{wording.figure(shown[row.metric], row.mean)}  {names[row.system]}",
         }
         for metric in shown.values()
@@ -105,7 +99,6 @@ def rates(run: Run, system: str, metrics: list[Metric]) -> Figure | None:
     ]
     if not rows:
         return None
-    _keep_labels_apart(rows)
     shares = all(map(wording.is_share, shown.values()))
     axis = alt.Axis(values=[0, 0.25, 0.5, 0.75, 1], format=".0%" if shares else ".2f")
     base = _rows_by_system(run, rows, systems).encode(
@@ -142,28 +135,15 @@ def before_after(run: Run, system: str, metric: Metric) -> Figure | None:
     values = [0.0, *(value for _, pair in points for value in pair)]
     ends = [min(values), max(values) * 1.05 or 1]
     both = alt.Scale(domain=ends, nice=False)
-    dots = (
-        alt.Chart(alt.Data(values=[]))
-        .mark_circle(size=90, opacity=0.65, color=colour(run, system))
-        .encode(
-            x=alt.X(
-                "before:Q", title=f"{_short(metric.title)}, before", scale=both, axis=alt.Axis(tickCount=6)
-            ),
-            y=alt.Y(
-                "after:Q", title=f"{_short(metric.title)}, after", scale=both, axis=alt.Axis(tickCount=5)
-            ),
-            tooltip=[
-                "question:N",
-                alt.Tooltip("before:Q", format=".2f"),
-                alt.Tooltip("after:Q", format=".2f"),
-            ],
-        )
+    title = _short(metric.title)
+    dots = alt.Chart(alt.Data(values=[])).mark_circle(size=90, opacity=0.65, color=colour(run, system))
+    dots = dots.encode(
+        x=alt.X("before:Q", title=f"{title}, before", scale=both, axis=alt.Axis(tickCount=6)),
+        y=alt.Y("after:Q", title=f"{title}, after", scale=both, axis=alt.Axis(tickCount=5)),
+        tooltip=["question:N", *(alt.Tooltip(field, format=".2f") for field in ("before:Q", "after:Q"))],
     )
-    diagonal = (
-        alt.Chart(alt.Data(values=[{"before": end, "after": end} for end in ends]))
-        .mark_line(color=GREY, strokeDash=[6, 4])
-        .encode(x="before:Q", y="after:Q")
-    )
+    corners = alt.Chart(alt.Data(values=[{"before": end, "after": end} for end in ends]))
+    diagonal = corners.mark_line(color=GREY, strokeDash=[6, 4]).encode(x="before:Q", y="after:Q")
     figure = _figure("Before and after, example by example", caption, alt.layer(dots, diagonal), 380)
     # Added last, because Altair would check every point against its schema.
     figure.spec["layer"][0]["data"] = {"values": rows}
@@ -182,14 +162,8 @@ def _spread(run: Run, system: str, metric: Metric, values: list[float]) -> Figur
         sizes, edges = np.histogram(values, bins=8, range=(min(0, *values), max(values) or 1))
         names = [wording.span(metric, low, high) for low, high in pairwise(edges.tolist())]
     rows = [{"group": name, "examples": int(size)} for name, size in zip(names, sizes, strict=True)]
-    base = alt.Chart(alt.Data(values=rows)).encode(
-        y=alt.Y("group:N", sort=None, title=None),
-        x=alt.X("examples:Q", title="Examples", axis=alt.Axis(tickMinStep=1)),
-    )
-    chart = alt.layer(
-        base.mark_bar(color=colour(run, system)),
-        base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text="examples:Q"),
-    )
+    x = alt.X("examples:Q", title="Examples", axis=alt.Axis(tickMinStep=1))
+    chart = _bars(rows, x, "group:N", "examples:Q", colour(run, system))
     caption = f"{wording.title(metric)}: {system} against {run.baseline}."
     return _figure("Against the baseline, example by example", caption, chart, 70 + 30 * len(rows))
 
@@ -199,20 +173,11 @@ def token_gains(run: Run, system: str, totals: list[TokenChange]) -> Figure | No
     if not gained:
         return None
     top = gained[:12]
-    rows = [{"token": visible(t.text), "gain": t.gain, "label": f"seen {t.count:,}×"} for t in top]
-    base = alt.Chart(alt.Data(values=rows)).encode(
-        y=alt.Y("token:N", sort=None, title=None),
-        x=alt.X(
-            "gain:Q",
-            title="Surprise removed, summed over all references (nats)",
-            scale=alt.Scale(domain=[0, top[0].gain * 1.18], nice=False),
-            axis=alt.Axis(tickCount=5),
-        ),
-    )
-    chart = alt.layer(
-        base.mark_bar(color=colour(run, system)),
-        base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text="label:N"),
-    )
+    rows = [{"token": _visible(t.text), "gain": t.gain, "label": f"seen {t.count:,}×"} for t in top]
+    title = "Surprise removed, summed over all references (nats)"
+    extent = alt.Scale(domain=[0, top[0].gain * 1.18], nice=False)
+    x = alt.X("gain:Q", title=title, scale=extent, axis=alt.Axis(tickCount=5))
+    chart = _bars(rows, x, "token:N", "label:N", colour(run, system))
     share = sum(total.gain for total in top) / sum(total.gain for total in gained)
     caption = (
         f"These {len(top)} of the {len(totals):,} different tokens make up {share:.0%} of the gain. "
@@ -221,7 +186,18 @@ def token_gains(run: Run, system: str, totals: list[TokenChange]) -> Figure | No
     return _figure("The tokens that gained most", caption, chart, 70 + 26 * len(top))
 
 
-def visible(token: str) -> str:
+def _bars(rows: list[dict[str, Any]], x: alt.X, y: str, label: str, fill: str) -> Any:
+    base = alt.Chart(alt.Data(values=rows)).encode(y=alt.Y(y, sort=None, title=None), x=x)
+    labels = base.mark_text(align="left", dx=6, fontSize=13, color=GREY).encode(text=label)
+    return alt.layer(base.mark_bar(color=fill), labels)
+
+
+def mean_and_range(row: Summary) -> dict[str, float | None]:
+    low = row.mean if row.mean_low is None else row.mean_low
+    return {"mean": row.mean, "low": low, "high": row.mean if row.mean_high is None else row.mean_high}
+
+
+def _visible(token: str) -> str:
     return token.replace("\n", "↵").replace("\t", "⇥") if token.strip(" ") else "␣"
 
 
@@ -244,12 +220,6 @@ def difference(metric: Metric, row: Summary) -> dict[str, Any] | None:
     }
 
 
-def _keep_labels_apart(rows: list[dict[str, Any]]) -> None:
-    labels = distinct_labels({row["metric"]: row["measure"] for row in rows})
-    for row in rows:
-        row["measure"] = labels[row["metric"]]
-
-
 def distinct_labels(texts: dict[str, str], length: int = 34) -> dict[str, str]:
     """Each text shortened. Those that would then read the same keep their ends, or else get a number."""
     short = {key: _short(text, length) for key, text in texts.items()}
@@ -262,13 +232,11 @@ def distinct_labels(texts: dict[str, str], length: int = 34) -> dict[str, str]:
 
 
 def _rows_by_system(run: Run, rows: list[dict[str, Any]], systems: list[str]) -> Any:
+    labels = distinct_labels({row["metric"]: row["measure"] for row in rows})
+    rows = [row | {"measure": labels[row["metric"]]} for row in rows]
     colours = alt.Scale(domain=systems, range=[colour(run, name) for name in systems])
     return alt.Chart(alt.Data(values=rows)).encode(
-        y=alt.Y(
-            "measure:N",
-            title=None,
-            scale=alt.Scale(domain=list(dict.fromkeys(row["measure"] for row in rows)), paddingInner=0.25),
-        ),
+        y=alt.Y("measure:N", title=None, scale=alt.Scale(domain=list(labels.values()), paddingInner=0.25)),
         yOffset=alt.YOffset("system:N", scale=alt.Scale(domain=systems, paddingInner=0.1)),
         color=alt.Color("system:N", title=None, scale=colours, legend=alt.Legend(symbolOpacity=1)),
         tooltip=["measure:N", "system:N", alt.Tooltip("label:N", title="result")],

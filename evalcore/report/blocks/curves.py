@@ -10,11 +10,11 @@ from evalcore.analysis import training, wording
 from evalcore.analysis.statistics import paired
 from evalcore.core.records import Metric, Run
 from evalcore.inputs.files.trainer_state import Curve, Point
-from evalcore.report.blocks.charts import GREY, _figure, _short, colour
+from evalcore.report.blocks.charts import GREY, _figure, _short, colour, mean_and_range
 from evalcore.report.blocks.kinds import Block, Figure, Text
 
 _MOST_POINTS = 400
-_SERIES = ["Training loss", "Evaluation loss"]
+_TRAINING, _EVALUATION = "Training loss", "Evaluation loss"
 
 
 def training_curves(run: Run, system: str | None = None) -> list[Block]:
@@ -36,14 +36,11 @@ def by_step(run: Run, view: str) -> list[Block]:
 
 
 def _curve(run: Run, curve: Curve) -> list[Block]:
-    rows = [
-        {"series": name, "step": step, "loss": loss}
-        for name, points in zip(_SERIES, (curve.training, curve.evaluation), strict=True)
-        for step, loss in _thinned(points)
-    ]
+    series = {_TRAINING: curve.training, _EVALUATION: curve.evaluation}
+    names = [name for name in series if series[name]]
+    rows = [{"series": name, "step": s, "loss": loss} for name in names for s, loss in _thinned(series[name])]
     own = colour(run, curve.system if curve.system in run.systems else run.systems[-1])
-    names = _SERIES[not curve.training : 1 + bool(curve.evaluation)]
-    styles = {_SERIES[0]: (GREY, [6, 4]), _SERIES[1]: (own, [1, 0])}
+    styles = {_TRAINING: (GREY, [6, 4]), _EVALUATION: (own, [1, 0])}
     base = alt.Chart(alt.Data(values=rows)).encode(
         x=alt.X("step:Q", title="Training step", axis=alt.Axis(tickMinStep=1, tickCount=8)),
         y=alt.Y("loss:Q", title="Loss (lower is better)", axis=alt.Axis(tickCount=5)),
@@ -57,7 +54,7 @@ def _curve(run: Run, curve: Curve) -> list[Block]:
     )
     dashes = alt.Scale(domain=names, range=[styles[name][1] for name in names])
     layers = [base.mark_line(size=3).encode(strokeDash=alt.StrokeDash("series:N", title=None, scale=dashes))]
-    for name, points in zip(_SERIES, (curve.training, curve.evaluation), strict=True):
+    for name, points in series.items():
         if 0 < len(points) <= 40:
             dots = alt.Data(values=[{"step": step, "loss": loss} for step, loss in points])
             mark = alt.Chart(dots).mark_circle(size=60, opacity=1, color=styles[name][0])
@@ -100,14 +97,7 @@ def _thinned(points: list[Point]) -> list[Point]:
 def _progress(run: Run, metric: Metric, unit: str, places: dict[str, float]) -> Figure | None:
     summary = {name: row for name, row in paired.figures(run, metric).items() if row.mean is not None}
     rows: list[dict[str, Any]] = [
-        {
-            "system": name,
-            "at": at,
-            "mean": row.mean,
-            "low": row.mean if row.mean_low is None else row.mean_low,
-            "high": row.mean if row.mean_high is None else row.mean_high,
-            "label": wording.figure(metric, row.mean),
-        }
+        {"system": name, "at": at, **mean_and_range(row), "label": wording.figure(metric, row.mean)}
         for name, at in places.items()
         if (row := summary.get(name))
     ]

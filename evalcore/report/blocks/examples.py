@@ -52,23 +52,12 @@ def comparison(
         marked = list(word_diff(*texts)) if len(texts) == 2 else [[]]
     chosen = [m for m in (metric, beside) if m]
     metrics = chosen or [m for m in run.metrics if m.primary or reasons]
-    sides = [
-        Side(
-            name,
-            colour(run, name),
-            _split(text, spans),
-            _note(answer),
-            [
-                _mark(m, score)
-                for m in metrics
-                if (score := run.column(m.name, name).get(example_id))
-                and (metric or _worth_showing(m, score))
-            ],
-            _set_aside(answer) + traces.instructions(answer),
-            traces.walk(run, answer),
-        )
-        for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True)
-    ]
+    sides = []
+    for name, answer, text, spans in zip(systems, answers, texts, marked, strict=True):
+        scores = [(m, run.column(m.name, name).get(example_id)) for m in metrics]
+        marks = [_mark(m, score) for m, score in scores if score and (metric or _worth_showing(m, score))]
+        folded, walk = _set_aside(answer) + traces.instructions(answer), traces.walk(run, answer)
+        sides.append(Side(name, colour(run, name), _split(text, spans), _note(answer), marks, folded, walk))
     return Comparison(
         example_id,
         why,
@@ -114,14 +103,10 @@ def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:
     changes = token_changes(run, system, example_id)
     if not changes:
         return None
-    tokens = [
-        Token(
-            change.text,
-            max(-1, min(1, change.gain / _FULL_COLOUR_NATS)),
-            f"{_chance(change.before)} → {_chance(change.after)}",
-        )
-        for change in changes
-    ]
+    tokens = []
+    for change in changes:
+        strength = max(-1, min(1, change.gain / _FULL_COLOUR_NATS))
+        tokens.append(Token(change.text, strength, f"{_chance(change.before)} → {_chance(change.after)}"))
     metric = loss_measure(run)
     scores = [run.column(metric.name, name).get(example_id) for name in (run.baseline, system)]
     figures = " → ".join(wording.figure(metric, score.value if score else None) for score in scores)
@@ -157,11 +142,9 @@ def _note(answer: Answer | None) -> str:
 
 
 def _set_aside(answer: Answer | None) -> list[tuple[str, str]]:
-    parts = (
-        [("Its thinking, which is not scored", answer.thinking), ("As it was given", answer.raw)]
-        if answer
-        else []
-    )
+    if answer is None:
+        return []
+    parts = [("Its thinking, which is not scored", answer.thinking), ("As it was given", answer.raw)]
     return [(label, text) for label, text in parts if text]
 
 
@@ -191,7 +174,6 @@ def _transcript(call: Any) -> list[Message]:
     turns = [Message(str(message.get("role")), str(message.get("content"))) for message in messages]
     for key in ("parameters", "reply", "probabilities", "usage", "warning"):
         if (part := call.get(key)) is not None:
-            turns.append(
-                Message(key, part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
-            )
+            text = part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)
+            turns.append(Message(key, text))
     return turns

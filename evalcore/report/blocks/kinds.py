@@ -141,6 +141,8 @@ class Folded:
 
     title: str
     blocks: list["Block"]
+    topic: str = ""
+    """What paper, which cannot fold, calls it and others of its kind. Empty for the title."""
 
 
 Block = Heading | Text | Facts | Cards | Figure | Table | Comparison | Heatmap | Folded
@@ -150,3 +152,4 @@ Block = Heading | Text | Facts | Cards | Figure | Table | Comparison | Heatmap |
 class Section:
     title: str
     blocks: list[Block]
+    name: str = ""

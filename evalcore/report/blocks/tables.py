@@ -21,16 +21,10 @@ def results(run: Run, system: str, metrics: list[Metric]) -> Table:
     for metric in metrics:
         row = rows[metric.name]
         before, after = (row.before, row.after) if row.n_paired else (baseline[metric.name].mean, row.mean)
-        table.rows.append(
-            [
-                Cell(wording.title(metric), " ".join(filter(None, [metric.about, metric.why, row.note]))),
-                Cell(wording.figure(metric, before)),
-                Cell(wording.figure(metric, after)),
-                _change(metric, row),
-                _verdict(row),
-                _count(row.n if row.n_paired is None else row.n_paired, row),
-            ]
-        )
+        title = Cell(wording.title(metric), " ".join(filter(None, [metric.about, metric.why, row.note])))
+        figures = [Cell(wording.figure(metric, value)) for value in (before, after)]
+        count = _count(row.n if row.n_paired is None else row.n_paired, row)
+        table.rows.append([title, *figures, _change(metric, row), _verdict(row), count])
         if metric.name == LOSS.name:
             about = "Loss as the number of equally likely tokens that the model hesitates between."
             figures = [Cell(wording.figure(metric, perplexity(value))) for value in (before, after)]

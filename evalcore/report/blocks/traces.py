@@ -1,14 +1,9 @@
 """How an answer came about, as labelled text: the passages that it had, or an agent's steps."""
 
 from evalcore.core.records import Answer, Message, Run, Step, Trace
-from evalcore.core.text.prose import counted
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Walk
 from evalcore.views.rules.retrieval import RETRIEVED
-
-_BLAME = {
-    1.0: " that hold the answer, so a wrong answer would be the model's",
-    0.0: " without the answer, so a wrong answer would be retrieval's",
-}
 
 
 def walk(run: Run, answer: Answer | None) -> Walk | None:
@@ -44,11 +39,16 @@ def _retrieval(run: Run, answer: Answer, trace: Trace) -> Walk:
     parts.append((f"Reply · {_tokens(answer)}", f"None: {answer.error}" if reply is None else reply))
     if trace.passages is None:
         return Walk("Trace: it answered without the documents", parts)
+    if not trace.passages:
+        return Walk("Trace: retrieval found no passage", parts)
+    found = counted(len(trace.passages), "passage")
     held = run.column(RETRIEVED.name, answer.system).get(answer.example)
-    blame = _BLAME.get(held.value, "") if held and held.value is not None else ""
-    count = len(trace.passages)
-    found = counted(count, "passage") + (blame.replace("hold", "holds") if count == 1 else blame)
-    return Walk(f"Trace: {found if count else 'retrieval found no passage'}", parts)
+    if held and held.value == 1:
+        verb = "holds" if len(trace.passages) == 1 else "hold"
+        found += f" that {verb} the answer, so a wrong answer would be the model's"
+    elif held and held.value == 0:
+        found += " without the answer, so a wrong answer would be retrieval's"
+    return Walk(f"Trace: {found}", parts)
 
 
 def _steps(trace: Trace) -> Walk:

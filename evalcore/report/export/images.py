@@ -81,7 +81,8 @@ def svg(figure: Figure, titled: bool = False, outlined: bool = False) -> str:
     if titled:
         title: dict[str, Any] = {"anchor": "start", "fontSize": 18, "limit": WIDTH - 100, "offset": 12}
         spec["title"] = title | {"text": printable(figure.title)}
-        spec |= {"height": spec["height"] + 56} if "height" in spec else {}
+        if "height" in spec:
+            spec["height"] += 56
     drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     return _LABEL.sub(
         lambda label: _shapes(label) if outlined and _JOINED.search(label[2]) else _set(label), drawn

@@ -7,6 +7,7 @@ from evalcore.report.blocks import tables
 from evalcore.report.blocks.kinds import Block, Heading, Text
 from evalcore.report.sections import requirements, retrieval
 from evalcore.report.views.judge import cost
+from evalcore.report.views.verdict import finding_lines
 from evalcore.views.registry import view_named
 
 
@@ -19,8 +20,7 @@ def blocks(run: Run) -> list[Block]:
     shown += retrieval.blame(run) + requirements.blocks(run)
     asked = run.spec.get("views", [])
     notices = [f"{view_named(view).title}: {need}" for view, need in run.missing.items() if view in asked]
-    notices += [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
+    notices += finding_lines(run)
     small = [*run.notes, cost(run), f"Stored as run {run.id}; 'evalcore app' shows it in full."]
-    return (
-        shown + [Text(text, "notice") for text in notices] + [Text(text, "small") for text in small if text]
-    )
+    shown += [Text(text, "notice") for text in notices]
+    return shown + [Text(text, "small") for text in small if text]

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from importlib.resources import files
 from typing import Any
 
-from evalcore.analysis.wording import VERDICT_LABEL
+from evalcore.analysis.wording import VERDICT_LABEL, Card
 from evalcore.core.records import Run
 from evalcore.report.blocks.examples import WITHHELD
 from evalcore.report.blocks.kinds import (
@@ -16,13 +16,14 @@ from evalcore.report.blocks.kinds import (
     Figure,
     Folded,
     Heatmap,
+    Section,
     Side,
     Text,
     printable,
 )
 from evalcore.report.export import fonts, images
-from evalcore.report.options import Options, section_titles
-from evalcore.report.sections.document import PINNED, report
+from evalcore.report.options import Options
+from evalcore.report.sections.document import report
 from evalcore.report.sections.method import settings_of
 from evalcore.report.sections.overview import subtitle
 from evalcore.views.registry import view_named
@@ -39,18 +40,14 @@ _ON_PAPER = 0.8
 def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes:
     import typst
 
-    parts = [
-        {"title": section.title, "blocks": _blocks(section.blocks, section.title == PINNED)}
-        for section in report(run, options)
-    ]
+    sections = report(run, options)
+    front = _blocks(sections.pop(0)) if sections and sections[0].name == "overview" else []
     document = {
         "title": options.title_of(run),
         "author": " ".join(options.author.split()),
         "subtitle": subtitle(run),
-        "front": parts.pop(0)["blocks"]
-        if parts and parts[0]["title"] == section_titles()["overview"]
-        else [],
-        "sections": parts,
+        "front": front,
+        "sections": [{"title": section.title, "blocks": _blocks(section)} for section in sections],
         "spec": settings_of(run) if options.shows("method") else "",
         "fonts": {"latin": fonts.LATIN, "hindi": fonts.DEVANAGARI, **fonts.EAST_ASIAN},
     }
@@ -61,17 +58,13 @@ def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes
     return typst.compile(template, font_paths=fonts.installed(), sys_inputs={"report": data})
 
 
-def _blocks(blocks: list[Block], pinned: bool) -> list[dict[str, Any]]:
+def _blocks(section: Section) -> list[dict[str, Any]]:
     """Paper cannot fold, so folded detail is only named."""
-    shown = [block for block in images.drawable(blocks) if not isinstance(block, Folded)]
-    folded = list(
-        dict.fromkeys(block.title.partition(":")[0] for block in blocks if isinstance(block, Folded))
-    )
-    if folded:
-        shown.append(Text(f"The HTML report has more: {'; '.join(folded)}.", "small"))
-    return [
-        {"kind": type(b).__name__, **_fields(b, LONGEST_PINNED if pinned else LONGEST_TEXT)} for b in shown
-    ]
+    shown = [block for block in images.drawable(section.blocks) if not isinstance(block, Folded)]
+    if folded := [block.topic or block.title for block in section.blocks if isinstance(block, Folded)]:
+        shown.append(Text(f"The HTML report has more: {'; '.join(dict.fromkeys(folded))}.", "small"))
+    longest = LONGEST_PINNED if section.name == "pinned" else LONGEST_TEXT
+    return [{"kind": type(block).__name__, **_fields(block, longest)} for block in shown]
 
 
 def _fields(block: Block, longest: int) -> dict[str, Any]:
@@ -82,11 +75,7 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
                 block = replace(block, spec=spec | {"height": height})
             return {"title": title, "caption": caption, "svg": images.svg(block, outlined=True)}
         case Cards(cards):
-            named = [
-                {"title": view_named(card.view).title, "asks": view_named(card.view).asks} for card in cards
-            ]
-            labels = [{"label": VERDICT_LABEL[card.verdict] if card.verdict else ""} for card in cards]
-            return {"cards": [asdict(c) | n | v for c, n, v in zip(cards, named, labels, strict=True)]}
+            return {"cards": list(map(_card, cards))}
         case Comparison():
             earlier = len(block.history) - _MOST_TURNS
             turns = [("…", f"{earlier} earlier turns are left out")] if earlier > 0 else []
@@ -109,6 +98,11 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
             pieces += [(_CUT, 0)] if len(tokens) > MOST_TOKENS else []
             return {"prompt": _cut(prompt, longest // 3), "summary": summary, "tokens": pieces}
     return asdict(block)
+
+
+def _card(card: Card) -> dict[str, Any]:
+    view, label = view_named(card.view), VERDICT_LABEL[card.verdict] if card.verdict else ""
+    return asdict(card) | {"title": view.title, "asks": view.asks, "label": label}
 
 
 def _side(side: Side, longest: int) -> dict[str, Any]:

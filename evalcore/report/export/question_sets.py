@@ -36,24 +36,20 @@ def held_out(pairs: Sequence[tuple[Pair, Pair | None]], model: str, suffix: str)
             raise InputError(f"Row {number} repeats an earlier question; reword it or delete it.")
         seen.add(asked)
         author = "a person" if original is None else f"model ({shown_name(model)})"
-        author += ", edited by a person" if original not in (None, pair) else ""
+        if original not in (None, pair):
+            author += ", edited by a person"
         rows.append((pair.question, pair.answer, pair.passage.text, pair.passage.source, author))
     if suffix.lower() == ".jsonl":
         return "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows).encode()
-    return (
-        csv_bytes(_COLUMNS, rows) if suffix.lower() == ".csv" else xlsx_bytes({"Questions": (_COLUMNS, rows)})
-    )
+    if suffix.lower() == ".csv":
+        return csv_bytes(_COLUMNS, rows)
+    return xlsx_bytes({"Questions": (_COLUMNS, rows)})
 
 
 def set_aside(pairs: Sequence[Pair]) -> Block:
     rows = [
-        [
-            Cell(pair.question),
-            Cell(pair.answer),
-            Cell(pair.fault.capitalize(), pair.why),
-            Cell(pair.passage.source),
-        ]
-        for pair in pairs
-        if pair.fault
+        [Cell(p.question), Cell(p.answer), Cell(p.fault.capitalize(), p.why), Cell(p.passage.source)]
+        for p in pairs
+        if p.fault
     ]
     return Table(["Question", "Answer", "Set aside as", "From"], rows, prose=True)

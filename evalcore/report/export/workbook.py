@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, fields
+from typing import Any
 
 from evalcore.analysis import wording
 from evalcore.core.records import Run, Summary
@@ -62,12 +63,9 @@ def _summary(run: Run, summary: list[Summary]) -> list[Row]:
     rows = []
     for row in summary:
         metric = run.metric[row.metric]
-        own: Row = {
-            "measure": wording.title(metric),
-            "primary": metric.primary,
-            "direction": metric.direction,
-        }
-        rows.append({name: own[name] if name in own else getattr(row, name) for name in _SUMMARY})
+        own = {"measure": wording.title(metric), "primary": metric.primary, "direction": metric.direction}
+        values: dict[str, Any] = asdict(row) | own
+        rows.append({name: values[name] for name in _SUMMARY})
     return rows
 
 

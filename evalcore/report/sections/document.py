@@ -20,24 +20,24 @@ PINNED = "Chosen examples"
 
 def report(run: Run, options: Options = DEFAULT, brief: bool = False) -> list[Section]:
     """The chosen sections, with the author's own after the overview. `brief` keeps verdicts and tables."""
-    parts, titles = list[tuple[str, list[Block]]](), section_titles()
+    parts, titles = list[Section](), section_titles()
     if options.shows("overview"):
-        parts.append((titles["overview"], _front(run, brief)))
+        parts.append(Section(titles["overview"], _front(run, brief), "overview"))
     if options.commentary.strip():
-        parts.append(("Commentary", [Text(options.commentary.strip())]))
-    parts.append((PINNED, [across_systems(run, key) for key in dict.fromkeys(options.pinned)]))
+        parts.append(Section("Commentary", [Text(options.commentary.strip())]))
+    parts.append(Section(PINNED, [across_systems(run, k) for k in dict.fromkeys(options.pinned)], "pinned"))
     if options.shows("overview"):
-        parts.append(("Quantisation", quantisation.side_by_side(run)))
-        parts.append((retrieval.TITLE, retrieval.blame(run)[1:] if brief else retrieval.report(run)))
-        parts.append(("Leaks from the training data", fairness.leaks(run, None)))
+        parts.append(Section("Quantisation", quantisation.side_by_side(run)))
+        parts.append(Section(retrieval.TITLE, retrieval.blame(run)[1:] if brief else retrieval.report(run)))
+        parts.append(Section("Leaks from the training data", fairness.leaks(run, None)))
     for view in view_names():
         # The method says why a view is missing.
         empty = drawing_of(view).is_empty(run)
         if options.shows(view) and not (empty and options.shows("method")):
-            parts.append((titles[view], view_tables(run, view) if brief else whole_view(run, view)))
+            parts.append(Section(titles[view], view_tables(run, view) if brief else whole_view(run, view)))
     if options.shows("method"):
-        parts.append((titles["method"], [*method(run), *([] if brief else glossary(run))]))
-    return [Section(title, blocks) for title, blocks in parts if blocks]
+        parts.append(Section(titles["method"], method(run) if brief else method(run) + glossary(run)))
+    return [section for section in parts if section.blocks]
 
 
 def all_answers(run: Run) -> list[Section]:

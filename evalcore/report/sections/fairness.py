@@ -16,10 +16,8 @@ def leaks(run: Run, system: str | None) -> list[Block]:
     blocks: list[Block] = []
     for name in [system] if system else run.systems[1:] or run.systems:
         blocks += [Heading(f"{name} without the leaked examples"), *_without(run, name)]
-    columns, rows = (
-        ["Example", "Held-out question", "Training row", "Training question", "Alike"],
-        _pairs(run),
-    )
+    columns = ["Example", "Held-out question", "Training row", "Training question", "Alike"]
+    rows = _pairs(run)
     blocks += [Heading("The leaked examples"), Table(columns, rows[:PAIRS_SHOWN], prose=True)]
     if rest := rows[PAIRS_SHOWN:MOST_PAIRS]:
         blocks.append(Folded(f"{len(rest):,} more pairs", [Table(columns, rest, prose=True)]))
@@ -29,9 +27,7 @@ def leaks(run: Run, system: str | None) -> list[Block]:
 
 
 def _without(run: Run, system: str) -> list[Block]:
-    clean = [
-        row for part in run.slices if part.kind == "leaks" for row in part.summary if row.system == system
-    ]
+    clean = [r for part in run.slices if part.kind == "leaks" for r in part.summary if r.system == system]
     if not clean:
         return [Text("Every scored example leaked, so no result is left. Hold out new ones.", "notice")]
     every = {row.metric: row for row in run.rows(system)}

@@ -1,61 +1,43 @@
 """The examples that are most worth reading."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from statistics import fmean
 
 from evalcore.analysis.changes import pairs, scale
 from evalcore.core.records import Run
 from evalcore.views.registry import view_named
 
-
-@dataclass(frozen=True)
-class Highlight:
-    example: str
-    why: str
+_SHOWN = 5
+_NOTICEABLE = 0.05
 
 
-def highlights(run: Run, system: str, count: int = 5) -> list[Highlight]:
-    """The largest gains and losses, and the example on which the views disagree most."""
+def highlights(run: Run, system: str) -> dict[str, str]:
+    """The largest gains and losses, and where the views disagree most, each with why it was chosen."""
     gains = _gains(run, system)
     if system == run.baseline or not gains:
-        return [Highlight(example.id, "From the start of the set") for example in run.examples[:count]]
-
-    def describe(example: str, sign: int) -> str:
-        views = [
-            view_named(view).title.lower() for view, gain in gains[example].items() if gain * sign > 0.05
-        ]
-        return (
-            ", ".join(views)
-            or view_named(max(gains[example], key=lambda v: gains[example][v] * sign)).title.lower()
-        )
-
-    best = {example: max(views.values()) for example, views in gains.items()}
-    worst = {example: min(views.values()) for example, views in gains.items()}
+        return {example.id: "From the start of the set" for example in run.examples[:_SHOWN]}
     total = {example: sum(views.values()) for example, views in gains.items()}
-    conflict = {example: min(best[example], -worst[example]) for example in gains}
+    conflict = {example: min(max(views.values()), -min(views.values())) for example, views in gains.items()}
+    gained = sorted((e for e in gains if total[e] > 0), key=lambda e: -total[e])
+    lost = sorted((e for e in gains if total[e] < 0), key=lambda e: total[e])
+    disputed = sorted((e for e in gains if conflict[e] > _NOTICEABLE), key=lambda e: -conflict[e])
     queues = [
-        (
-            sorted((e for e in gains if total[e] > 0), key=lambda e: -total[e]),
-            lambda e: f"Large gain: better on {describe(e, 1)}",
-        ),
-        (
-            sorted((e for e in gains if total[e] < 0), key=lambda e: total[e]),
-            lambda e: f"Large loss: worse on {describe(e, -1)}",
-        ),
-        (
-            sorted((e for e in gains if conflict[e] > 0.05), key=lambda e: -conflict[e]),
-            lambda e: f"The views disagree: better on {describe(e, 1)}; worse on {describe(e, -1)}",
-        ),
+        (gained, "Large gain: better on {better}"),
+        (lost, "Large loss: worse on {worse}"),
+        (disputed, "The views disagree: better on {better}; worse on {worse}"),
     ]
-    chosen: dict[str, Highlight] = {}
-    for _ in range(count):
-        for queue, why in queues:
-            if len(chosen) < count and (example := next((e for e in queue if e not in chosen), None)):
-                chosen[example] = Highlight(example, why(example))
-    return list(chosen.values()) or [
-        Highlight(example, "No score changed") for example in list(gains)[:count]
-    ]
+    chosen: dict[str, str] = {}
+    for queue, why in queues * _SHOWN:
+        if len(chosen) < _SHOWN and (example := next((e for e in queue if e not in chosen), None)):
+            chosen[example] = why.format(better=_moved(gains[example], 1), worse=_moved(gains[example], -1))
+    return chosen or dict.fromkeys(list(gains)[:_SHOWN], "No score changed")
+
+
+def _moved(gains: dict[str, float], sign: int) -> str:
+    """The views that moved noticeably this way, or else the one that moved most."""
+    views = [view for view, gain in gains.items() if gain * sign > _NOTICEABLE]
+    views = views or [max(gains, key=lambda view: gains[view] * sign)]
+    return ", ".join(view_named(view).title.lower() for view in views)
 
 
 def _gains(run: Run, system: str) -> dict[str, dict[str, float]]:

@@ -45,13 +45,16 @@ def method(run: Run) -> list[Block]:
         facts = [("As recorded", yaml.safe_dump(run.provenance, allow_unicode=True, default_flow_style=True))]
     facts += [(f"{view_named(view).title}: not measured", need) for view, need in run.missing.items()]
     made = f"{run.id}, made {run.created[:16].replace('T', ' at ')} UTC" if run.created else run.id
-    made += "; imported from a file, and not computed by this copy of evalcore" if run.imported else ""
+    if run.imported:
+        made += "; imported from a file, and not computed by this copy of evalcore"
     blocks: list[Block] = [Facts([*facts, ("Run", made), ("Statistics", STATISTICS)])]
+    settings = settings_of(run)
     if run.provenance.get("from_python"):
         said = "It was made in Python, partly from objects in memory, so run that code again."
         blocks += [Heading("To repeat it"), Text(said)]
-        blocks += [Text(settings, "code") for settings in [settings_of(run)] if settings]
-    elif settings := settings_of(run):
+        if settings:
+            blocks.append(Text(settings, "code"))
+    elif settings:
         where = "in evalcore's data/demo folder" if run.recorded else "beside the files that they name"
         blocks += [
             Heading("To repeat it"),
@@ -88,7 +91,7 @@ def compared(run: Run) -> list[Block]:
 
 def glossary(run: Run) -> list[Block]:
     has_loss = any(metric.view == "loss" for metric in run.metrics)
-    return [Heading("Words in this report"), Facts(_WORDS + _LOSS_WORDS * has_loss)]
+    return [Heading("Words in this report"), Facts(_WORDS + _LOSS_WORDS if has_loss else _WORDS)]
 
 
 def _kind(system: dict[str, Any]) -> str:
@@ -99,9 +102,8 @@ def _kind(system: dict[str, Any]) -> str:
     if "model" not in system:
         return ""
     used = system.get("quantisation")
-    bits = {"4bit": " in 4-bit", "8bit": " in 8-bit"}.get(
-        str(isinstance(used, dict) and used.get("quant")), ""
-    )
+    quant = str(isinstance(used, dict) and used.get("quant"))
+    bits = {"4bit": " in 4-bit", "8bit": " in 8-bit"}.get(quant, "")
     how = " with an adapter" if system.get("adapter") else (" at an endpoint" if "endpoint" in system else "")
     return f": {system['model']}{bits}{how}"
 

@@ -43,16 +43,15 @@ def verdicts(run: Run) -> Table:
     """A few systems stand side by side with their figures, and many stand one under the other."""
     systems = run.systems[1:]
     every = [printed_cards(run, system) for system in systems]
+    against, views = f"Against {run.baseline}", [view_named(view) for view in view_names()]
     if len(systems) > charts.MOST_SYSTEMS:
         rows = [[Cell(name), *map(_verdict, own)] for name, own in zip(systems, every, strict=True)]
-        return Table(
-            [f"Against {run.baseline}", *(view_named(view).title for view in view_names())], rows, prose=True
-        )
+        return Table([against, *(view.title for view in views)], rows, prose=True)
     rows = [
-        [Cell(view_named(view).title, view_named(view).asks), *(_verdict(own[place], True) for own in every)]
-        for place, view in enumerate(view_names())
+        [Cell(view.title, view.asks), *(_verdict(own[place], True) for own in every)]
+        for place, view in enumerate(views)
     ]
-    return Table([f"Against {run.baseline}", *systems], rows, prose=True)
+    return Table([against, *systems], rows, prose=True)
 
 
 def results(run: Run, view: str) -> list[Table]:
@@ -72,7 +71,7 @@ def differences(run: Run) -> Figure | None:
     """A panel for each measure and a row for each system, so that no legend has to tell them apart."""
     names = charts.distinct_labels({name: name for name in run.systems[1:]}, 22)
     points = [
-        point | {"system": names[row.system], "verdict": VERDICT_LABEL[row.verdict][2:], "view": row.view}
+        point | {"system": names[row.system], "verdict": row.verdict, "view": row.view}
         for row in run.summary
         if row.verdict
         and not (row.view == "probes" and run.metric[row.metric].doubt)
@@ -80,7 +79,7 @@ def differences(run: Run) -> Figure | None:
     ]
     if not points:
         return None
-    harmed = {point["metric"] for point in points if point["verdict"] == "Worse" or point["view"] != "probes"}
+    harmed = {point["metric"] for point in points if point["verdict"] == "worse" or point["view"] != "probes"}
     measures = {point["metric"]: point["measure"] for point in points}
     kept = sorted(measures, key=lambda metric: metric not in harmed)[:MOST_PANELS]
     titles = charts.distinct_labels({metric: measures[metric] for metric in measures if metric in kept}, 25)
@@ -97,9 +96,10 @@ def differences(run: Run) -> Figure | None:
 
 
 def _panels(rows: list[dict[str, Any]], systems: list[str], measures: list[str]) -> dict[str, Any]:
-    marks = {VERDICT_LABEL[verdict][2:]: mark for verdict, mark in _MARKS.items()}
-    used = [name for name in marks if any(row["verdict"] == name for row in rows)]
-    colours, shapes = (alt.Scale(domain=used, range=[marks[name][n] for name in used]) for n in (0, 1))
+    used = [verdict for verdict in _MARKS if any(row["verdict"] == verdict for row in rows)]
+    legend = [verdict.capitalize() for verdict in used]
+    colours, shapes = (alt.Scale(domain=legend, range=[_MARKS[v][n] for v in used]) for n in (0, 1))
+    rows = [row | {"verdict": row["verdict"].capitalize()} for row in rows]
     base = alt.Chart().encode(
         y=alt.Y("system:N", title=None, scale=alt.Scale(domain=systems), axis=alt.Axis(grid=True)),
         x=alt.X("change:Q", title=None, axis=alt.Axis(tickCount=4, grid=False), scale=alt.Scale(padding=8)),

@@ -11,6 +11,7 @@ from evalcore.report.views import probes
 from evalcore.report.views.drawing import some
 from evalcore.report.views.habits import what_changed
 
+_NOTHING_FOUND = "None of the checks found anything that makes this comparison unfair or surprising."
 _MOST_GAP_NOTICES = 2
 """More notices about unscored examples would bury the other findings, so they go in small print."""
 
@@ -20,10 +21,11 @@ def subtitle(run: Run, system: str | None = None) -> str:
     named = ", ".join(others) if len(others) <= charts.MOST_SYSTEMS else f"{len(others)} systems"
     sides = f"{named} against {run.baseline}" if len(run.systems) > 1 else run.baseline
     task = sum(example.set == TASK for example in run.examples)
-    probed = f" and {len(run.examples) - task:,} side-effect questions" if task < len(run.examples) else ""
+    sizes = [wording.examples(task)] if task else []
+    if task < len(run.examples):
+        sizes.append(f"{len(run.examples) - task:,} side-effect questions")
     origin = "recorded" if run.recorded else "imported; computed" if run.imported else "computed"
-    sizes = f"{wording.examples(task)}{probed}" if task else probed.removeprefix(" and ")
-    return f"{sides}, on {sizes} · {origin} {run.created[:10]}"
+    return f"{sides}, on {' and '.join(sizes)} · {origin} {run.created[:10]}"
 
 
 def verdicts(run: Run, system: str) -> list[Block]:
@@ -31,12 +33,11 @@ def verdicts(run: Run, system: str) -> list[Block]:
 
 
 def overview(run: Run, system: str) -> list[Block]:
-    figure = main_chart(run, system)
     blocks = [*quantisation.side_by_side(run), *verdicts(run, system), *requirements.blocks(run, system)]
-    blocks += [*some(figure), *retrieval.blame(run, system)]
+    blocks += [*some(main_chart(run, system)), *retrieval.blame(run, system)]
     blocks += [*findings(run, system), *what_changed(run, system)]
     blocks.append(Heading("Examples to read"))
-    return blocks + [comparison(run, system, h.example, h.why) for h in highlights(run, system)]
+    return blocks + [comparison(run, system, key, why) for key, why in highlights(run, system).items()]
 
 
 def main_chart(run: Run, system: str) -> Figure | None:
@@ -55,11 +56,8 @@ def notices(run: Run, system: str | None) -> list[Block]:
     if len(gaps) > _MOST_GAP_NOTICES:
         found.append(Text("Some examples have no score, and are left out of the figures.", "notice"))
     found += [Text(said, "small" if len(gaps) > _MOST_GAP_NOTICES else "notice") for said in gaps]
-    quiet = Text(
-        "None of the checks found anything that makes this comparison unfair or surprising.", "small"
-    )
     notes = [Text(note, "small") for note in run.notes]
-    return [Heading("Findings"), *(found or [quiet]), *notes]
+    return [Heading("Findings"), *(found or [Text(_NOTHING_FOUND, "small")]), *notes]
 
 
 def _sentences(found: list[Finding]) -> list[str]:

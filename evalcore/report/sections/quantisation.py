@@ -41,18 +41,15 @@ def side_by_side(run: Run) -> list[Block]:
     if not (systems := compared(run)):
         return []
     whole = systems[run.baseline]["weight_bytes"]
-    table = Table(["System", "Weight memory", _loss_title(run), "Answers that changed"], [])
+    loss = loss_measure(run).title if run.rows(run.baseline, "loss") else "Loss"
+    table = Table(["System", "Weight memory", loss, "Answers that changed"], [])
     for name, system in systems.items():
         quant, size = system["quantisation"]["quant"], system["weight_bytes"]
-        kind = (
-            f"{system.get('dtype')} weights"
-            if quant == "none"
-            else f"{QUANT_NAMES.get(quant, quant)} weights"
-        )
+        kind = f"{system.get('dtype') if quant == 'none' else QUANT_NAMES.get(quant, quant)} weights"
         share = "" if name == run.baseline else f"{size / whole:.0%} of {run.baseline}"
         table.rows.append([Cell(name, kind), Cell(_size(size), share), _loss(run, name), _changes(run, name)])
-    dense = any(system.get("dense_copy") for system in systems.values())
-    return [Heading("What quantisation saves and costs"), table, Text(_KEY + _DENSE * dense, "small")]
+    key = _KEY + _DENSE if any(system.get("dense_copy") for system in systems.values()) else _KEY
+    return [Heading("What quantisation saves and costs"), table, Text(key, "small")]
 
 
 def changed(run: Run, system: str) -> tuple[list[str], int]:
@@ -68,10 +65,6 @@ def changed(run: Run, system: str) -> tuple[list[str], int]:
 
 def _size(size: int) -> str:
     return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:,.{0 if size >= 1e7 else 2}f} MB"
-
-
-def _loss_title(run: Run) -> str:
-    return loss_measure(run).title if run.rows(run.baseline, "loss") else "Loss"
 
 
 def _loss(run: Run, system: str) -> Cell:

@@ -24,7 +24,8 @@ def blocks(run: Run, system: str | None = None) -> list[Block]:
     tally = ", ".join(f"{counts[status]} {status}" for status in _LOOK if counts[status])
     shown: list[Block] = [Heading(f"Requirements: {tally}")]
     if system and counts["met"] > _MOST_MET:
-        shown += [_table(unmet(found))] if unmet(found) else []
+        if others := unmet(found):
+            shown.append(_table(others))
         shown.append(Folded("Those that are met", [_table([o for o in found if o.status == "met"])]))
     else:
         shown.append(_table(found))

@@ -7,7 +7,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Metric, Run
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
-from evalcore.report.views.judge_card import stored
+from evalcore.report.views.judge_card import criteria
 from evalcore.views.rules import parse_rule
 from evalcore.views.rules.retrieval import RETRIEVED
 
@@ -54,9 +54,8 @@ def report(run: Run) -> list[Block]:
 
 def _systems(run: Run, system: str | None) -> list[str]:
     had = {answer.system for answer in run.answers if answer.passages is not None}
-    return [
-        name for name in run.systems if name in had and (system is None or name in (run.baseline, system))
-    ]
+    wanted = run.systems if system is None else (run.baseline, system)
+    return [name for name in run.systems if name in had and name in wanted]
 
 
 def _wrong(run: Run, system: str, metric: Metric) -> dict[str, float | None]:
@@ -69,12 +68,7 @@ def _wrong(run: Run, system: str, metric: Metric) -> dict[str, float | None]:
 
 def _measures(run: Run) -> list[Metric]:
     """Those that pass or fail an answer on its reference. Tone and length say nothing about retrieval."""
-    criteria = stored(run, of="judge").get("criteria")
-    blind = {
-        c.get("name")
-        for c in (criteria if isinstance(criteria, list) else [])
-        if isinstance(c, dict) and "reference" not in str(c.get("sees"))
-    }
+    blind = {each.get("name") for each in criteria(run) if "reference" not in str(each.get("sees"))}
     return [
         metric
         for metric in run.metrics

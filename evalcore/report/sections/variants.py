@@ -5,6 +5,7 @@ from evalcore.analysis.statistics import paired
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.core.spec import Spec
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Table, Text
+from evalcore.report.views.verdict import finding_lines
 
 _SHOWN = 4
 _UNREAD = "label_unparsable"
@@ -16,16 +17,15 @@ def side_by_side(run: Run) -> list[Block]:
     table = Table(["Variant", *map(wording.title, metrics)], [])
     shown = {metric.name: paired.figures(run, metric) for metric in metrics}
     for system in run.systems:
-        rows = {name: by_system[system] for name, by_system in shown.items()}
         role = "baseline" if system == run.baseline else ""
-        table.rows.append([Cell(system, role), *(_cell(metric, rows[metric.name]) for metric in metrics)])
+        table.rows.append([Cell(system, role), *(_cell(m, shown[m.name][system]) for m in metrics)])
     asked = [
         (variant.name, "\n\n".join(f"{key}: {value}" for key, value in settings.items()) or "As the run")
         for variant in Spec.of({"systems": run.spec.get("systems", [])}, run.name).systems
         for settings in [variant.model_dump(exclude={"name"})]
     ]
-    found = [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
-    return [table, *(Text(text, "notice") for text in found), Folded("How each variant asks", [Facts(asked)])]
+    found = [Text(text, "notice") for text in finding_lines(run)]
+    return [table, *found, Folded("How each variant asks", [Facts(asked)])]
 
 
 def _cell(metric: Metric, row: Summary) -> Cell:

@@ -11,12 +11,10 @@ from evalcore.views.registry import view_named
 
 def introduction(run: Run, view: str) -> list[Block]:
     text = view_named(view)
-    blocks: list[Block] = [Facts([("What it measures", text.measures), ("What it misses", text.misses)])]
+    facts = Facts([("What it measures", text.measures), ("What it misses", text.misses)])
     if not metrics_of(run, view):
-        blocks.append(Text(run.missing.get(view, "This view was not computed."), "notice"))
-    else:
-        blocks += drawing_of(view).about(run)
-    return blocks
+        return [facts, Text(run.missing.get(view, "This view was not computed."), "notice")]
+    return [facts, *drawing_of(view).about(run)]
 
 
 def results(run: Run, system: str, view: str) -> list[Block]:
@@ -40,7 +38,8 @@ def view_tables(run: Run, view: str) -> list[Block]:
 
 def whole_view(run: Run, view: str) -> list[Block]:
     drawing, blocks = drawing_of(view), introduction(run, view)
-    blocks += overall.results(run, view) if is_crowded(run) else []
+    if is_crowded(run):
+        blocks += overall.results(run, view)
     blocks += drawing.over_steps(run)
     systems = (run.systems[1:] or run.systems) if metrics_of(run, view) else []
     for system in systems:
@@ -50,9 +49,10 @@ def whole_view(run: Run, view: str) -> list[Block]:
         if is_crowded(run) and system != systems[-1]:
             # A chart for each of them would take longer than the rest of the report.
             plain: list[Block] = [block for block in own if not isinstance(block, Figure)]
-            blocks.append(Folded(f"Another system in full: {title}", plain))
+            blocks.append(Folded(f"Another system in full: {title}", plain, "Another system in full"))
         else:
             blocks += [Heading(title, major=True), *own] if len(systems) > 1 else own
     trust = drawing.trust(run)
-    whole: list[Block] = [Heading("Can the judge be trusted?", major=True)]
-    return blocks + (whole if trust and len(systems) > 1 else []) + trust
+    if trust and len(systems) > 1:
+        blocks.append(Heading("Can the judge be trusted?", major=True))
+    return blocks + trust

@@ -9,6 +9,7 @@ from evalcore.report.blocks.kinds import Block, Cards, Figure, Heading, Text
 from evalcore.report.views.verdict import view_card
 
 MOVED_SHOWN = 2
+SMALL_GROUPS = Text("Small groups swing by chance, so these figures describe and decide nothing.", "small")
 
 
 class Drawing:
@@ -59,11 +60,8 @@ class Drawing:
         return [Heading("Examples that changed"), *moved] if moved else []
 
     def in_a_report(self, run: Run, system: str) -> list[Block]:
-        return (
-            self.results(run, system)
-            + self.details(run, system)
-            + ([] if system == run.baseline else self.examples(run, system))
-        )
+        blocks = self.results(run, system) + self.details(run, system)
+        return blocks if system == run.baseline else blocks + self.examples(run, system)
 
     def details(self, run: Run, system: str) -> list[Block]:
         return []
@@ -79,8 +77,7 @@ def metrics_of(run: Run, view: str) -> list[Metric]:
 
 def tags(run: Run, system: str, view: str) -> list[Block]:
     table = tables.by_tag(run, system, [metric for metric in metrics_of(run, view) if metric.primary])
-    caution = Text("Small groups swing by chance, so these figures describe and decide nothing.", "small")
-    return [Heading("By tag"), table, caution] if table else []
+    return [Heading("By tag"), table, SMALL_GROUPS] if table else []
 
 
 def _found_nothing(run: Run, system: str, metric: Metric) -> bool:
@@ -95,9 +92,8 @@ def _moved(run: Run, system: str, view: str, sign: int) -> list[Block]:
     found: dict[str, Metric] = {}
     for metric in metrics_of(run, view):
         if metric.primary and metric.direction != "neither" and len(found) < MOVED_SHOWN:
-            found |= dict.fromkeys(
-                [e for e in ranked(run, metric, system, sign) if e not in found][:1], metric
-            )
+            others = [e for e in ranked(run, metric, system, sign) if e not in found]
+            found |= dict.fromkeys(others[:1], metric)
     why = "Gained" if sign > 0 else "Lost"
     return [comparison(run, system, key, f"{why}: {metric.title}", metric) for key, metric in found.items()]
 

@@ -33,20 +33,18 @@ def _length(words: float) -> str:
     return "1 word" if words == 1 else f"{words:,.1f}".removesuffix(".0") + " words"
 
 
+def _share(count: int, n: int, whole: str = "") -> str:
+    """A percentage of under a hundred answers would claim too much."""
+    return f"{count}{whole}" if n < 100 else f"{count / n:.0%}"
+
+
 def _row(label: str, habit: Habit, n: int) -> list[Cell]:
-    counts = (habit.before, habit.after)
-    if n < 100:
-        return [Cell(label), *(Cell(f"{count} of {n}") for count in counts)]
-    return [Cell(label), *(Cell(f"{count / n:.0%}") for count in counts)]
+    return [Cell(label), *(Cell(_share(count, n, f" of {n}")) for count in (habit.before, habit.after))]
 
 
 def _listed(habits: list[Habit], n: int) -> str:
-    def shift(habit: Habit) -> str:
-        if n < 100:
-            return f"{habit.before} → {habit.after}"
-        return f"{habit.before / n:.0%} → {habit.after / n:.0%}"
-
-    return ", ".join(f"“{habit.text}” ({shift(habit)})" for habit in habits) or "None stands out."
+    shifts = [f"“{habit.text}” ({_share(habit.before, n)} → {_share(habit.after, n)})" for habit in habits]
+    return ", ".join(shifts) or "None stands out."
 
 
 def _basis(habits: Habits) -> Text:

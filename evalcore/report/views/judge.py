@@ -13,16 +13,55 @@ from evalcore.report.views.judge_card import stored
 from evalcore.views.judge.pairwise import length_adjusted
 from evalcore.views.judge.panel import SECOND
 
+_NO_CARD = "This run holds no card."
+_LABELS = "This run has no labels. To find out, compare a file with a column such as human_score or winner."
+_PAIRS_KEY = (
+    "Each pair is judged in both orders, and a verdict that flips is a tie. The win rate counts a tie as "
+    "half, so 50% is a draw. “At equal length” estimates it for answers that are equally long."
+)
+
 
 class JudgeDrawing(Drawing):
     def about(self, run: Run) -> list[Block]:
-        return about(run)
+        judges = {"The judge": stored(run), "The second judge": stored(run, "second")}
+        said = [_describe(name, judge) for name, judge in judges.items() if judge.get("model")]
+        names = {metric.name for metric in judged(run) if metric.kind == "number"}
+        # A strict criterion is not weighted either, whatever the endpoint gives.
+        strict = [each.get("name") for each in judge_card.criteria(run) if each.get("strict")]
+        names -= {f"{name}{ending}" for name in strict for ending in ("", SECOND)}
+        if any(s.metric in names and (s.evidence or {}).get("weighted") is False for s in run.scores):
+            said.append(
+                "Where an endpoint gave no token probabilities, the score is the plain level that it named, "
+                "and not a probability-weighted one."
+            )
+        return [Text(" ".join(said), "small")] if said else []
 
     def around(self, run: Run, system: str, figures: list[Block]) -> list[Block]:
-        return [*_warnings(run), *figures, *outcomes(run, system)]
+        doubts = [f"{m.title}: {m.doubt}" for m in judged(run) if m.doubt and m.primary]
+        notices = [Text(f"{why} Its scores are shown, but they decide nothing.", "notice") for why in doubts]
+        return [*notices, *figures, *outcomes(run, system)]
 
     def trust(self, run: Run) -> list[Block]:
-        return trust(run)
+        """What holds for the whole run: the report cards, agreement and cost."""
+        metrics, cards = judged(run), judge_card.cards(run)
+        if not metrics:
+            return []
+        blocks: list[Block] = []
+        for metric in metrics:
+            title, own = f"The judge's report card, {_titled(run, metric)}", _on_this_run(run, metric)
+            if card := cards.get(metric.name):
+                blocks += judge_card.blocks(title, card, own)
+            else:
+                blocks += [Heading(f"{title}: ✗ Not checked"), Text(_NO_CARD, "notice"), Facts(own)]
+        if cards:
+            blocks.append(Text(judge_card.PLANTED, "small"))
+        if twins := [(m, run.metric[m.name + SECOND]) for m in metrics if m.name + SECOND in run.metric]:
+            blocks += [Heading("Do the two judges agree?"), *judge_agreement.between(run, twins)]
+        people = judge_agreement.with_people(run, metrics) or [Text(_LABELS, "small")]
+        blocks += [Heading("Does it agree with people?"), *people]
+        if spent := cost(run):
+            blocks += [Heading("Tokens and cost"), Text(spent)]
+        return blocks
 
 
 def card_lines(run: Run) -> list[str]:
@@ -40,45 +79,13 @@ def judged(run: Run) -> list[Metric]:
     return [m for m in run.metrics if m.view == "judge" and not m.self_reported and not agreement.is_label(m)]
 
 
-def about(run: Run) -> list[Block]:
-    said = [
-        _describe(name, judge)
-        for name, judge in (("The judge", stored(run)), ("The second judge", stored(run, "second")))
-        if judge.get("model")
-    ]
-    names = {metric.name for metric in judged(run) if metric.kind == "number"}
-    # A strict criterion is not weighted either, whatever the endpoint gives.
-    criteria = stored(run).get("criteria")
-    names -= {
-        f"{each.get('name')}{ending}"
-        for each in (criteria if isinstance(criteria, list) else [])
-        for ending in ("", SECOND)
-        if isinstance(each, dict) and each.get("strict")
-    }
-    if any(s.metric in names and (s.evidence or {}).get("weighted") is False for s in run.scores):
-        said.append(
-            "Where an endpoint gave no token probabilities, the score is the plain level that it named, "
-            "and not a probability-weighted one."
-        )
-    return [Text(" ".join(said), "small")] if said else []
-
-
-def _warnings(run: Run) -> list[Block]:
-    return [
-        Text(f"{metric.title}: {metric.doubt} Its scores are shown, but they decide nothing.", "notice")
-        for metric in judged(run)
-        if metric.doubt and metric.primary
-    ]
-
-
 def outcomes(run: Run, system: str) -> list[Block]:
     """One system's pass rates, and its wins, ties and losses."""
     systems = list(dict.fromkeys([run.baseline, system]))
     rows = {(row.metric, row.system): row for row in run.summary}
     passes = Table(["Answers that pass", *systems], [])
-    wins = Table(
-        [f"{system} against {run.baseline}", "Wins", "Ties", "Loses", "Win rate", "At equal length"], []
-    )
+    against = f"{system} against {run.baseline}"
+    wins = Table([against, "Wins", "Ties", "Loses", "Win rate", "At equal length"], [])
     for metric in judged(run):
         if metric.kind == "preference":
             if (row := rows[metric.name, system]).n:
@@ -87,38 +94,8 @@ def outcomes(run: Run, system: str) -> list[Block]:
             title = Cell(metric.title, f"a score of {metric.pass_mark:g} or more")
             shown = paired.figures(run, metric, systems)
             passes.rows.append([title, *(_passes(shown[name]) for name in systems)])
-    key = Text(
-        "Each pair is judged in both orders, and a verdict that flips is a tie. The win rate counts a tie as "
-        "half, so 50% is a draw. “At equal length” estimates it for answers that are equally long.",
-        "small",
-    )
     blocks: list[Block] = [table for table in (passes, wins) if table.rows]
-    return [*blocks, key] if wins.rows else blocks
-
-
-def trust(run: Run) -> list[Block]:
-    """What holds for the whole run: the report cards, agreement and cost."""
-    metrics, cards = judged(run), judge_card.cards(run)
-    if not metrics:
-        return []
-    blocks: list[Block] = []
-    for metric in metrics:
-        card = cards.get(metric.name)
-        result = judge_card.outcome(card) if card else "✗ Not checked"
-        blocks.append(Heading(f"The judge's report card, {_titled(run, metric)}: {result}"))
-        caution = f"{card.doubt} {judge_card.caution(card)}".strip() if card else "This run holds no card."
-        blocks += [Text(caution, "notice")] if caution else []
-        blocks.append(Facts([*(judge_card.facts(card) if card else []), *_on_this_run(run, metric)]))
-        blocks += judge_card.details(card) if card else []
-    blocks += [Text(judge_card.PLANTED, "small")] if cards else []
-    if twins := [(m, run.metric[m.name + SECOND]) for m in metrics if m.name + SECOND in run.metric]:
-        blocks += [Heading("Do the two judges agree?"), *judge_agreement.between(run, twins)]
-    how = "This run has no labels. To find out, compare a file with a column such as human_score or winner."
-    people = judge_agreement.with_people(run, metrics) or [Text(how, "small")]
-    blocks += [Heading("Does it agree with people?"), *people]
-    if spent := cost(run):
-        blocks += [Heading("Tokens and cost"), Text(spent)]
-    return blocks
+    return [*blocks, Text(_PAIRS_KEY, "small")] if wins.rows else blocks
 
 
 def usage_of(run: Run) -> dict[str, Any]:

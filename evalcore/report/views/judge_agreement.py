@@ -13,11 +13,12 @@ _KEY = (
     "1 is perfect, and 0 is no better than chance. All systems' answers count."
 )
 _MATCHED = {"passes": "on pass or fail", "sides": "on which answer is better"}
+_Match = tuple[Metric, Metric | None, Agreement | None]
 
 
 def with_people(run: Run, judged: list[Metric]) -> list[Block]:
     labels = list(filter(agreement.is_label, run.metrics))
-    found: list[tuple[Metric, Metric | None, Agreement | None]] = []
+    found: list[_Match] = []
     for metric in judged:
         found += [(metric, label, agreement.agreement(run, metric, label)) for label in labels]
         if checked := agreement.spot_checked(run, metric):
@@ -29,9 +30,7 @@ def between(run: Run, twins: list[tuple[Metric, Metric]]) -> list[Block]:
     return _blocks(run, "Second judge", [(a, b, agreement.agreement(run, a, b)) for a, b in twins])
 
 
-def _blocks(
-    run: Run, heading: str, found: list[tuple[Metric, Metric | None, Agreement | None]]
-) -> list[Block]:
+def _blocks(run: Run, heading: str, found: list[_Match]) -> list[Block]:
     if not found:
         return []
     table = Table(["Criterion", heading, "Agree", "Cohen's kappa", "Rank correlation"], [])
@@ -42,18 +41,15 @@ def _blocks(
         if result and (keys := result.disagreements):
             part = f"the widest {MOST_DISAGREEMENTS} of " if len(keys) > MOST_DISAGREEMENTS else ""
             title = f"Read the disagreements: {metric.title} against {against.under or against.text}"
+            alone = result.on != "sides" and metric.kind != "preference"
             shown: list[Block] = [
-                comparison(run, system, example, metric=metric, beside=other, alone=_alone(metric, result))
+                comparison(run, system, example, metric=metric, beside=other, alone=alone)
                 for example, system in keys[:MOST_DISAGREEMENTS]
             ]
-            to_read.append(Folded(f"{title} ({part}{len(keys):,})", shown))
+            to_read.append(Folded(f"{title} ({part}{len(keys):,})", shown, "Read the disagreements"))
     few = any(result and result.n < _FEW for *_, result in found)
     caution = f" With under {_FEW} in common, these figures swing widely by chance." if few else ""
     return [table, Text(_KEY + caution, "small"), *to_read]
-
-
-def _alone(metric: Metric, result: Agreement) -> bool:
-    return result.on != "sides" and metric.kind != "preference"
 
 
 def _name(other: Metric | None) -> Cell:

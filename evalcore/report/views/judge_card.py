@@ -1,13 +1,15 @@
 """A judge's report card in plain words."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
 from evalcore.core.records import Run
-from evalcore.report.blocks.kinds import Block, Cell, Folded, Table, Text
-from evalcore.views.judge.card import BAR, Card, Mistake, Rate, Taste
+from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Heading, Table, Text
+from evalcore.views.judge.card import BAR, Card, Mistake, Rate
 from evalcore.views.judge.planted import KINDS
 
 PLANTED = (
@@ -25,15 +27,25 @@ def stored(run: Run, *path: str, of: str = "judge") -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def cards(run: Run) -> dict[str, Card]:
-    """By metric name."""
+def criteria(run: Run) -> list[dict[str, Any]]:
+    found = stored(run).get("criteria")
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def cards(run: Run, of: str = "judge") -> dict[str, Card]:
+    """The judge's are by metric name."""
     found = {}
-    for name, card in stored(run, "cards").items():
-        try:
-            found[run.metric[name].name] = Card.model_validate(card)
-        except (KeyError, ValidationError):
-            continue
-    return found
+    for name, card in stored(run, "cards", of=of).items():
+        with suppress(ValidationError):
+            found[name] = Card.model_validate(card)
+    return {name: card for name, card in found.items() if of != "judge" or name in run.metric}
+
+
+def blocks(title: str, card: Card, more: Sequence[tuple[str, str]] = ()) -> list[Block]:
+    shown: list[Block] = [Heading(f"{title}: {outcome(card)}")]
+    if notice := f"{card.doubt} {caution(card)}".strip():
+        shown.append(Text(notice, "notice"))
+    return [*shown, Facts([*_facts(card), *more]), *_details(card)]
 
 
 def outcome(card: Card) -> str:
@@ -75,7 +87,7 @@ def caution(card: Card) -> str:
     return "So few cases can catch a very poor judge, no more." if card.limited else ""
 
 
-def facts(card: Card) -> list[tuple[str, str]]:
+def _facts(card: Card) -> list[tuple[str, str]]:
     found = []
     if card.accuracy:
         found.append(("Planted cases", f"Right on {count(card.accuracy)} ({likely(card.accuracy)})."))
@@ -87,12 +99,14 @@ def facts(card: Card) -> list[tuple[str, str]]:
         if len(card.orders) == 2 and (given := card.orders[0]) and (swapped := card.orders[1]):
             text += f" Right on {count(given)} as given, and on {count(swapped)} swapped."
         found.append(("Swaps, planted pairs", text))
-    if card.length:
-        found.append(("Length, planted cases", _padding(card.length)))
+    if taste := card.length:
+        helped = f"helped it in {taste.longer} of {taste.longer + taste.same + taste.shorter} cases"
+        text = f"Padding an answer with repetition {helped}, and hurt it in {taste.shorter}."
+        found.append(("Length, planted cases", text))
     return found
 
 
-def details(card: Card) -> list[Block]:
+def _details(card: Card) -> list[Block]:
     blocks: list[Block] = []
     if card.kinds:
         rows = [
@@ -107,13 +121,6 @@ def details(card: Card) -> list[Block]:
         most = Text(f"The most frequent kind, with {times}: {KINDS.get(kind, kind).lower()}.", "small")
         blocks.append(Folded(f"Read its mistakes ({len(card.mistakes)})", [most, table]))
     return blocks
-
-
-def _padding(taste: Taste) -> str:
-    return (
-        f"Padding an answer with repetition helped it in {taste.longer} of "
-        f"{taste.longer + taste.same + taste.shorter} cases, and hurt it in {taste.shorter}."
-    )
 
 
 def _mistake(mistake: Mistake) -> list[Cell]:

@@ -49,9 +49,5 @@ def with_prompt(run: Run, system: str) -> list[Block]:
         "The template and the question are not what the model was asked to write. Counting them mixes how "
         "well it predicts questions into a figure that is read as how well it answers."
     )
-    return [
-        tables.results(
-            run, system, [run.metric[m.name] for m in (LOSS, LOSS_WITH_PROMPT) if m.name in run.metric]
-        ),
-        Text(why, "small"),
-    ]
+    both = [run.metric[m.name] for m in (LOSS, LOSS_WITH_PROMPT) if m.name in run.metric]
+    return [tables.results(run, system, both), Text(why, "small")]

@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 
-from pydantic import ValidationError
-
 from evalcore.analysis import wording
 from evalcore.analysis.changes import flips, ranked, scale
 from evalcore.core.records import TASK, Metric, Run, Summary
 from evalcore.report.blocks import charts, tables
 from evalcore.report.blocks.examples import comparison
-from evalcore.report.blocks.kinds import Block, Cards, Cell, Facts, Figure, Folded, Heading, Table, Text
+from evalcore.report.blocks.kinds import Block, Cards, Cell, Figure, Folded, Heading, Table, Text
 from evalcore.report.views import judge, judge_card
-from evalcore.report.views.drawing import Drawing
+from evalcore.report.views.drawing import SMALL_GROUPS, Drawing
 from evalcore.report.views.verdict import view_card
-from evalcore.views.judge.card import Card
 
 ON_A_CARD = 2
 MOST_BROKEN = 20
@@ -23,13 +20,40 @@ MOST_PREDICTIONS = 1000
 
 class ProbesDrawing(Drawing):
     def card(self, run: Run, system: str) -> wording.Card:
-        return card(run, system)
+        """The view's card with only its most worrying lines, so that it fits beside the others."""
+        whole, rows = view_card(run, system, "probes"), _worst_first(run, system)
+        lines = wording.card_lines(run, rows[:ON_A_CARD], rows)
+        for place, row in enumerate(rows[:ON_A_CARD]):
+            if doubt := run.metric[row.metric].doubt:
+                lines[place] = replace(lines[place], detail=doubt)
+        if rest := rows[ON_A_CARD:]:
+            kinds = ["cannot tell" if run.metric[row.metric].doubt else row.verdict for row in rest]
+            counts = [f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds) if kind]
+            lines.append(wording.Line(f"And {len(rest)} more", "", ", ".join(counts)))
+        if rows and system != run.baseline and all(run.metric[row.metric].doubt for row in rows):
+            return replace(whole, sentence="These probes could not have shown a side effect.", lines=lines)
+        return replace(whole, lines=lines)
 
     def in_a_report(self, run: Run, system: str) -> list[Block]:
-        return report(run, system)
+        blocks = glance(run, system)
+        for probe in by_probe(run):
+            blocks += probe_results(run, system, probe)
+            if items := broken(run, system, probe):
+                first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
+                shown = f", the first {MOST_BROKEN} shown" if len(items) > MOST_BROKEN else ""
+                title = f"Newly broken: {wording.examples(len(items))}{shown}"
+                blocks += [first, Folded(title, [first, *rest], "Newly broken")]
+            if probe == "tools":
+                blocks += _agent(run, system, show_first=not items)
+        return blocks
 
     def trust(self, run: Run) -> list[Block]:
-        return trust(run)
+        """The report cards and cost of a judge that scored probes."""
+        model = judge_card.stored(run, of="probe_judge").get("model")
+        blocks: list[Block] = []
+        for name, card in judge_card.cards(run, of="probe_judge").items():
+            blocks += judge_card.blocks(f"The report card of the judge ({model}), {name}", card)
+        return [*blocks, Text(judge.cost(run), "small")] if blocks else []
 
 
 def by_probe(run: Run) -> dict[str, list[Metric]]:
@@ -45,22 +69,6 @@ def by_probe(run: Run) -> dict[str, list[Metric]]:
     return {probe: metrics for probe, metrics in found.items() if metrics}
 
 
-def card(run: Run, system: str) -> wording.Card:
-    """The view's card with only its most worrying lines, so that it fits beside the others."""
-    whole, rows = view_card(run, system, "probes"), _worst_first(run, system)
-    lines = wording.card_lines(run, rows[:ON_A_CARD], rows)
-    for place, row in enumerate(rows[:ON_A_CARD]):
-        if doubt := run.metric[row.metric].doubt:
-            lines[place] = replace(lines[place], detail=doubt)
-    if rest := rows[ON_A_CARD:]:
-        kinds = ["cannot tell" if run.metric[row.metric].doubt else row.verdict for row in rest]
-        counts = [f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds) if kind]
-        lines.append(wording.Line(f"And {len(rest)} more", "", ", ".join(counts)))
-    if rows and system != run.baseline and all(run.metric[row.metric].doubt for row in rows):
-        return replace(whole, sentence="These probes could not have shown a side effect.", lines=lines)
-    return replace(whole, lines=lines)
-
-
 def main_differences(run: Run, system: str) -> Figure | None:
     """The overview's chart: every other view's metrics, and the side effects that are on the card."""
     order = [row.metric for row in _worst_first(run, system)]
@@ -73,7 +81,7 @@ def main_differences(run: Run, system: str) -> Figure | None:
 
 
 def glance(run: Run, system: str) -> list[Block]:
-    blocks: list[Block] = [Cards([card(run, system)])]
+    blocks: list[Block] = [Cards([ProbesDrawing("probes").card(run, system)])]
     blocks += [
         Text(finding.message, "notice")
         for finding in run.findings
@@ -95,9 +103,8 @@ def probe_results(run: Run, system: str, probe: str) -> list[Block]:
     blocks: list[Block] = [Heading(f"Probe: {probe}"), tables.results(run, system, metrics)]
     is_mmlu = probe == "mmlu"
     if table := tables.by_tag(run, system, [metric for metric in metrics if metric.primary]):
-        caution = Text("Small groups swing by chance, so these figures describe and decide nothing.", "small")
         named = replace(table, columns=["Subject" if is_mmlu else "Kind", *table.columns[1:]])
-        blocks += [named, caution] if is_mmlu else [Folded("By kind of question", [named, caution])]
+        blocks += [named, SMALL_GROUPS] if is_mmlu else [Folded("By kind of question", [named, SMALL_GROUPS])]
     if is_mmlu:
         blocks.append(Folded("Predictions, question by question", _predictions(run, system, metrics[0])))
     return blocks
@@ -128,44 +135,13 @@ def pairs(run: Run, system: str, items: dict[str, Metric], keys: list[str]) -> l
     return [comparison(run, system, key, f"Newly broken: {items[key].title}", items[key]) for key in keys]
 
 
-def report(run: Run, system: str) -> list[Block]:
-    blocks = glance(run, system)
-    for probe in by_probe(run):
-        blocks += probe_results(run, system, probe)
-        if items := broken(run, system, probe):
-            first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
-            shown = f", the first {MOST_BROKEN} shown" if len(items) > MOST_BROKEN else ""
-            title = f"Newly broken: {wording.examples(len(items))}{shown}"
-            blocks += [first, Folded(title, [first, *rest])]
-        if probe == "tools":
-            blocks += _agent(run, system, show_first=not items)
-    return blocks
-
-
 def _agent(run: Run, system: str, show_first: bool) -> list[Block]:
     keys = [example.id for example in run.examples if example.set == "tools"]
     first, *rest = (comparison(run, system, key, reasons=True) for key in keys[:MOST_TRACES])
     shown = f", the first {MOST_TRACES} shown" if len(keys) > MOST_TRACES else ""
-    every = Folded(f"Each step of the agent: {wording.examples(len(keys))}{shown}", [first, *rest])
+    topic = "Each step of the agent"
+    every = Folded(f"{topic}: {wording.examples(len(keys))}{shown}", [first, *rest], topic)
     return [replace(first, traced=True), every] if show_first else [every]
-
-
-def trust(run: Run) -> list[Block]:
-    """The report cards and cost of a judge that scored probes."""
-    blocks: list[Block] = []
-    for name, stored in judge_card.stored(run, "cards", of="probe_judge").items():
-        try:
-            earned = Card.model_validate(stored)
-        except ValidationError:
-            continue
-        model = judge_card.stored(run, of="probe_judge").get("model")
-        blocks.append(
-            Heading(f"The report card of the judge ({model}), {name}: {judge_card.outcome(earned)}")
-        )
-        caution = f"{earned.doubt} {judge_card.caution(earned)}".strip()
-        blocks += [Text(caution, "notice")] if caution else []
-        blocks += [Facts(judge_card.facts(earned)), *judge_card.details(earned)]
-    return [*blocks, Text(judge.cost(run), "small")] if blocks else []
 
 
 def _differences(run: Run, rows: list[Summary], system: str) -> Figure | None:

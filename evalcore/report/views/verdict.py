@@ -35,16 +35,15 @@ def view_card(run: Run, system: str, view: str) -> Card:
     verdict = view_verdict(rows)
     text = view_named(view)
     sentence = {"better": text.better, "worse": text.worse}.get(verdict, text.unclear)
-    deciding = [
-        run.metric[row.metric] for row in rows if row.n_paired and verdict in ("unclear", row.verdict)
-    ]
+    paired = [row for row in rows if row.n_paired]
+    deciding = [run.metric[row.metric] for row in paired if verdict in ("unclear", row.verdict)]
     if deciding and view == "judge" and all(m.name.partition(":")[0] == "human" for m in deciding):
         sentence = _HUMAN[verdict]
     elif deciding and all(metric.self_reported for metric in deciding):
         sentence = _SELF_REPORTED[verdict]
     elif any(metric.self_reported for metric in deciding):
         sentence += " Some of these figures are self-reported."
-    if not any(row.n_paired for row in rows):
+    if not paired:
         sentence = "No example was scored for both systems, so nothing can be said."
     elif verdict == "unclear" and all(run.metric[row.metric].doubt for row in rows):
         sentence = f"These scores decide nothing. {run.metric[rows[0].metric].doubt}"
@@ -56,12 +55,13 @@ def view_card(run: Run, system: str, view: str) -> Card:
     return Card(view, verdict, sentence, lines)
 
 
+def finding_lines(run: Run) -> list[str]:
+    return [f"{f.system}: {f.message}" if f.system else f.message for f in run.findings]
+
+
 def _qualified(run: Run, rows: list[Summary]) -> tuple[Headline, str] | None:
     """The headline, where content and form part ways or where no rule could tell content."""
-    of = {
-        aspect: [row for row in rows if run.metric[row.metric].aspect == aspect]
-        for aspect in get_args(Aspect)
-    }
+    of = {aspect: [r for r in rows if run.metric[r.metric].aspect == aspect] for aspect in get_args(Aspect)}
     verdict, gains = view_verdict(rows), [row for row in rows if row.verdict == "better"]
     fallen = [row for row in of["content"] if (row.delta or 0) < 0]
     formed = any(row.verdict in ("better", "higher") for row in of["form"])

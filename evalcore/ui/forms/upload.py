@@ -10,7 +10,8 @@ from evalcore.classroom import ungraded
 from evalcore.core.errors import InputError
 from evalcore.core.records import digest
 from evalcore.core.spec import Spec, shown_name
-from evalcore.inputs.answer_sets import ROLES, AnswerSet, Preview, preview, read_answers
+from evalcore.inputs.answer_sets import AnswerSet, Preview, preview, read_answers
+from evalcore.inputs.columns.layout import ROLES
 from evalcore.inputs.files.grid import MAX_BYTES
 from evalcore.report.blocks.kinds import Cell, Table, Text
 from evalcore.ui.draw import draw, literal, showing_errors

@@ -12,8 +12,7 @@ from evalcore.report.blocks import charts
 from evalcore.report.blocks.examples import heatmap, word_diff
 from evalcore.report.export.formats import file_name, render
 from evalcore.report.sections.highlights import highlights
-from evalcore.report.views import probes
-from evalcore.report.views.verdict import view_card
+from evalcore.report.views.registry import drawing_of
 from evalcore.views.registry import view_names
 from tests.report.reading import Page
 
@@ -23,7 +22,7 @@ def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
     page = Page(render(run, ".html"))
     for system in run.systems[1:]:
         for view in view_names():
-            card = probes.card(run, system) if view == "probes" else view_card(run, system, view)
+            card = drawing_of(view).card(run, system)
             assert card.sentence in page.text
             assert all(line.figures in page.text for line in card.lines)
         for row in run.rows(system, "probes"):
@@ -36,7 +35,7 @@ def test_the_report_holds_every_figure_and_answer_and_needs_no_network():
 
 
 def test_an_unclear_line_on_a_decided_card_says_so():
-    card = probes.card(demo.recorded(), "sensible")
+    card = drawing_of("probes").card(demo.recorded(), "sensible")
     assert card.verdict == "worse"
     assert [line.detail.startswith("Unclear") for line in card.lines[:2]] == [False, True]
 
@@ -70,8 +69,8 @@ def test_the_heatmap_spells_the_reference():
 
 def test_five_different_examples_are_offered_with_gains_and_losses():
     chosen = highlights(demo.recorded(), "overtrained")
-    assert len({each.example for each in chosen}) == 5
-    assert {each.why.partition(":")[0] for each in chosen} == {
+    assert len(chosen) == 5
+    assert {why.partition(":")[0] for why in chosen.values()} == {
         "Large gain",
         "Large loss",
         "The views disagree",

@@ -8,6 +8,7 @@ from evalcore.report.blocks.examples import comparison
 from evalcore.report.export import html
 from evalcore.report.sections.view import results
 from evalcore.report.views import judge
+from evalcore.report.views.registry import drawing_of
 from evalcore.views.judge.card import make_card
 from evalcore.views.judge.criteria import load_criterion
 from tests.report.export.test_html import Page
@@ -58,7 +59,7 @@ def test_a_report_of_three_systems_has_one_card_and_one_word_on_logprobs():
 def test_a_strict_criterion_is_not_blamed_on_the_endpoint():
     scores = {GRADED: ([Score(value=1, evidence={"weighted": False})],)}
     run = judged_run(scores, provenance=made({}, criteria=[{"name": "correctness", "strict": True}]))
-    assert text(judge.about(run)) == "The judge is big, following a written rubric."
+    assert text(drawing_of("judge").about(run)) == "The judge is big, following a written rubric."
 
 
 def test_a_pairwise_judge_shows_wins_flips_length_and_both_orders():
@@ -72,7 +73,7 @@ def test_a_pairwise_judge_shows_wins_flips_length_and_both_orders():
     wins, ties, losses, rate, adjusted = (c.text for c in judge.outcomes(run, "tuned")[0].rows[0][1:])
     assert (wins, ties, losses, rate) == ("20 of 40", "4 of 40", "16 of 40", "55%")
     assert adjusted.endswith("%")
-    shown = text(judge.trust(run))
+    shown = text(drawing_of("judge").trust(run))
     for said in ("flipped 4 of 40", "the longer in 36 of 36", "Kept its verdict on 20 of 20"):
         assert said in shown
     opened = text([comparison(run, "tuned", "0", reasons=True)])
@@ -87,7 +88,7 @@ def test_labels_and_a_second_judge_are_set_beside_the_first():
             {"correctness": GOOD, "correctness@2": BAD}, second={"judge": "local", "model": "wee"}
         ),
     )
-    shown = text(judge.trust(run))
+    shown = text(drawing_of("judge").trust(run))
     for said in ("by big: ✓ Passed", "by wee: ✗ Failed", "9 of 24 on pass or fail 0.00 none"):
         assert said in shown
     assert "Your labels human_score (self-reported) 21 of 24 on pass or fail 0.75 strong" in shown

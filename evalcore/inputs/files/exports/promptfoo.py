@@ -19,6 +19,7 @@ _DETAIL = re.compile(
     r"(Status|Score|Named Scores|Grader Reason|Comment|Latency \(ms\)|Metric: .+?)( \(\d+\))?"
 )
 _UNTESTED = "No assertions"
+_NOT_ASKED = names.vocabulary("description reference answer target label id")
 
 
 @dataclass
@@ -110,11 +111,8 @@ def _from_row(row: dict[str, Any], variables: list[str], blocks: dict[str, dict[
     test = _Test({column: row.get(column) for column in variables})
     for system, columns in blocks.items():
         details = {name: cells.text(row.get(column)) for name, column in columns.items()}
-        text, status, reason = (
-            cells.text(row.get(system)),
-            details.get("Status"),
-            details.get("Grader Reason"),
-        )
+        text = cells.text(row.get(system))
+        status, reason = details.get("Status"), details.get("Grader Reason")
         if status is None and (wrapper := _STATUS.match(text)):
             status, text = wrapper["status"], text[wrapper.end() :]
             if wrapper["score"] and (reasons := list(_REASON.finditer(text))):
@@ -145,7 +143,8 @@ def _as_table(table: Table, tests: dict[int, _Test]) -> Table:
     check_size(table.name, cells=len(tests) * (len(variables) + 2 * len(systems)))
     templates = {title["template"] if (title := _TITLE.match(system)) else system for system in systems}
     used = {name for template in templates for name in _VARIABLE.findall(template)}
-    asked = [name for name in variables if name in used] or list(filter(_could_be_asked, variables))
+    asked = [name for name in variables if name in used]
+    asked = asked or [name for name in variables if _NOT_ASKED.isdisjoint(names.words(name))]
     prompt = "prompt as sent" if "prompt" in variables else "prompt"
     rows = {}
     for number, test in tests.items():
@@ -168,12 +167,6 @@ def _in_order(systems: list[str]) -> list[str]:
     providers = [title["provider"] if (title := _TITLE.match(system)) else "" for system in systems]
     order = names.ordered(list(dict.fromkeys(providers)))
     return sorted(systems, key=lambda system: order.index(providers[systems.index(system)]))
-
-
-def _could_be_asked(variable: str) -> bool:
-    return not {"description", "reference", "answer", "target", "label", "id"}.intersection(
-        names.words(variable)
-    )
 
 
 def _prompt(test: _Test, templates: set[str], asked: list[str]) -> str:
