@@ -11,19 +11,7 @@ from typing import NoReturn
 import typer
 
 from evalcore.cli import terminal
-from evalcore.cli.commands import (
-    app,
-    backup,
-    compare,
-    demo,
-    doctor,
-    probes,
-    questions,
-    report,
-    run,
-    runs,
-    task,
-)
+from evalcore.cli.commands import app, backup, compare, demo, doctor, probes, questions, run, runs, task
 from evalcore.core.errors import EvalcoreError, first_line, shortage
 from evalcore.models.local import ranks
 
@@ -48,7 +36,7 @@ for command in (
     probes.probes,
     questions.questions,
     task.task,
-    report.report,
+    runs.report,
     runs.runs,
     doctor.doctor,
     backup.backup,

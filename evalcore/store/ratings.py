@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 from evalcore.core.records import Rating, Run
 from evalcore.store.db import transaction
+from evalcore.store.queries import query
 
 
 def add(run_id: str, ratings: Iterable[Rating]) -> None:
@@ -19,7 +20,5 @@ def add(run_id: str, ratings: Iterable[Rating]) -> None:
 
 def attached(run: Run) -> Run:
     """The run with the ratings that are stored for it now."""
-    with transaction() as db:
-        sql = "SELECT kind, metric, example, system, rater, value FROM ratings WHERE run = ? ORDER BY rowid"
-        rows = db.execute(sql, (run.id,)).fetchall()
-    return run.model_copy(update={"ratings": [Rating(**row) for row in rows]})
+    sql = "SELECT kind, metric, example, system, rater, value FROM ratings WHERE run = ? ORDER BY rowid"
+    return run.model_copy(update={"ratings": [Rating(**row) for row in query(sql, run.id)]})

@@ -15,6 +15,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import FORMAT_VERSION, TASK, Run
 from evalcore.store import ratings
 from evalcore.store.db import transaction
+from evalcore.store.queries import query, query_one
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,7 @@ def save(run: Run, owner: str = "", made_of: Sequence[str] = ()) -> None:
 
 
 def load(run_id: str) -> Run:
-    with transaction() as db:
-        row = db.execute("SELECT name, body FROM runs WHERE id = ?", (run_id,)).fetchone()
+    row = query_one("SELECT name, body FROM runs WHERE id = ?", run_id)
     if row is None:
         raise InputError(f"There is no run or file named {run_id!r}; 'evalcore runs' lists the stored runs.")
     run = Run.model_validate_json(zlib.decompress(row["body"]))
@@ -90,16 +90,14 @@ def find(id_or_name: str) -> Listing | None:
 
 
 def _listings(where: str, *values: str | None) -> list[Listing]:
-    with transaction() as db:
-        rows = db.execute(f"SELECT id, name, created, listing FROM runs WHERE {where}", values).fetchall()
+    rows = query(f"SELECT id, name, created, listing FROM runs WHERE {where}", *values)
     return [Listing(row["id"], row["name"], row["created"], **json.loads(row["listing"])) for row in rows]
 
 
 def rename(run_id: str, name: str) -> None:
     if not name.strip():
         raise InputError("A run needs a name; type one.")
-    with transaction() as db:
-        db.execute("UPDATE runs SET name = ? WHERE id = ?", (name.strip(), run_id))
+    query("UPDATE runs SET name = ? WHERE id = ?", name.strip(), run_id)
 
 
 def parse(content: bytes, source: str) -> Run:

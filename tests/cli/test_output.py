@@ -98,3 +98,20 @@ def test_quick_commands_import_nothing_heavy(tmp_path, arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert imported & (unwanted | {"torch", "transformers", "streamlit"}) == set()
+
+
+def test_only_the_options_that_are_given_override_a_spec_file(evalcore, tmp_path, monkeypatch):
+    made = []
+
+    def stop(spec, **_):
+        made.append(spec)
+        raise SystemExit(0)
+
+    monkeypatch.setattr("evalcore.cli.outcome.make_run", stop)
+    (file := tmp_path / "spec.yaml").write_text(
+        "{score_prompt: true, dense_copy: true, seed: 3, rules: [json], mmlu_chat: false}"
+    )
+    evalcore("run", file, "--no-dense-copy", "--seed", 0, "--map", "prompt=Q", "--mmlu-chat")
+    [spec] = made
+    assert (spec.score_prompt, spec.rules) == (True, ["json"])
+    assert (spec.dense_copy, spec.seed, spec.map, spec.mmlu_chat) == (False, 0, ["prompt=Q"], True)

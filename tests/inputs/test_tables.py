@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from evalcore.core.errors import InputError
-from evalcore.inputs.files.tables import read_table
+from evalcore.inputs.files.tables import parse_table, read_table
 
 ROWS = [
     {"id": "007", "prompt": "a, b; c", "base": "None"},
@@ -210,3 +210,17 @@ def test_a_small_file_that_unpacks_to_far_more_is_refused(read, monkeypatch, nam
     monkeypatch.setattr("evalcore.inputs.files.grid.MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to more than 1 MB"):
         read(name, PACKED[name])
+
+
+def test_bytes_are_read_as_their_file_is(tmp_path):
+    content = "질문;정답\r\n대한민국의 수도는 어디예요?;서울\r\n".encode("cp949")
+    (tmp_path / "q.csv").write_bytes(content)
+    table = parse_table(content, "q.csv")
+    assert table == read_table(str(tmp_path / "q.csv"))
+    assert table.rows == {2: {"질문": "대한민국의 수도는 어디예요?", "정답": "서울"}}
+
+
+@pytest.mark.parametrize(("name", "said"), [("q.csv", "has no rows"), ("q.exe", "not a kind of file")])
+def test_bytes_are_refused_as_their_file_is(name, said):
+    with pytest.raises(InputError, match=said):
+        parse_table(b"prompt,reference\n", name)

@@ -45,10 +45,6 @@ def own_prose(text: str) -> str:
     return unquoted if _LETTER.search(unquoted) else prose
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def shortened(text: str, length: int = 30) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 

@@ -68,6 +68,14 @@ def confusion(run: Run, system: str, metric: Metric) -> Table | None:
     return table
 
 
+def with_verdict(figure: str, metric: Metric, row: Summary, *more: str) -> Cell:
+    """A figure above how it compares with the baseline's, if it was compared."""
+    if row.verdict is None or row.delta is None:
+        return Cell(figure, "; ".join(more))
+    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}"
+    return Cell(figure, "; ".join([f"{wording.VERDICT_LABEL[row.verdict]}: {change}", *more]), row.verdict)
+
+
 def _alone(metric: Metric, row: Summary) -> list[Cell]:
     return [
         Cell(wording.title(metric), f"{metric.about} {metric.why}".strip()),

@@ -2,7 +2,7 @@
 
 import re
 
-from evalcore.analysis.wording import VERDICT_LABEL
+from evalcore.analysis.wording import VERDICT_LABEL, Card
 from evalcore.core.records import Run
 from evalcore.report.blocks import traces
 from evalcore.report.blocks.examples import WITHHELD
@@ -51,20 +51,18 @@ def _block(block: Block) -> str:
         case Facts(items):
             return "\n".join(f"- {_bold(label)}: {_line(text)}" for label, text in items)
         case Cards(cards):
-            rows = [
-                [
-                    Cell(view_named(card.view).title),
-                    Cell(VERDICT_LABEL[card.verdict] if card.verdict else "–", card.sentence, card.verdict),
-                    Cell("\n".join(f"{line.title}: {line.figures} ({line.detail})" for line in card.lines)),
-                ]
-                for card in cards
-            ]
-            return _table(Table(["View", "Verdict", "Figures"], rows, prose=True))
+            return _table(Table(["View", "Verdict", "Figures"], list(map(_card, cards)), prose=True))
         case Table():
             return _table(block)
         case Comparison():
             return _comparison(block)
     return ""
+
+
+def _card(card: Card) -> list[Cell]:
+    verdict = Cell(VERDICT_LABEL[card.verdict] if card.verdict else "–", card.sentence, card.verdict)
+    figures = "\n".join(f"{line.title}: {line.figures} ({line.detail})" for line in card.lines)
+    return [Cell(view_named(card.view).title), verdict, Cell(figures)]
 
 
 def _table(table: Table) -> str:
@@ -87,8 +85,10 @@ def _comparison(block: Comparison) -> str:
     for side in block.sides:
         marks = "; ".join(f"{mark.title} {mark.value}" for mark in side.marks)
         parts.append(f"{_bold(side.system)}: {_line(f'{side.note} {marks}')}".rstrip())
-        parts += [_fenced("".join(text for text, _ in side.parts))] if side.parts else []
-        parts += [_fenced(traces.as_text(side.trace))] if side.trace else []
+        if side.parts:
+            parts.append(_fenced("".join(text for text, _ in side.parts)))
+        if side.trace:
+            parts.append(_fenced(traces.as_text(side.trace)))
     return "\n\n".join(parts)
 
 

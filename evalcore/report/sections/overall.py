@@ -57,14 +57,12 @@ def verdicts(run: Run) -> Table:
 def results(run: Run, view: str) -> list[Table]:
     """Every system's main measures, a few columns to a table."""
     metrics = [metric for metric in run.metrics if metric.view == view and metric.primary]
-    groups = [metrics[start : start + _ACROSS] for start in range(0, len(metrics), _ACROSS)]
-    return [
-        Table(
-            ["System", *map(wording.title, group)],
-            [[Cell(system), *(_result(run, system, metric) for metric in group)] for system in run.systems],
-        )
-        for group in groups
-    ]
+    tables = []
+    for start in range(0, len(metrics), _ACROSS):
+        group = metrics[start : start + _ACROSS]
+        rows = [[Cell(system), *(_result(run, system, metric) for metric in group)] for system in run.systems]
+        tables.append(Table(["System", *map(wording.title, group)], rows))
+    return tables
 
 
 def differences(run: Run) -> Figure | None:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from evalcore.analysis import wording
 from evalcore.analysis.statistics import paired
 from evalcore.core.records import TASK, Run
 from evalcore.core.spec import QUANT_NAMES
 from evalcore.report.blocks.examples import loss_measure
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
+from evalcore.report.blocks.tables import with_verdict
 
 _KEY = (
     "Weight memory is the base model's weights as they are stored, without the adapter, the scales or "
@@ -73,11 +73,7 @@ def _loss(run: Run, system: str) -> Cell:
     metric = loss_measure(run)
     row = paired.figures(run, metric)[system]
     # The usual two decimals would hide what 8-bit does.
-    figure = "–" if row.mean is None else f"{row.mean:.3f}"
-    if row.delta is None or row.verdict is None:
-        return Cell(figure)
-    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}"
-    return Cell(figure, f"{wording.VERDICT_LABEL[row.verdict]}: {change}", row.verdict)
+    return with_verdict("–" if row.mean is None else f"{row.mean:.3f}", metric, row)
 
 
 def _changes(run: Run, system: str) -> Cell:

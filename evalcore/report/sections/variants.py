@@ -5,6 +5,7 @@ from evalcore.analysis.statistics import paired
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.core.spec import Spec
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Table, Text
+from evalcore.report.blocks.tables import with_verdict
 from evalcore.report.views.verdict import finding_lines
 
 _SHOWN = 4
@@ -30,8 +31,4 @@ def side_by_side(run: Run) -> list[Block]:
 
 def _cell(metric: Metric, row: Summary) -> Cell:
     count = wording.examples(row.n) + (f", {row.unscored:,} unscored" if row.unscored else "")
-    figure = wording.figure(metric, row.mean)
-    if row.verdict is None or row.delta is None:
-        return Cell(figure, count)
-    change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}"
-    return Cell(figure, f"{wording.VERDICT_LABEL[row.verdict]}: {change}; {count}", row.verdict)
+    return with_verdict(wording.figure(metric, row.mean), metric, row, count)
