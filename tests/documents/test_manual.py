@@ -29,7 +29,8 @@ def test_a_small_model_writes_questions_and_answers_them_from_passages(evalcore,
     assert [answer.passages[0].source for answer in run.answers] == ["shop.csv, row 2", "shop.csv, row 3"]
     assert [score.value for score in run.column("retrieval", "base").values()] == [1, 1]
     assert f"{run.answers[0].prompt_tokens} tokens in" in Path("report.html").read_text("utf-8")
-    assert plan(Spec.from_yaml(blocks("recipes.md", "yaml", "Retrieval")[0].encode(), "spec")).count == 2
+    spec = Spec.from_yaml(blocks("recipes.md", "yaml", "Retrieval")[0].encode(), "spec")
+    assert list(plan(spec).inputs.systems) == ["from memory", "with passages"]
 
 
 def test_a_function_brings_its_own_passages():
