@@ -89,7 +89,7 @@ def test_a_failed_judge_is_an_error_that_loses_nothing(run, monkeypatch):
         ("--data nothing.csv", "There is no file nothing.csv"),
         ("--map prompt=[bold]", "no column '[bold]'"),
         ("--quant 3bit", "'4bit', '8bit' or 'none'"),
-        ("--views loss,speed", "cannot use 'speed' for views"),
+        ("--views loss,speed", "There is no view 'speed'"),
         ("--rule max_word:3", "did you mean max_words"),
         ("--probe nothing", "There is no probe"),
         ("--report r.doc", ".html"),
