@@ -50,14 +50,13 @@ def watching() -> Iterator[Watcher]:
 
 class _Log:
     def __init__(self) -> None:
-        self._step, self._when = "", 0.0
+        self._when = 0.0
 
     def __call__(self, status: Status) -> None:
         warn(status.warning)
-        counting = self._step and status.step.startswith(f"{self._step} (")
-        if counting and time.monotonic() - self._when < _SECONDS_BETWEEN_LINES:
+        if status.counting and time.monotonic() - self._when < _SECONDS_BETWEEN_LINES:
             return
-        self._step, self._when = self._step if counting else status.step, time.monotonic()
+        self._when = time.monotonic()
         left = f", {time_left(status.seconds_left)}"
         if status.seconds_left is None or status.fraction >= 1:
             left = ""

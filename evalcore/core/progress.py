@@ -14,6 +14,8 @@ class Status:
     seconds_left: float | None
     warning: str = ""
     """What has gone wrong so far without stopping the run."""
+    counting: bool = False
+    """Whether only the count within the step has moved."""
 
 
 Watcher = Callable[[Status], None]
@@ -44,16 +46,16 @@ class Steps:
                 self._computed += reached - self._done
                 self._seconds += now - last
             self._done, last = reached, now
-            self._tell(f"{step} ({done} of {total})")
+            self._tell(f"{step} ({done} of {total})", counting=True)
 
         return progress
 
-    def _tell(self, step: str) -> None:
+    def _tell(self, step: str, counting: bool = False) -> None:
         if self._watcher:
             left = max(self._expected - self._done, 0)
             seconds = left * self._seconds / self._computed if self._computed else None
             fraction = 1 - left / self._expected if self._expected else 0
-            self._watcher(Status(step, fraction, seconds, self.warning))
+            self._watcher(Status(step, fraction, seconds, self.warning, counting))
 
 
 def share(progress: Progress, position: int, parts: int) -> Progress:

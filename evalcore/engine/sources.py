@@ -60,6 +60,7 @@ def _with_sheet(source: Source, spec: Spec) -> Source:
     sheet = read_sheet(spec, "" if source.systems else spec.baseline)
     systems = source.systems or {name: {"source": sheet.name} for name in sheet.systems}
     probes = apart(sheet.probes, {example.id for example in source.examples})
+    answers = align(sheet, list(systems), probes)
     return replace(
         source,
         name=source.name or sheet.name,
@@ -67,7 +68,7 @@ def _with_sheet(source: Source, spec: Spec) -> Source:
         systems=systems,
         scored=replace(source.scored, findings=source.scored.findings + sheet.findings),
         probes=probes,
-        probe_answers=align(sheet, list(systems), probes),
+        probe_answers=answers,
     )
 
 

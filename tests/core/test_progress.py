@@ -11,8 +11,8 @@ def test_time_left_follows_computed_work_and_ignores_stored_results():
     progress(10, 10)
     assert told == [
         Status("Loss", 0, None),
-        Status("Loss (5 of 10)", 0.25, None),
-        Status("Loss (10 of 10)", 0.5, 4),
+        Status("Loss (5 of 10)", 0.25, None, counting=True),
+        Status("Loss (10 of 10)", 0.5, 4, counting=True),
     ]
 
 

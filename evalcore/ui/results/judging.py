@@ -24,9 +24,9 @@ def judge_again(run: Run) -> None:
     if selection.is_copy() or not any(run.example[answer.example].set == TASK for answer in run.answers):
         return
     judged = any(metric.view == "judge" for metric in run.metrics)
+    answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
     if not actor().teaches:
         if not judged and st.button("Ask the built-in judge", icon=":material/gavel:", type="primary"):
-            answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
             with showing_errors():
                 work.start(Spec.of(answers))
         return
@@ -51,6 +51,5 @@ def judge_again(run: Run) -> None:
             )
             if st.button("Judge the answers", type="primary", disabled=not criteria):
                 judges = {"judge": judge.strip(), "second_judge": second.strip(), "judge_budget": budget}
-                answers = {"parent": run.id, "views": ["judge"], "clean": run.spec.get("clean", [])}
                 with showing_errors():
                     work.start(Spec.of({**judges, **answers, "criteria": criteria}))
