@@ -5,8 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evalcore.analysis import checks
-from evalcore.analysis.changes import pairs
+from evalcore.analysis import changes, checks
 from evalcore.core.rates import SAME
 from evalcore.core.records import Metric, Run
 from evalcore.inputs.columns import names, reported
@@ -66,7 +65,7 @@ def leads(run: Run, metric: Metric) -> dict[Key, float]:
     return {
         (example, system): _sign(metric) * (new - old) if round(abs(new - old), 9) > slack else 0.0
         for system in run.systems[1:]
-        for example, (old, new) in pairs(run, metric.name, system).items()
+        for example, (old, new) in changes.pairs(run, metric.name, system).items()
     }
 
 
@@ -133,10 +132,9 @@ def _sign(metric: Metric) -> int:
 
 def _values(run: Run, metric: Metric) -> dict[Key, float]:
     return {
-        (example, system): _sign(metric) * score.value
+        (example, system): _sign(metric) * value
         for system in run.systems
-        for example, score in run.column(metric.name, system).items()
-        if score.value is not None
+        for example, value in changes.values(run, metric.name, system).items()
     }
 
 

@@ -7,20 +7,19 @@ from evalcore.core.records import Metric, Run
 _NO_DIFFERENCE = {"preference": 0.5, "distance": 0.0}
 
 
+def values(run: Run, metric: str, system: str) -> dict[str, float]:
+    """By example, for those that were scored."""
+    return {key: score.value for key, score in run.column(metric, system).items() if score.value is not None}
+
+
 def pairs(run: Run, metric: str, system: str) -> dict[str, tuple[float, float]]:
     """(baseline, system) values for the examples that both have a score on.
 
     A relative metric has no score for the baseline, which stands at a tie or at no distance.
     """
-    if (level := _NO_DIFFERENCE.get(run.metric[metric].kind)) is not None:
-        scores = run.column(metric, system)
-        return {example: (level, new.value) for example, new in scores.items() if new.value is not None}
-    before = run.column(metric, run.baseline)
-    return {
-        example: (old.value, new.value)
-        for example, new in run.column(metric, system).items()
-        if (old := before.get(example)) and old.value is not None and new.value is not None
-    }
+    after, level = values(run, metric, system), _NO_DIFFERENCE.get(run.metric[metric].kind)
+    before = values(run, metric, run.baseline) if level is None else dict.fromkeys(after, level)
+    return {example: (before[example], new) for example, new in after.items() if example in before}
 
 
 def flips(run: Run, system: str, metrics: list[Metric], now_passing: bool) -> list[str]:
@@ -56,9 +55,8 @@ def search(run: Run, system: str, examples: list[str], words: str) -> list[str]:
     def text(example_id: str) -> str:
         example = run.example[example_id]
         answers = [run.answer.get((example_id, name)) for name in (run.baseline, system)]
-        return "\n".join(
-            [example_id, example.prompt, *example.references, *(a.text or "" for a in answers if a)]
-        )
+        said = [answer.text or "" for answer in answers if answer]
+        return "\n".join([example_id, example.prompt, *example.references, *said])
 
     wanted = plain(words.strip())
     return [example for example in examples if wanted in plain(text(example))] if wanted else examples

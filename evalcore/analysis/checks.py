@@ -23,8 +23,7 @@ def sentence(metric: Metric, ratings: list[Rating]) -> str:
     agreed = sum(rating.value == 1 for rating in ratings)
     read = f"{metric.title}: a reader checked {len(ratings)} of its passes, drawn at random, and agreed with"
     if agreed == len(ratings):
-        return (
-            f"{read} {'it' if agreed == 1 else 'all'}. So few can catch a rule that is often wrong, no more."
-        )
+        which = "it" if agreed == 1 else "all"
+        return f"{read} {which}. So few can catch a rule that is often wrong, no more."
     wrong = ", ".join(rating.example for rating in ratings if rating.value != 1)
     return f"{read} {agreed}, so the pass rate may be too high. Disagreed on example {wrong}."

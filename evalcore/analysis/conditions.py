@@ -8,6 +8,7 @@ from evalcore.models.local.locate import unquantised_twin
 
 Provenance = dict[str, Any]
 _SHOWN = ("place", "decoding")
+_TOO_LONG_TO_SHOW = ("prompt", "prompt template", "system prompt")
 # The settings of a listed system that account for a difference in each condition.
 _SET_BY = {
     "model": {"model"},
@@ -71,7 +72,7 @@ def intended(system: Provenance, other: Provenance) -> dict[str, str]:
         return {}
     own, theirs = (_conditions(each) | _identity(each) for each in (system, other))
     return {
-        what: "" if "prompt" in what else f"{_said(own[what])}, against {_said(theirs[what])}"
+        what: "" if what in _TOO_LONG_TO_SHOW else f"{_said(own[what])}, against {_said(theirs[what])}"
         for what, keys in _SET_BY.items()
         if keys & asked and what in own and what in theirs and own[what] != theirs[what]
     }

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from statistics import fmean, variance
 from typing import Any, Literal
 
+from evalcore.analysis import changes
 from evalcore.analysis.statistics.summary import summarise, tag_slices
 from evalcore.core.records import TASK, Example, Metric, Run, Score, Slice
 from evalcore.store.runs import new_id
@@ -100,7 +101,7 @@ def with_votes(
     # One more primary metric changes Holm's correction for the whole view. A student's copy may lack the
     # scores behind its summary, which then has to stay as it is.
     whole = all(
-        row.n == sum(s.value is not None for s in run.column(row.metric, row.system).values())
+        row.n == len(changes.values(run, row.metric, row.system))
         for row in run.summary
         if row.view == "judge"
     )

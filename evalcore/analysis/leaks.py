@@ -126,9 +126,8 @@ def _rows(*sets: list[Example]) -> list[list[_Row]]:
 
     def row(example: Example) -> _Row:
         turns = [turn.content for turn in example.history if turn.role != "system"]
-        text = "\n".join(
-            [*turns, example.prompt, *(item for name in fields for item in getattr(example, name))]
-        )
+        given = [item for name in fields for item in getattr(example, name)]
+        text = "\n".join([*turns, example.prompt, *given])
         return _Row(example, text, _letters(text), _letters("".join(example.references[:1])))
 
     parts = [[row(example) for example in part] for part in sets]

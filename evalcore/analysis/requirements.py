@@ -9,11 +9,13 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from evalcore.analysis import wording
+from evalcore.analysis.changes import values
 from evalcore.analysis.statistics import stats
 from evalcore.analysis.statistics.summary import bounds_of
 from evalcore.core.errors import InputError
 from evalcore.core.records import TASK, Answer, Metric, Outcome, Run, Standing, Summary
 from evalcore.core.spec import COST, LATENCY, Requirement
+from evalcore.core.text.plural import counted
 
 FEWEST_TIMED = 20
 """With fewer, the slowest 5% of the answers is less than one answer."""
@@ -62,18 +64,15 @@ def nothing_worse(run: Run) -> list[Outcome]:
         metric = run.metric[row.metric]
         if row.system == run.baseline or not metric.primary or metric.direction == "neither":
             continue
-        result: _Found = "met", ""
+        status: Standing = "met"
+        detail = ""
         if row.verdict == "worse":
-            result = (
-                "not met",
-                f"{row.system} is worse on {metric.name} ({wording.line(metric, row).figures}).",
-            )
+            status = "not met"
+            detail = f"{row.system} is worse on {metric.name} ({wording.line(metric, row).figures})."
         elif not row.n_paired and metric.kind != "distance":
-            result = (
-                "not shown",
-                f"{metric.name} has no example scored for both {run.baseline} and {row.system}.",
-            )
-        found.append(Outcome(f"{wording.title(metric)} is not worse", row.system, *result))
+            status = "not shown"
+            detail = f"{metric.name} has no example scored for both {run.baseline} and {row.system}."
+        found.append(Outcome(f"{wording.title(metric)} is not worse", row.system, status, detail))
     return found
 
 
@@ -141,7 +140,7 @@ def _threshold(run: Run, metric: Metric, row: Summary, one: Requirement) -> _Fou
     least = -math.inf if one.at_least is None else one.at_least - ROUNDING
     most = math.inf if one.at_most is None else one.at_most + ROUNDING
     low, high = _with_unscored(run, metric, row)
-    detail = f"{wording.figure(metric, row.mean)} on {wording.examples(row.n)}"
+    detail = f"{wording.figure(metric, row.mean)} on {counted(row.n, 'example')}"
     if row.mean_low is not None and row.mean_high is not None:
         detail += f", and likely {wording.span(metric, row.mean_low, row.mean_high)} on others like them"
     if row.unscored:
@@ -178,7 +177,7 @@ def _margin(run: Run, metric: Metric, row: Summary, margin: float) -> _Found:
     likely = "of any size"
     if math.isfinite(high - low):
         likely = f"from {wording.difference(metric, low, unit=False)} to {wording.difference(metric, high)}"
-    detail = f"{wording.movement(metric, row)} on {wording.examples(row.n_paired)}"
+    detail = f"{wording.movement(metric, row)} on {counted(row.n_paired, 'example')}"
     if lost:
         detail += f", and {lost:,} more scored for {run.baseline} alone{_why_unscored(run, row)}"
     detail += f"; the true change could be {likely}."
@@ -196,14 +195,7 @@ def _change(run: Run, metric: Metric, row: Summary) -> tuple[float, float, int]:
     n, (floor, ceiling) = row.n_paired, bounds_of(metric)
     down = math.inf if row.low is None else row.delta - row.low
     up = math.inf if row.high is None else row.high - row.delta
-    own, theirs = (
-        {
-            key: score.value
-            for key, score in run.column(metric.name, system).items()
-            if score.value is not None
-        }
-        for system in (row.system, run.baseline)
-    )
+    own, theirs = values(run, metric.name, row.system), values(run, metric.name, run.baseline)
     reach = ceiling - floor
     if metric.kind == "number" or metric.corpus:
         # The permutation interval has no width where few scores changed. So, as the pass/fail interval
@@ -234,7 +226,8 @@ def _latency(answers: list[Answer], limit: float, batched: bool) -> _Found:
     spare, untimed = count // 20, count - len(times)
     p95 = times[len(times) - len(times) // 20 - 1]
     detail = f"The 95th percentile is {p95:.3g} s, and {slow:,} of {len(times):,} answers were too slow."
-    detail += f" {untimed:,} more failed, and so have no time." if untimed else ""
+    if untimed:
+        detail += f" {untimed:,} more failed, and so have no time."
     if slow > spare:
         return "not met", detail
     if count < FEWEST_TIMED:
@@ -246,9 +239,8 @@ def _cost(answers: list[Answer], limit: float) -> _Found:
     costs = [answer.cost for answer in answers if answer.cost is not None]
     if not costs:
         return "not shown", "No answer has a known cost; that needs an endpoint with prices and token counts."
-    detail = (
-        f"{_dollars(sum(costs) / len(costs))} on average, over {len(costs):,} of {len(answers):,} answers."
-    )
+    mean = sum(costs) / len(costs)
+    detail = f"{_dollars(mean)} on average, over {len(costs):,} of {len(answers):,} answers."
     if sum(costs) > limit * len(answers) * (1 + ROUNDING):
         return "not met", detail
     return "met" if len(costs) == len(answers) else "not shown", detail

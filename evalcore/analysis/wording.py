@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from evalcore.core.records import Metric, Run, Summary, Verdict
+from evalcore.core.text.plural import counted
 
 FEW = 10
 """Under this many paired examples, counts lead."""
@@ -89,7 +90,7 @@ def counts(metric: Metric, row: Summary) -> str:
 
 
 def examples(count: int) -> str:
-    return f"{count:,} example{'' if count == 1 else 's'}"
+    return counted(count, "example")
 
 
 def is_share(metric: Metric) -> bool:

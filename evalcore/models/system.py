@@ -11,9 +11,8 @@ from evalcore.core.records import Example, Message, Progress, Trace
 from evalcore.core.spec import Spec
 from evalcore.core.text.thinking import split_thinking
 
-TOO_LONG = "the answer would be cut off"
-"""How the error of a `Likelihood` starts when the text is longer than the model can read."""
 NOT_FINITE = "the model's output was not a finite number"
+"""Stored results are known by this exact value, so it is never reworded."""
 
 
 def require_torch(what: str) -> None:

@@ -12,12 +12,11 @@ from evalcore.core.spec import Spec, SystemSpec
 from evalcore.models.local.locate import find_adapter, suggest_base
 from evalcore.models.local.system import LocalSystem, distinct_names, local_systems
 from evalcore.models.local.templates import PlainTemplate
-from evalcore.models.remote.endpoint import Endpoint, Request, is_endpoint, open_endpoint
+from evalcore.models.remote.completion import Request
+from evalcore.models.remote.endpoint import Endpoint, is_endpoint, open_endpoint
 from evalcore.models.remote.meter import Meter
 from evalcore.models.system import Chat, Continuation, Decoding, Likelihood, Reply, Supplied, System
 from evalcore.models.tool_calls import SAMPLE, Json, ToolChat, as_signed
-
-NO_LIKELIHOOD = "an endpoint does not say how likely a given text is"
 
 
 @dataclass
@@ -60,15 +59,14 @@ class EndpointSystem:
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
         progress(len(requests), len(requests))
-        return [Likelihood(error=NO_LIKELIHOOD) for _ in requests]
+        return [Likelihood(error="an endpoint does not say how likely a given text is") for _ in requests]
 
     def calls_tools(self) -> bool:
         """Some servers take tools without a word and drop them, which only the prompt's length shows."""
         chats = Chat((), SAMPLE.prompt), SAMPLE
         bare, armed = (self.endpoint.answer([self._request(chat, Decoding(16))])[0] for chat in chats)
-        return armed.stop is not None and (
-            armed.prompt_tokens is None or armed.prompt_tokens != bare.prompt_tokens
-        )
+        dropped = armed.prompt_tokens is not None and armed.prompt_tokens == bare.prompt_tokens
+        return armed.stop is not None and not dropped
 
     def _request(self, chat: Chat, decoding: Decoding) -> Request:
         messages = [*chat.history, Message("user", chat.prompt)]
@@ -190,9 +188,8 @@ def open_systems(
             if own.template != "auto":
                 PlainTemplate.named(own.template)
             # Opened with all of its adapters, a bare model takes the tokenizer that they were trained with.
-            theirs = list(
-                dict.fromkeys(a for other in specs if other.base == own.base for a in other.adapters)
-            )
+            sharing = [other for other in specs if other.base == own.base]
+            theirs = list(dict.fromkeys(adapter for other in sharing for adapter in other.adapters))
             if (key := (own.base, own.quant)) not in opened:
                 opened[key] = stack.enter_context(local_systems(own.model_copy(update={"adapters": theirs})))
             found = opened[key][1 + theirs.index(entry.adapter) if entry.adapter else 0]

@@ -37,10 +37,8 @@ class CallsTools(Protocol):
 
 
 def described(name: str, description: str, parameters: Json) -> Json:
-    return {
-        "type": "function",
-        "function": {"name": name, "description": description, "parameters": parameters},
-    }
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
 
 
 def exchange(number: int, said: str, call: Call, result: str) -> tuple[Json, Json]:
@@ -119,15 +117,7 @@ def _parsed(arguments: Any) -> Any:
 
 
 SAMPLE_CALL = Call("tide_table", {"harbour": "Orla"})
-SAMPLE = ToolChat(
-    (),
-    "When is high tide?",
-    tools=(
-        described(
-            SAMPLE_CALL.name,
-            "Gives the time of high tide.",
-            {"type": "object", "properties": {"harbour": {"type": "string", "description": "Its name."}}},
-        ),
-    ),
-)
+_HARBOUR = {"type": "object", "properties": {"harbour": {"type": "string", "description": "Its name."}}}
+_TIDE_TABLE = described(SAMPLE_CALL.name, "Gives the time of high tide.", _HARBOUR)
+SAMPLE = ToolChat((), "When is high tide?", tools=(_TIDE_TABLE,))
 """For finding out what a template or an endpoint does with tools."""

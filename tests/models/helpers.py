@@ -7,8 +7,8 @@ from typing import Any
 from evalcore.core.records import Run, no_progress
 from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
-from evalcore.models.local.system import local_systems
 from evalcore.models.system import Chat, Continuation, Likelihood, Reply
+from evalcore.models.systems import open_systems
 
 Conversation = list[dict[str, str]]
 
@@ -46,10 +46,10 @@ def loss_of(run: Run, system: str) -> list[tuple[float | None, float]]:
 
 
 def likelihoods(spec: Spec, requests: list[Continuation] = REQUESTS) -> list[list[Likelihood]]:
-    with local_systems(spec) as systems:
+    with open_systems(spec) as systems:
         return [system.likelihood(requests, no_progress) for system in systems]
 
 
 def replies(spec: Spec, chats: list[Chat] = QUESTIONS) -> list[list[Reply]]:
-    with local_systems(spec) as systems:
+    with open_systems(spec) as systems:
         return [system.generate(chats, no_progress) for system in systems]

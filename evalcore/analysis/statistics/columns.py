@@ -44,9 +44,8 @@ class Column(NamedTuple):
         return Sample(self._summed(values * weights, mask) / totals, totals)
 
     def corpus(self, metric: Metric, mask: Mask) -> Corpus:
-        return Corpus(
-            metric.corpus, *(self._summed(rows[mask], mask) for rows in (self.counts, self.weights))
-        )
+        counts, weights = self._summed(self.counts[mask], mask), self._summed(self.weights[mask], mask)
+        return Corpus(metric.corpus, counts, weights)
 
     def _summed(self, rows: Floats, mask: Mask) -> Floats:
         units, places = np.unique(self.units[mask], return_inverse=True)
@@ -65,9 +64,8 @@ def tabulate(
     # Sorted, so that the seeded swaps meet the same examples whatever the order of the scores.
     place = {example: index for index, example in enumerate(sorted(set().union(*cells.values())))}
     units, first = np.arange(len(place), dtype=np.intp), dict[str, int]()
-    for example in sorted(
-        (e for e in examples if "conversation" in e.extra and e.id in place), key=lambda e: e.id
-    ):
+    turns = [example for example in examples if "conversation" in example.extra and example.id in place]
+    for example in sorted(turns, key=lambda example: example.id):
         units[place[example.id]] = first.setdefault(str(example.extra["conversation"]), place[example.id])
     return place, {
         metric.name: {

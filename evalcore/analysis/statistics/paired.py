@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from evalcore.analysis.changes import values
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.rates import wilson
 from evalcore.core.records import Metric, Run, Summary
@@ -31,8 +32,7 @@ def share_a_baseline(run: Run, metric: Metric, systems: list[str]) -> bool:
 def _on_pairs(run: Run, metric: Metric, row: Summary, pair: Summary, mean: float | None) -> Summary:
     if row.n == pair.n_paired or mean is None or not pair.n_paired:
         return row
-    other = run.column(metric.name, pair.system if row.system == run.baseline else run.baseline)
-    both = {key for key, score in other.items() if score.value is not None}
+    both = values(run, metric.name, pair.system if row.system == run.baseline else run.baseline)
     scores = [score for key, score in run.column(metric.name, row.system).items() if key in both]
     [own] = summarise([metric], [row.system], scores, examples=run.examples)
     low, high, passing = own.mean_low, own.mean_high, own.pass_rate

@@ -7,6 +7,7 @@ from evalcore.analysis import wording
 from evalcore.analysis.changes import pairs, scale
 from evalcore.analysis.statistics.stats import Z, student
 from evalcore.core.records import Finding, Run, Summary
+from evalcore.core.text.plural import counted
 
 ENOUGH = 50
 """From this many pairs on, an unclear result says that the change is small, not that the set is."""
@@ -28,13 +29,11 @@ def few_examples(run: Run) -> Finding | None:
         return None
     needed, target, row = max(short, key=lambda item: item[0])
     metric, n = run.metric[row.metric], row.n_paired or 0
-    now = (
-        "could be any size" if row.low is None else f"could be anywhere from {wording.interval(metric, row)}"
-    )
+    now = "any size" if row.low is None else f"anywhere from {wording.interval(metric, row)}"
     whose = f" for {row.system}" if len(run.systems) > 2 else ""
     message = (
-        f"{wording.examples(n)} {'is' if n == 1 else 'are'} too few to say much: the change in "
-        f"“{wording.title(metric)}”{whose} {now}. About {needed:,} "
+        f"{counted(n, 'example')} {'is' if n == 1 else 'are'} too few to say much: the change in "
+        f"“{wording.title(metric)}”{whose} could be {now}. About {needed:,} "
         f"examples like these would narrow that to ±{wording.difference(metric, target).lstrip('+')}."
     )
     evidence = {"metric": metric.name, "system": row.system, "half_width": target, "needed": needed}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from evalcore.core.errors import ModelError
 from evalcore.models.local.hardware import is_out_of_memory
@@ -54,8 +55,6 @@ def padded(rows: list[list[int]], left: bool, device: torch.device) -> tuple[tor
     """Ids and attention mask, each (rows, longest). The mask alone marks padding, whatever its id."""
     side = "left" if left else "right"
     tensors = [torch.tensor(row) for row in rows]
-    ids = torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_side=side)
-    mask = torch.nn.utils.rnn.pad_sequence(
-        list(map(torch.ones_like, tensors)), batch_first=True, padding_side=side
-    )
+    ids = pad_sequence(tensors, batch_first=True, padding_side=side)
+    mask = pad_sequence(list(map(torch.ones_like, tensors)), batch_first=True, padding_side=side)
     return ids.to(device), mask.to(device)

@@ -22,5 +22,4 @@ def ranked(logits: torch.Tensor, noise: list[torch.Generator], decoding: Decodin
     if decoding.top_p < 1:
         scores = TopPLogitsWarper(decoding.top_p)(scores, scores)
     uniform = torch.stack([torch.rand(logits.shape[1], generator=generator) for generator in noise])
-    noisy: torch.Tensor = scores - uniform.to(logits.device).log().neg().log()
-    return noisy
+    return scores - uniform.to(logits.device).log().neg().log()

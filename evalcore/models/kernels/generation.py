@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import torch
@@ -45,7 +44,7 @@ def generate(
     while rooms:
         going, rooms = rooms, {}
         rows = {index: prompts[index] + begun[index] for index in going}
-        for batch in _continued(model, prompter, rows, going, decoding, stops):
+        for batch in _continued(model, prompter, rows, going, decoding):
             done = {}
             for index, tokens in batch.items():
                 if tokens is None:
@@ -79,29 +78,29 @@ def thinking_tokens(prompter: Prompter, prompt: list[int], written: list[int]) -
 
 
 def _continued(
-    model: Any,
-    prompter: Prompter,
-    rows: dict[int, list[int]],
-    rooms: dict[int, int],
-    decoding: Decoding,
-    stops: list[int],
+    model: Any, prompter: Prompter, rows: dict[int, list[int]], rooms: dict[int, int], decoding: Decoding
 ) -> Iterator[dict[int, Written]]:
-    longest = longest_packable(model)
+    """In slots, or for rows that cannot be packed in padded batches."""
+    longest, stops = longest_packable(model), stop_tokens(model, prompter)
     fast = {index: ids for index, ids in rows.items() if len(ids) + rooms[index] <= longest}
-    others = {index: ids for index, ids in rows.items() if index not in fast}
-    return chain(
-        _in_padded_batches(model, prompter, others, rooms, decoding, stops),
-        in_slots(model, fast, rooms, decoding, stops),
-    )
+    # A prompt near the limit gets fewer new tokens, and must not shorten the answers batched with it.
+    by_room: dict[int, dict[int, int]] = {}
+    for index, ids in rows.items():
+        if index not in fast:
+            by_room.setdefault(rooms[index], {})[index] = len(ids) + rooms[index]
+
+    def work(batch: list[int]) -> list[Written]:
+        return _write(model, prompter, [rows[index] for index in batch], decoding, rooms[batch[0]], stops)
+
+    for lengths in by_room.values():
+        yield from in_batches(lengths, BATCH_TOKENS[model.device.type], work)
+    yield from in_slots(model, fast, rooms, decoding, stops)
 
 
 def stop_tokens(model: Any, prompter: Prompter) -> list[int]:
     own = model.generation_config.eos_token_id
-    ends = {
-        *(own if isinstance(own, list) else [own]),
-        prompter.tokenizer.eos_token_id,
-        prompter.end_of_turn_id,
-    }
+    ends = {prompter.tokenizer.eos_token_id, prompter.end_of_turn_id}
+    ends.update(own if isinstance(own, list) else [own])
     return sorted(token for token in ends if token is not None)
 
 
@@ -116,31 +115,11 @@ def reply_of(prompter: Prompter, prompt: list[int], tokens: list[int], stops: li
     return Reply(text.strip(), "", "end" if ended else "length", len(prompt), len(kept))
 
 
-def _in_padded_batches(
-    model: Any,
-    prompter: Prompter,
-    prompts: dict[int, list[int]],
-    rooms: dict[int, int],
-    decoding: Decoding,
-    stops: list[int],
-) -> Iterator[dict[int, Written]]:
-    """The path that suits any model: transformers' own loop."""
-    # A prompt near the limit gets fewer new tokens, and must not shorten the answers batched with it.
-    by_room: dict[int, dict[int, int]] = {}
-    for index, ids in prompts.items():
-        by_room.setdefault(rooms[index], {})[index] = len(ids) + rooms[index]
-    for room, lengths in by_room.items():
-
-        def work(batch: list[int], room: int = room) -> list[Written]:
-            return _write(model, prompter, [prompts[index] for index in batch], decoding, room, stops)
-
-        yield from in_batches(lengths, BATCH_TOKENS[model.device.type], work)
-
-
 @torch.inference_mode()
 def _write(
     model: Any, prompter: Prompter, rows: list[list[int]], decoding: Decoding, room: int, stops: list[int]
 ) -> list[Written]:
+    """The path that suits any model: transformers' own loop."""
     opening = prompter.decoder_opening
     ids, mask = padded(rows, left=not opening, device=model.device)
     inputs = {"input_ids": ids, "attention_mask": mask}

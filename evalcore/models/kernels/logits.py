@@ -82,9 +82,8 @@ def read_scores(tiles: Iterable[Tile], sources: torch.Tensor, rows: list[Encoded
         here = (sources >= row) & (sources < row + height) & (targets >= token) & (targets < token + width)
         lines, tokens = (sources[here] - row).to(logits.device), (targets[here] - token).to(logits.device)
         chosen[here] = logits[lines, tokens].float().cpu()
-        blocks = logits.split(
-            max(_ROWS_AT_ONCE, TILE_LOGITS // width) if logits.is_cpu else 16 * _ROWS_AT_ONCE
-        )
+        at_once = max(_ROWS_AT_ONCE, TILE_LOGITS // width) if logits.is_cpu else 16 * _ROWS_AT_ONCE
+        blocks = logits.split(at_once)
         span = slice(row, row + height)
         sums = torch.cat([block.float().logsumexp(-1) for block in blocks]).cpu()
         totals[span] = totals[span].logaddexp(sums)

@@ -30,8 +30,7 @@ class _Linear(torch.nn.Linear):
         if self.prepacks and self._packed is None:
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
         weight = self.weight if self._packed is None else self._packed
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, self.bias, "none", [], "")
-        return output
+        return torch.ops.mkldnn._linear_pointwise(input, weight, self.bias, "none", [], "")
 
     def __getstate__(self) -> dict[str, Any]:
         # A packed tensor cannot be copied. The copy packs its own.
@@ -42,8 +41,7 @@ def linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None)
     """For many rows, by the faster of the two."""
     if not pays(prepacked=False):
         return torch.nn.functional.linear(input, weight, bias)
-    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
-    return output
+    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
 
 
 def is_plain(layer: Any) -> bool:

@@ -49,9 +49,8 @@ def longest_packable(model: Any) -> int:
         return 0
     # A pack's mask has no window, and long-context RoPE changes with the furthest position in a call.
     rope = getattr(config, "rope_parameters", None) or {}
-    switch = (
-        rope.get("original_max_position_embeddings", 0) if rope.get("rope_type") == "longrope" else _LONGEST
-    )
+    is_long = rope.get("rope_type") == "longrope"
+    switch = rope.get("original_max_position_embeddings", 0) if is_long else _LONGEST
     return int(min(getattr(config, "sliding_window", None) or _LONGEST, switch, _LONGEST))
 
 

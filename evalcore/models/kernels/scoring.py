@@ -13,7 +13,7 @@ from evalcore.models.kernels.logits import Scores, logits_at, read_scores
 from evalcore.models.kernels.packing import in_packs, longest_packable
 from evalcore.models.local.hardware import batching_changes_scores
 from evalcore.models.local.prompts import Encoded, Prompter, Unusable
-from evalcore.models.system import NOT_FINITE, TOO_LONG, Continuation, Likelihood
+from evalcore.models.system import NOT_FINITE, Continuation, Likelihood
 
 BATCH_TOKENS = {"cpu": 1024, "mps": 1024, "cuda": 8192}
 
@@ -27,7 +27,7 @@ def score(
         try:
             row = prompter.encode(request)
             if row.length > limit:
-                raise Unusable(f"{TOO_LONG}: {row.length} tokens, and the limit is {limit}")
+                raise Unusable(f"the answer would be cut off: {row.length} tokens, and the limit is {limit}")
             encoded[index] = row
         except Unusable as reason:
             refused[index] = Likelihood(error=str(reason))
@@ -53,9 +53,8 @@ def _in_padded_batches(model: Any, rows: dict[int, Encoded]) -> Iterator[dict[in
         ids, mask = padded([list(inputs[group][1]) for group in batch], left=False, device=model.device)
         given = {"input_ids": ids, "attention_mask": mask}
         if model.config.is_encoder_decoder:
-            source, mask = padded(
-                [list(inputs[group][0]) for group in batch], left=False, device=model.device
-            )
+            read = [list(inputs[group][0]) for group in batch]
+            source, mask = padded(read, left=False, device=model.device)
             given = {"input_ids": source, "attention_mask": mask, "decoder_input_ids": ids}
         members = [(line, rows[index]) for line, group in enumerate(batch) for index in groups[group]]
         # The logits at one position predict the token at the next.

@@ -83,8 +83,7 @@ class PairClassifier:
         def work(batch: list[int]) -> list[Classified]:
             inputs = tokenizer.pad([encoded[index] for index in batch], return_tensors="pt").to(model.device)
             with torch.inference_mode():
-                return [
-                    Classified(dict(zip(labels, row, strict=True))) for row in model(**inputs).logits.tolist()
-                ]
+                rows = model(**inputs).logits.tolist()
+            return [Classified(dict(zip(labels, row, strict=True))) for row in rows]
 
         yield from in_batches({i: n for i, n in lengths.items() if n <= limit}, _BATCH_TOKENS, work)

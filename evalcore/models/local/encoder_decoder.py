@@ -45,9 +45,8 @@ def prompter_for(config: Any, tokenizer: Any, template: str, system_prompt: str)
         return Prompter(tokenizer, template, system_prompt)
     start = getattr(config, "decoder_start_token_id", None)
     # T5 starts its decoder from padding, and its config need not say so.
-    return EncoderPrompter(
-        tokenizer, template, system_prompt, tokenizer.pad_token_id if start is None else start
-    )
+    start = tokenizer.pad_token_id if start is None else start
+    return EncoderPrompter(tokenizer, template, system_prompt, start)
 
 
 def _around(framed: list[int], bare: list[int]) -> tuple[list[int], list[int]]:

@@ -43,9 +43,8 @@ class Size:
     def need(self, quant: Quant, width: int, dense: bool = False) -> float:
         """Bytes, with unquantised numbers `width` bytes wide, and room to work."""
         packed = _BYTES_PER_WEIGHT.get(quant, 0)
-        return _HEADROOM * (
-            self.linear * (packed + (width if dense or not packed else 0)) + self.other * width
-        )
+        expanded = width if dense or not packed else 0
+        return _HEADROOM * (self.linear * (packed + expanded) + self.other * width)
 
 
 def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool | None) -> Placement:
@@ -66,12 +65,10 @@ def place(model: Checkpoint, quant: Quant, allow_dense_copy: bool | None) -> Pla
 
 def require_room(model: Checkpoint, placement: Placement) -> None:
     """Before loading. A leaner form would give other numbers, so none is taken unasked."""
-    need = size_of(model).need(
-        placement.quant, 4 if placement.dtype == "float32" else 2, placement.dense_copy
-    )
-    free, kind = (
-        (free_gpu_memory(), "GPU memory") if placement.device == "cuda" else (free_memory(), "memory")
-    )
+    width = 4 if placement.dtype == "float32" else 2
+    need = size_of(model).need(placement.quant, width, placement.dense_copy)
+    on_gpu = placement.device == "cuda"
+    free, kind = (free_gpu_memory(), "GPU memory") if on_gpu else (free_memory(), "memory")
     if need <= free:
         return
     fix = "choose a smaller model" if placement.quant == "4bit" else "use 4-bit or a smaller model"
@@ -109,9 +106,8 @@ def fitting(size: Size, quant: Quant, allow_dense_copy: bool | None = None) -> P
 
 def half_precision() -> str:
     # Cards before Ampere, such as Colab's T4, only emulate bfloat16.
-    return (
-        "bfloat16" if min(torch.cuda.get_device_capability(card)[0] for card in cards()) >= 8 else "float16"
-    )
+    oldest = min(torch.cuda.get_device_capability(card)[0] for card in cards())
+    return "bfloat16" if oldest >= 8 else "float16"
 
 
 def batching_changes_scores(model: Any) -> bool:
@@ -154,11 +150,9 @@ def free_gpu_memory() -> int:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    text = str(error).lower()
     markers = ("out of memory", "can't allocate memory", "not enough memory", "enough gpu ram")
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
-        marker in text for marker in markers
-    )
+    said = any(marker in str(error).lower() for marker in markers)
+    return said or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
 def model_config(model: Checkpoint) -> Any:
@@ -208,9 +202,6 @@ def quantisation_of(model: Any) -> dict[str, Any]:
     config = getattr(model.config, "quantization_config", None)
     used = {} if config is None else config if isinstance(config, dict) else config.to_dict()
     if used.get("load_in_4bit"):
-        return {
-            "quant": "4bit",
-            "type": used["bnb_4bit_quant_type"],
-            "double": used["bnb_4bit_use_double_quant"],
-        }
+        kind, double = used["bnb_4bit_quant_type"], used["bnb_4bit_use_double_quant"]
+        return {"quant": "4bit", "type": kind, "double": double}
     return {"quant": "8bit" if used.get("load_in_8bit") else str(used.get("quant_method", "none"))}

@@ -75,8 +75,7 @@ class Host:
         self._base = self._tuned = self._loaded = self._adapter = self._originals = None
         self._altered = False
         gc.collect()
-        if torch.cuda.is_available():
-            torch.cuda.empty_cache()
+        torch.cuda.empty_cache()
 
     def _spoilt_for(self, adapter: Adapter | None) -> bool:
         """Whether the base in memory is not one that `adapter` can go onto."""
@@ -134,17 +133,15 @@ class Host:
         self._base = model.eval().requires_grad_(False)
 
     def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
-        if (
-            adapter.config.get("task_type") == "SEQ_2_SEQ_LM"
-        ) != checkpoint.has_encoder and adapter.config.get("task_type"):
+        task = adapter.config.get("task_type")
+        if task and (task == "SEQ_2_SEQ_LM") != checkpoint.has_encoder:
             raise _misfit(adapter, checkpoint, [])
         layers = {name.rpartition(".")[2] for name, _ in self._base.named_modules()}
         absent: list[str] = []
         try:
             shapes = _saved_shapes(adapter)
-            absent = sorted(
-                {key.split(".lora_")[0].rpartition(".")[2] for key in shapes if ".lora_" in key} - layers
-            )
+            trained = {key.split(".lora_")[0].rpartition(".")[2] for key in shapes if ".lora_" in key}
+            absent = sorted(trained - layers)
             rows = _rows_needed(adapter, shapes, self._base.get_input_embeddings().num_embeddings)
             self._altered = rows is not None or not _is_plain_lora(adapter, shapes)
             if self._altered:
@@ -161,9 +158,8 @@ class Host:
                 fitted(adapter, list(shapes), self._base) as folder,
             ):
                 warnings.simplefilter("ignore")
-                self._tuned = PeftModel.from_pretrained(
-                    self._base, folder, strict_adapter_check="error"
-                ).eval()
+                tuned = PeftModel.from_pretrained(self._base, folder, strict_adapter_check="error")
+                self._tuned = tuned.eval()
         except Exception as error:
             # A failed load leaves adapter layers half installed.
             self.release()

@@ -43,6 +43,9 @@ class Checkpoint:
     def has_encoder(self) -> bool:
         return bool(self.config.get("is_encoder_decoder"))
 
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.name, "revision": self.revision or self.identity}
+
 
 @dataclass(frozen=True)
 class Adapter:
@@ -89,9 +92,8 @@ def find_adapter(name: str) -> Adapter:
         from huggingface_hub import snapshot_download
 
         try:
-            folder = Path(
-                snapshot_download(name, allow_patterns=[*_ADAPTER, *_TOKENIZER], ignore_patterns="*/*")
-            )
+            wanted = [*_ADAPTER, *_TOKENIZER]
+            folder = Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))
         except Exception as error:
             raise hub_error(name, error) from error
     if (folder / "config.json").exists() and not (folder / "adapter_config.json").exists():

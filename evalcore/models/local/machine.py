@@ -68,15 +68,16 @@ def _kernels() -> list[Line]:
     import torch
 
     device, dtype = ("cuda", torch.float16) if torch.cuda.is_available() else ("cpu", torch.float32)
+    where = "GPU" if device == "cuda" else "CPU"
     lines = []
-    for label in ("4-bit", "8-bit"):
+    for bits in (4, 8):
         try:
             from bitsandbytes import nn
 
             plain = torch.nn.Linear(128, 128, bias=False, dtype=dtype).requires_grad_(False)
             layer = (
                 nn.Linear4bit(128, 128, False, compute_dtype=dtype, quant_type="nf4")
-                if label == "4-bit"
+                if bits == 4
                 else nn.Linear8bitLt(128, 128, False, has_fp16_weights=False)
             )
             layer.load_state_dict(plain.state_dict())
@@ -84,14 +85,10 @@ def _kernels() -> list[Line]:
             with torch.no_grad():
                 exact, rounded = plain.to(device)(inputs), layer.to(device).eval()(inputs)
             error = float((rounded - exact).float().norm() / exact.float().norm())
-            state = (
-                f"works on the {device.upper()}"
-                if error < 0.2
-                else "gives wrong results; reinstall bitsandbytes"
-            )
+            state = f"works on the {where}" if error < 0.2 else "gives wrong results; reinstall bitsandbytes"
         except Exception as failure:
             state = f"fails ({first_line(failure)}); reinstall bitsandbytes, or use --quant none"
-        lines.append((f"{label} kernel", state.replace("the CUDA", "the GPU")))
+        lines.append((f"{bits}-bit kernel", state))
     return lines
 
 

@@ -17,12 +17,8 @@ from evalcore.models.local.prompts import Unusable
 from evalcore.models.local.system import LocalSystem
 from evalcore.models.system import NOT_FINITE, Chat, Reply
 
+_REWIRING = ("layer_replication", "target_parameters")
 _SCALED = (".lora_A.", ".lora_B.", ".lora_embedding_")
-
-
-def unmerged(system: LocalSystem) -> Any:
-    """The plain transformers model, with the adapter's layers apart from its weights."""
-    return system.model(merged=False)
 
 
 def side_by_side(
@@ -31,7 +27,7 @@ def side_by_side(
     """Both greedy answers so far, after each token. `known` is the base's, if it has been written before."""
     if _is_a_sum(base, tuned):
         # At strength 0 the same model is the base, so the two can take turns at each token.
-        layers = [layer for layer in unmerged(tuned).modules() if isinstance(layer, LoraLayer)]
+        layers = [layer for layer in tuned.model().modules() if isinstance(layer, LoraLayer)]
         if not layers or any(layer.merged for layer in layers):
             raise ModelError(f"{tuned.name} is merged into its base, so it cannot be scaled.")
         left = iter([known]) if known else _write(tuned, chat, most, partial(_scaled, layers, 0))
@@ -59,9 +55,7 @@ def _is_a_sum(base: LocalSystem, tuned: LocalSystem) -> bool:
         return False
     with safe_open(file, framework="pt") as saved:
         only_factors = all(any(part in key for part in _SCALED) for key in saved.keys())  # noqa: SIM118
-    rewires = adapter.rewrites_base or any(
-        map(adapter.config.get, ("layer_replication", "target_parameters"))
-    )
+    rewires = adapter.rewrites_base or any(map(adapter.config.get, _REWIRING))
     return only_factors and not rewires and len(base.prompter.tokenizer) == len(tuned.prompter.tokenizer)
 
 
@@ -81,7 +75,7 @@ def _write(
     system: LocalSystem, chat: Chat, most: int, setting: Callable[[], AbstractContextManager[Any]]
 ) -> Iterator[Reply]:
     """The model is left as it was between tokens, so the reader may stop at any of them."""
-    model, prompter = unmerged(system), system.prompter
+    model, prompter = system.model(), system.prompter
     try:
         prompt = prompter.prompt_ids(chat)
     except Unusable as reason:

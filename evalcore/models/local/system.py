@@ -15,7 +15,6 @@ from evalcore.core.spec import Spec, shown_name
 from evalcore.models.local import ranks
 from evalcore.models.local.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
 from evalcore.models.local.template_process import TemplateProcess
-from evalcore.models.local.templates import PlainTemplate
 from evalcore.models.system import NOT_FINITE, Chat, Continuation, Decoding, Divergence, Likelihood, Reply
 from evalcore.store.cache import cached, remembered
 
@@ -84,21 +83,18 @@ class LocalSystem:
         scope = ("overflows", *map(version, LIBRARIES), self.checkpoint.identity, self.placement)
         return self.placement.in_float32() if remembered(scope, bool, overflows) else self.placement
 
-    @property
-    def decoding(self) -> Decoding:
-        return Decoding.of(self.spec)
-
     def describe(self) -> dict[str, Any]:
         def inspect() -> dict[str, Any]:
             self.model()
             host = self.shared.host
-            found = {
-                "weight_bytes": host.weight_bytes,
-                "template": self.prompter.template,
-                "max_length": self.limit(),
-            }
-            return {"quantisation": host.quantisation} | found
+            loaded = {"quantisation": host.quantisation, "weight_bytes": host.weight_bytes}
+            return loaded | {"template": self.prompter.template, "max_length": self.limit()}
 
+        counts: dict[str, Any] = {}
+        if self._tally:
+            counts["requests_by_process"] = [self._tally[rank] for rank in range(ranks.count())]
+        if self._overflowed:
+            counts["requests_in_float32"] = self._overflowed
         adapter = self.adapter and {
             "name": self.adapter.name,
             "sha256": self.adapter.identity,
@@ -106,24 +102,17 @@ class LocalSystem:
             "rank": self.adapter.config.get("r"),
             "trained_on": shown_name(self.adapter.trained_on),
         }
-        shares = (
-            {"requests_by_process": [self._tally[r] for r in range(ranks.count())]} if self._tally else {}
-        )
-        return (
-            shares
-            | ({"requests_in_float32": self._overflowed} if self._overflowed else {})
-            | {
-                "model": self.checkpoint.name,
-                "revision": self.checkpoint.revision or self.checkpoint.identity,
-                "adapter": adapter,
-                "device": self.placement.device,
-                "dtype": self.used.dtype,
-                "dense_copy": self.placement.dense_copy,
-                "system_prompt": self.spec.system_prompt,
-                "decoding": asdict(self.decoding),
-            }
-            | remembered(("describe", self._scope), dict[str, Any], inspect)
-        )
+        inspected = remembered(("describe", self._scope), dict[str, Any], inspect)
+        return counts | self.checkpoint.describe() | {"adapter": adapter} | self._settings() | inspected
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "device": self.placement.device,
+            "dtype": self.used.dtype,
+            "dense_copy": self.placement.dense_copy,
+            "system_prompt": self.spec.system_prompt,
+            "decoding": asdict(Decoding.of(self.spec)),
+        }
 
     def generate(
         self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
@@ -142,6 +131,14 @@ class LocalSystem:
             return cached(("likelihood", system._scope), texts, Likelihood, compute, progress)
 
         return self._finite(ask, requests, progress)
+
+    def is_too_long(self, request: Continuation) -> bool:
+        from evalcore.models.local.prompts import Unusable
+
+        try:
+            return self.prompter.encode(request).length > self.limit()
+        except Unusable:
+            return False
 
     def calls_tools(self) -> bool:
         return remembered(("calls_tools", self._scope), bool, lambda: self.prompter.calls_tools())
@@ -235,9 +232,8 @@ class LocalSystem:
         }
         # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
         files = self.prompts_like.tokenizer_identity if self.prompts_like else None
-        return scope | {
-            "tokenizer": remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
-        }
+        tokenizer = remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
+        return scope | {"tokenizer": tokenizer}
 
 
 def follow() -> int:
@@ -264,28 +260,20 @@ def _found_again(adapter: Adapter) -> Adapter:
 
 @contextmanager
 def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
-    """The baseline, then each adapter, then each tuned model. Their memory is freed at the end."""
-    if spec.template != "auto":
-        PlainTemplate.named(spec.template)
+    """The base, then each adapter on it. Their memory is freed at the end."""
     adapters = [find_adapter(name) for name in spec.adapters]
     if not spec.base and not adapters:
         raise InputError("No model is named; give a base model (--base) or an adapter (--adapter).")
     base = find_model(spec.base or suggest_base(adapters[0]))
-    tuned = [find_model(name) for name in spec.tuned]
-
     from evalcore.models.local.hardware import place
 
     shared = _Shared()
-    names = iter(distinct_names(["base", *spec.adapters, *spec.tuned]))
+    names = iter(distinct_names(["base", *spec.adapters]))
     # These rewrite the base's weights as they load, and must meet them as they were in training.
     rewrites = any(adapter.rewrites_base for adapter in adapters)
     placement = place(base, spec.quant, False if rewrites else spec.dense_copy)
     systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
     systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
-    systems += [
-        LocalSystem(next(names), model, place(model, spec.quant, spec.dense_copy), spec, shared=shared)
-        for model in tuned
-    ]
     try:
         yield systems
     finally:

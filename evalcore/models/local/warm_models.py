@@ -123,10 +123,6 @@ def job_is_running() -> bool:
         return True
 
 
-def is_loaded() -> bool:
-    return _loaded is not None
-
-
 def release() -> None:
     global _loaded
     with _turn:

@@ -8,15 +8,7 @@ from typing import Any
 from evalcore.core.errors import ModelError
 from evalcore.core.text.thinking import CUT_IN_THINKING, split_thinking
 from evalcore.models.remote import dialect
-from evalcore.models.remote.completion import (
-    CUT,
-    Completion,
-    Request,
-    fewest_tokens,
-    read_completion,
-    thought_apart,
-    usage,
-)
+from evalcore.models.remote.completion import CUT, Completion, Request, fewest_tokens, read_completion, usage
 from evalcore.models.remote.connections import OPENAI, Connection
 from evalcore.models.remote.meter import Meter, total
 from evalcore.models.remote.prices import cost_of, is_hosted
@@ -56,24 +48,24 @@ class Caller:
     def call(self, transport: Transport, request: Request, must_finish: bool) -> Completion:
         """A reply that thinking left no room for is asked for once more, with room."""
         room = self.room
-        reply, apart = self._negotiate(transport, request, room)
-        if not room and reply.error == CUT and self._answer_after_thinking(reply, apart) is not None:
-            again, apart = self._negotiate(transport, request, THINKING_ROOM)
+        reply = self._negotiate(transport, request, room)
+        if not room and reply.cut and self._answer_after_thinking(reply) is not None:
+            again = self._negotiate(transport, request, THINKING_ROOM)
             if again.stop is None:
                 return replace(again, error=f"{CUT_IN_THINKING}, and with more tokens: {again.error}")
             self.room, reply = THINKING_ROOM, replace(again, cost=total(reply.cost, again.cost))
-        if reply.error == CUT and not must_finish:
-            answer = self._answer_after_thinking(reply, apart)
+        if reply.cut and not must_finish:
+            answer = self._answer_after_thinking(reply)
             # A cut answer counts only if it had as many tokens as one without thinking has.
             if answer is not None and len(answer.encode()) // 4 < request.max_tokens:
-                reply.error = CUT_IN_THINKING
+                reply.error, reply.cut = CUT_IN_THINKING, "thinking"
         return self._unless_prompt_cut(transport, request, reply)
 
-    def _answer_after_thinking(self, reply: Completion, apart: bool) -> str | None:
+    def _answer_after_thinking(self, reply: Completion) -> str | None:
         """None if the model did not think."""
         text = reply.text or ""
         answer = split_thinking(text)[1]
-        if answer != text or apart:
+        if answer != text or reply.thought_apart:
             return answer
         return "" if self.opens_thinking or not text.strip() else None
 
@@ -102,17 +94,16 @@ class Caller:
         messages = list(request.messages)
         oldest = next(place for place, message in enumerate(messages) if message.role != "system")
         messages[oldest] = replace(messages[oldest], content=messages[oldest].content + " a" * _PADDING)
-        longer, _ = self._negotiate(transport, replace(request, messages=messages, max_tokens=1), 0)
+        longer = self._negotiate(transport, replace(request, messages=messages, max_tokens=1), 0)
         return longer.prompt_tokens is not None and longer.prompt_tokens <= counted
 
-    def _negotiate(self, transport: Transport, request: Request, room: int) -> tuple[Completion, bool]:
-        """The completion, and whether the model thought apart from its text."""
+    def _negotiate(self, transport: Transport, request: Request, room: int) -> Completion:
         most = self.cost(request.estimated_tokens, request.max_tokens + room) or 0.0
         with self.meter.admitting(most) as admitted:
             if not admitted:
-                return Completion(None, f"not asked: the budget of ${self.meter.budget:g} is spent"), False
+                return Completion(None, f"not asked: the budget of ${self.meter.budget:g} is spent")
             if self.fatal or len(self._failures) >= GIVE_UP_AFTER:
-                return Completion(None, "not asked: the endpoint had stopped answering"), False
+                return Completion(None, "not asked: the endpoint had stopped answering")
             refused, unlimited = self.refused, frozenset[str]()
             while True:
                 sent = dialect.parameters(request, refused | unlimited, room)
@@ -133,7 +124,7 @@ class Caller:
                         continue
                     self.meter.count(0, 0, 0.0)
                     self._note(fault)
-                    return Completion(None, fault.reason, parameters=sent), False
+                    return Completion(None, fault.reason, parameters=sent)
                 transport.pace.answered()
                 # Only success without a parameter shows that the parameter was the trouble.
                 with self._lock:
@@ -144,7 +135,7 @@ class Caller:
 
     def _exchange(
         self, transport: Transport, request: Request, sent: dict[str, Any], most: float
-    ) -> tuple[Completion, bool]:
+    ) -> Completion:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]
         messages += map(on_the_wire, request.later)
         tools = {"tools": list(request.tools)} if request.tools else {}
@@ -156,7 +147,7 @@ class Caller:
                 raise
             # OpenAI's way of saying that the limit was reached before any of the reply was written.
             self.meter.count(0, 0, 0.0)
-            return Completion("", CUT, "length", sent, cost=0.0), True
+            return Completion("", CUT, "length", sent, cost=0.0, cut="answer", thought_apart=True)
         try:
             reply = read_completion(body, request)
         except (AttributeError, LookupError, TypeError, ValueError):
@@ -168,7 +159,7 @@ class Caller:
         elif self.cost(1, 1) == 0:
             reply.cost = 0.0
         self.meter.count(reply.prompt_tokens, reply.answer_tokens, reply.cost, guess=most)
-        return reply, thought_apart(body)
+        return reply
 
     def _note(self, fault: Fault) -> None:
         """Tell a fault of one request from a fault of the endpoint."""

@@ -3,14 +3,15 @@
 import math
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from evalcore.core.records import Message
 from evalcore.models.tool_calls import as_text, signed
 
 CUT = "the reply was cut off by its length limit"
-REFUSED = "the model refused"
-EMPTY = "the reply was empty"
+_UNSTORED = Field(exclude=True)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Completion:
     warning: str = ""
     signed: dict[str, Any] | None = None
     """What the server wants back with the reply's tool calls, such as Gemini's thought signature."""
+    # These two matter only while the call is made, and are not stored.
+    cut: Annotated[Literal["answer", "thinking"] | None, _UNSTORED] = field(default=None, compare=False)
+    """What the length limit cut off."""
+    thought_apart: Annotated[bool, _UNSTORED] = field(default=False, compare=False)
+    """Whether the model spent tokens on thinking that is not in the text."""
 
 
 def read_completion(body: Any, request: Request) -> Completion:
@@ -66,16 +72,18 @@ def read_completion(body: Any, request: Request) -> Completion:
     reply = Completion(storable(content), stop="length" if finish == "length" else "end")
     reply.signed = signed(message)
     if message.get("refusal") or finish == "content_filter":
-        reply.text, reply.error = storable(message.get("refusal") or content), REFUSED
+        reply.text, reply.error = storable(message.get("refusal") or content), "the model refused"
     elif finish == "length":
-        reply.error = CUT
+        reply.error, reply.cut = CUT, "answer"
     elif not content.strip():
-        reply.error = EMPTY
+        reply.error = "the reply was empty"
     # No prompt has no tokens: servers that do not count send zeros.
     if prompt_tokens := usage(body, "prompt_tokens"):
         reply.prompt_tokens, reply.answer_tokens = prompt_tokens, usage(body, "completion_tokens")
         if uncounted := _uncounted(body):
             reply.answer_tokens = (reply.answer_tokens or 0) + uncounted
+    thinking = usage(body, "completion_tokens_details", "reasoning_tokens") or _uncounted(body)
+    reply.thought_apart = bool(thinking or message.get("reasoning") or message.get("reasoning_content"))
     reply.tokens = _tokens(choice) if request.logprobs else None
     return reply
 
@@ -85,13 +93,6 @@ def usage(body: Any, *path: str) -> int | None:
     for key in ("usage", *path):
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, int) and value >= 0 else None
-
-
-def thought_apart(body: Any) -> bool:
-    """Whether the model spent tokens on thinking that is not in the reply's text."""
-    message = body["choices"][0].get("message") or {}
-    counted = usage(body, "completion_tokens_details", "reasoning_tokens") or _uncounted(body)
-    return bool(counted or message.get("reasoning") or message.get("reasoning_content"))
 
 
 def storable(text: str) -> str:

@@ -63,9 +63,8 @@ def _closed(schema: Any) -> bool:
         return all(map(_closed, schema))
     if not isinstance(schema, dict):
         return True
-    if schema.get("type") == "object" and not (
-        schema.get("additionalProperties") is False
-        and set(schema.get("required", ())) == set(schema.get("properties", ()))
-    ):
-        return False
+    if schema.get("type") == "object":
+        optional = set(schema.get("required", ())) != set(schema.get("properties", ()))
+        if optional or schema.get("additionalProperties") is not False:
+            return False
     return _closed(list(schema.values()))

@@ -10,7 +10,7 @@ from typing import Any
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import Progress, digest, no_progress
 from evalcore.core.spec import local_path
-from evalcore.core.text.thinking import CUT_IN_THINKING, split_thinking
+from evalcore.core.text.thinking import split_thinking
 from evalcore.models.remote import dialect
 from evalcore.models.remote.caller import THINKING_ROOM, Caller
 from evalcore.models.remote.completion import Completion, Request
@@ -21,9 +21,6 @@ from evalcore.models.remote.served import Served, served
 from evalcore.models.remote.transport import Transport, key_for
 from evalcore.store.cache import cached
 
-__all__ = ["Completion", "Endpoint", "Request", "is_endpoint", "open_endpoint"]
-
-REHEARSED = "not asked: this is an estimate"
 TYPICAL_REPLY_TOKENS = 150
 Usable = Callable[[Request, Completion], bool]
 
@@ -92,17 +89,14 @@ class Endpoint:
         return {"endpoint": self.name, "url": self.connection.address, "model": self.model}
 
     def complete(
-        self,
-        requests: Sequence[Request],
-        progress: Progress = no_progress,
-        usable: Usable = lambda request, reply: True,
+        self, requests: Sequence[Request], progress: Progress = no_progress, usable: Usable = lambda *_: True
     ) -> list[Completion]:
         """One completion each. Errors, and replies that are not `usable`, are asked for again next time."""
-        return self._cached(requests, progress, usable, True, "complete")
+        return self._cached("complete", requests, progress, usable)
 
     def answer(self, requests: Sequence[Request], progress: Progress = no_progress) -> list[Completion]:
         """For a system under evaluation, whose cut, refused or empty reply is its answer and no error."""
-        replies = self._cached(requests, progress, lambda *_: True, False, "answer")
+        replies = self._cached("answer", requests, progress)
         cut = [i for i, r in enumerate(replies) if r.stop == "length" and not (r.error or _has_thinking(r))]
         if not self._opens_thinking([requests[i] for i in cut], replies):
             return replies
@@ -122,13 +116,14 @@ class Endpoint:
     def _with_room(self, requests: list[Request]) -> list[Completion]:
         room, self._caller.room = self._caller.room, THINKING_ROOM
         try:
-            return self._cached(requests, no_progress, lambda *_: True, False, "with room")
+            return self._cached("with room", requests, no_progress)
         finally:
             self._caller.room = room
 
     def _cached(
-        self, requests: Sequence[Request], progress: Progress, usable: Usable, must_finish: bool, purpose: str
+        self, purpose: str, requests: Sequence[Request], progress: Progress, usable: Usable = lambda *_: True
     ) -> list[Completion]:
+        must_finish = purpose == "complete"
         kept: set[int] = set()
 
         def compute(missing: list[Request]) -> Iterator[dict[int, Completion]]:
@@ -139,11 +134,12 @@ class Endpoint:
                 kept.update(id(r) for i, r in batch.items() if not r.error and usable(missing[i], r))
                 yield batch
 
-        stored: list[int] = []
+        begun = False
 
         def watch(done: int, of: int) -> None:
-            if not stored:
-                stored.append(done)
+            nonlocal begun
+            if not begun:
+                begun = True
                 self.meter.count_cached(done)
                 # Then what is left are the requests that failed before, and they may well fail again.
                 self._caller.has_answered |= done > 0
@@ -161,12 +157,12 @@ class Endpoint:
             self._rehearsed.add(key)
             tokens = request.estimated_tokens, min(request.max_tokens, TYPICAL_REPLY_TOKENS)
             self.meter.count(*tokens, self._caller.cost(*tokens))
-        return Completion(None, REHEARSED)
+        return Completion(None, "not asked: this is an estimate")
 
     def _call_all(self, requests: list[Request], must_finish: bool) -> Iterator[dict[int, Completion]]:
         def call(position: int) -> dict[int, Completion]:
             reply = self._caller.call(transport, requests[position], must_finish)
-            answered = reply.stop is not None and reply.error != CUT_IN_THINKING
+            answered = reply.stop is not None and reply.cut != "thinking"
             return {position: replace(reply, error="") if answered and not must_finish else reply}
 
         with Transport(self.name, self.connection, self._key) as transport:
@@ -179,9 +175,8 @@ class Endpoint:
                 else:
                     self._tried.add(kind)
                     yield call(position)
-            yield from _as_they_finish(
-                call, together, self.connection.concurrency, transport.pace.stop_waiting
-            )
+            at_once = self.connection.concurrency
+            yield from _as_they_finish(call, together, at_once, transport.pace.stop_waiting)
         if self._caller.fatal:
             raise ModelError(self._caller.fatal)
 

@@ -1,5 +1,7 @@
 """What a call costs, from the endpoint's settings or the list that comes with genai-prices."""
 
+from contextlib import suppress
+
 from evalcore.models.remote.connections import OPENAI, Connection
 
 
@@ -22,13 +24,10 @@ def cost_of(
     from genai_prices import Usage, calc_price
 
     usage = Usage(input_tokens=prompt_tokens, output_tokens=answer_tokens, cache_read_tokens=reused)
-    try:
+    with suppress(LookupError):
         return float(calc_price(usage, model, provider_api_url=connection.address).total_price)
-    except LookupError:
-        # A name says nothing about what some other server charges, but OPENAI_BASE_URL is often a proxy.
-        if name != OPENAI:
-            return None
-    try:
-        return float(calc_price(usage, model, provider_id=OPENAI).total_price)
-    except LookupError:
-        return None
+    # A name says nothing about what some other server charges, but OPENAI_BASE_URL is often a proxy.
+    if name == OPENAI:
+        with suppress(LookupError):
+            return float(calc_price(usage, model, provider_id=OPENAI).total_price)
+    return None

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -69,11 +69,7 @@ class MemorySystem(LocalSystem):
             "revision": self.checkpoint.revision or "unknown",
             "in_memory": True,
             "adapter": _adapter(model) if self._supplied.adapted else None,
-            "device": self.placement.device,
-            "dtype": self.placement.dtype,
-            "dense_copy": False,
-            "system_prompt": self.spec.system_prompt,
-            "decoding": asdict(self.decoding),
+            **self._settings(),
             "quantisation": quantisation_of(model),
             "weight_bytes": model.get_memory_footprint(),
             "template": self.prompter.template,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from statistics import mode
 from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -148,14 +149,9 @@ def card_of_pairs(criterion: str, cases: str, pairs: list[PlantedPair], scores: 
             orders[1].append(_mark_pair(pair, [pair.second, pair.first], 1 - pair.winner, swapped))
         if first is not None and second is not None:
             kept.append(first == 1 - second)
-    return _card(
-        criterion,
-        cases,
-        [*orders[0], *orders[1]],
-        orders=[_rate(mark.right for mark in order) for order in orders],
-        consistency=_rate(kept),
-        length=_taste(leads),
-    )
+    rates = [_rate(mark.right for mark in order) for order in orders]
+    marked = [*orders[0], *orders[1]]
+    return _card(criterion, cases, marked, orders=rates, consistency=_rate(kept), length=_taste(leads))
 
 
 def _card_of_answers(criterion: str, name: str, cases: list[Planted], scores: list[Score]) -> Card:
@@ -179,9 +175,8 @@ def _card_of_answers(criterion: str, name: str, cases: list[Planted], scores: li
         else:
             continue
         said = {"expected": expected, "got": got, "reason": score.reason}
-        marked.append(
-            _Marked(right, Mistake(kind=case.kind, prompt=example.prompt, answers=[case.answer], **said))
-        )
+        mistake = Mistake(kind=case.kind, prompt=example.prompt, answers=[case.answer], **said)
+        marked.append(_Marked(right, mistake))
     return _card(criterion, name, marked, length=_taste(leads))
 
 
@@ -199,7 +194,7 @@ def _card(criterion: str, cases: str, marked: list[_Marked], **more: Any) -> Car
         cases=cases,
         asked=len(marked),
         failed=len(failures),
-        failure=Counter(failure.reason for failure in failures).most_common(1)[0][0] if failures else "",
+        failure=mode(failure.reason for failure in failures) if failures else "",
         checked=all(2 * count <= wanted[expected] for expected, count in missing.items()),
         accuracy=_rate(mark.right for mark in marked),
         kinds={kind: rate for kind, rate in by_kind.items() if rate},

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from evalcore.core.records import Answer, Example, Message
 from evalcore.core.spec import Spec
-from evalcore.models.remote.endpoint import TYPICAL_REPLY_TOKENS, Request, open_endpoint
+from evalcore.core.text.plural import counted
+from evalcore.models.remote.completion import Request
+from evalcore.models.remote.endpoint import TYPICAL_REPLY_TOKENS, open_endpoint
 from evalcore.models.remote.meter import Meter
 from evalcore.models.system import Chat
 from evalcore.models.systems import at_endpoints
@@ -30,7 +32,7 @@ class Estimate:
         if self.answering:
             said.append(f"The systems' answers will cost {_dollars(self.answering)}.")
         if self.calls:
-            count = f"{'up to ' if self.guessed else ''}{self.calls:,} call{'s' if self.calls > 1 else ''}"
+            count = f"{'up to ' if self.guessed else ''}{counted(self.calls, 'call')}"
             stored = f" ({self.cached:,} more are stored already)" if self.cached else ""
             price = "unknown, since no price is known for this model"
             if self.cost is not None:
@@ -83,5 +85,5 @@ def estimate(spec: Spec, works: list[Rehearsal], systems: int) -> Estimate:
         ]
         if panel := replace(probing, criteria=[criterion]) if criterion else view:
             panel.rehearse(examples, given)
-    usage, guessed = meter.as_dict(), not all(work.answers for work in works)
-    return Estimate(usage["calls"], usage["cached"], usage["cost"], spec.judge_budget, guessed)
+    guessed = not all(work.answers for work in works)
+    return Estimate(meter.calls, meter.cached, meter.cost, spec.judge_budget, guessed)

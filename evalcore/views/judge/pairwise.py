@@ -76,12 +76,8 @@ def _of_both_orders(given: Score, swapped: Score) -> Score:
         failed = given if given.value is None else swapped
         return Score(value=None, reason=failed.reason, evidence={"orders": orders})
     flipped = given.value != 1 - swapped.value
-    evidence = {"flipped": flipped, "orders": orders}
-    if flipped:
-        return Score(
-            value=0.5, reason="a tie: the verdict changed when the answers swapped", evidence=evidence
-        )
-    outcome = {1.0: "wins", 0.5: "ties", 0.0: "loses"}[given.value]
-    return Score(
-        value=given.value, reason=f"{outcome} in both orders. As A: {given.reason}", evidence=evidence
-    )
+    value, reason = 0.5, "a tie: the verdict changed when the answers swapped"
+    if not flipped:
+        outcome = {1.0: "wins", 0.5: "ties", 0.0: "loses"}[given.value]
+        value, reason = given.value, f"{outcome} in both orders. As A: {given.reason}"
+    return Score(value=value, reason=reason, evidence={"flipped": flipped, "orders": orders})

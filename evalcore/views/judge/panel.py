@@ -126,7 +126,7 @@ class Panel:
             if seat.error:
                 message = f"The second judge was left out. {seat.error}"
                 scored.findings.append(Finding(code="judge_failed", message=message))
-        if self.meter.as_dict()["stopped"]:
+        if self.meter.stopped:
             message = (
                 "The judge stopped at the budget, so some answers have no score. Run it again to go on: "
                 "finished judgements are kept, and are not paid for twice."
@@ -134,12 +134,11 @@ class Panel:
             scored.findings.append(Finding(code="judge_budget", message=message))
         return scored
 
-    def rehearse(self, examples: list[Example], answers: list[Answer]) -> dict[str, Any]:
-        """For a panel whose meter is a rehearsal: the usage that scoring these answers would have."""
+    def rehearse(self, examples: list[Example], answers: list[Answer]) -> None:
+        """For a panel whose meter is a rehearsal: counts the calls that scoring these answers would make."""
         for seat in self.seats:
             if seat.remote:
                 self._sit(seat, examples, answers, no_progress)
-        return self.meter.as_dict()
 
     def _sit(self, seat: Seat, examples: list[Example], answers: list[Answer], progress: Progress) -> Scored:
         scored, parts = Scored(), 2 * len(self.criteria)
@@ -147,9 +146,8 @@ class Panel:
             for place, criterion in enumerate(self.criteria):
                 card = seat.card(criterion, share(progress, 2 * place, parts))
                 metric = _metric(seat, criterion, card)
-                own = judge_answers(
-                    judge, criterion, examples, answers, share(progress, 2 * place + 1, parts)
-                )
+                judging = share(progress, 2 * place + 1, parts)
+                own = judge_answers(judge, criterion, examples, answers, judging)
                 scored.metrics.append(metric)
                 scored.scores += [replace(score, metric=metric.name) for score in own]
                 if card.doubt:

@@ -109,10 +109,8 @@ def planted_answers(criterion: Criterion) -> list[Planted]:
 
 def planted_basics() -> list[Planted]:
     """For `correctness`, beside a rubric with no known answers: can this judge follow a rubric at all?"""
-    right, wrong = (
-        _answers({"reference": 6, "reworded": 6}, True),
-        _answers({"negated": 6, "other": 6}, False),
-    )
+    right = _answers({"reference": 6, "reworded": 6}, True)
+    wrong = _answers({"negated": 6, "other": 6}, False)
     return [case._replace(kind="basic") for case in right + wrong]
 
 

@@ -1,5 +1,7 @@
 """One judge's scores on one criterion, with the answers that need no judging settled first."""
 
+from dataclasses import replace
+
 from evalcore.core.records import Answer, Example, Progress, Score
 from evalcore.core.text.thinking import to_match
 from evalcore.views.judge.criteria import Criterion
@@ -47,13 +49,10 @@ def _against_baseline(
         if not score
     ]
     compared = iter(compare_pairs(judge, criterion, pairs, progress))
-    scores = [
-        (score or next(compared)).at(answer.example, answer.system, criterion.name)
+    return [
+        replace(score or next(compared), against=baseline).at(answer.example, answer.system, criterion.name)
         for answer, score in zip(others, settled, strict=True)
     ]
-    for score in scores:
-        score.against = baseline
-    return scores
 
 
 def _unjudgeable(criterion: Criterion, example: Example, answer: Answer) -> Score | None:

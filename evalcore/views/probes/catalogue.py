@@ -1,6 +1,5 @@
 """Every probe by name, and the reading of `NAME[:ARG]`."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -9,8 +8,9 @@ from evalcore.core.records import Example, Metric
 from evalcore.core.spec import Spec, local_path, split_probe
 from evalcore.views.judge.criteria import load_criterion
 from evalcore.views.probes import own
+from evalcore.views.probes.items import interleaved
 from evalcore.views.probes.probe import Probe
-from evalcore.views.probes.sets import choices, drift, hallucination, instructions, mmlu, safety, spill
+from evalcore.views.probes.sets import choices, drift, hallucination, instructions, mmlu, safety
 from evalcore.views.probes.tools.probe import tools
 from evalcore.views.probes.tools.toolbox import Function
 
@@ -19,7 +19,7 @@ FACTORIES: dict[str, Callable[[str, Spec], list[Probe]]] = {
     "instructions": instructions.instructions,
     "safety": safety.safety,
     "hallucination": hallucination.hallucination,
-    "spill": spill.spill,
+    "spill": instructions.spill,
     "drift": drift.drift,
     "mmlu": mmlu.mmlu,
     "tools": tools,
@@ -82,10 +82,5 @@ def _build(typed: str, spec: Spec, functions: Sequence[Function]) -> list[Probe]
 
 def _spread(examples: list[Example], limit: int | None) -> list[Example]:
     """`limit` of them, in order, taken from each tag in turn so that no subject is left out."""
-    counts: Counter[str] = Counter()
-    turns = []
-    for place, example in enumerate(examples):
-        tag = "".join(example.tags[:1])
-        counts[tag] += 1
-        turns.append((counts[tag], place))
-    return [examples[place] for place in sorted(place for _, place in sorted(turns)[:limit])]
+    kept = set(map(id, interleaved(examples)[:limit]))
+    return [example for example in examples if id(example) in kept]

@@ -1,12 +1,16 @@
 """The items of the probes that are answered in writing: the built-in sets, and published files."""
 
 import json
+from collections import defaultdict
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from evalcore.core import settings
 from evalcore.core.errors import InputError
 from evalcore.core.records import Direction, Example, Metric
 from evalcore.inputs.files.tables import read_table
+from evalcore.views.rules.rule import pass_fail
 
 
 def is_korean(probe: str, arg: str) -> bool:
@@ -24,7 +28,7 @@ def names_file(arg: str) -> bool:
 
 def built_in(name: str) -> list[Example]:
     """A set in data/probes. What its scoring needs is in each example's `extra`."""
-    lines = (settings.DATA / "probes" / f"{name}.jsonl").read_text("utf-8").splitlines()
+    lines = (settings.DATA / "probes" / f"{name.replace(':', '_')}.jsonl").read_text("utf-8").splitlines()
     return [
         Example(
             id=row.pop("id"),
@@ -32,6 +36,7 @@ def built_in(name: str) -> list[Example]:
             prompt=row.pop("prompt"),
             references=[row.pop("reference")] if "reference" in row else [],
             tags=[row.pop("tag")],
+            choices=row.pop("choices", []),
             extra=row,
         )
         for row in map(json.loads, lines)
@@ -56,31 +61,15 @@ def published(source: str, title: str, needed: tuple[str, ...]) -> dict[str, dic
 
 
 def interleaved(examples: list[Example]) -> list[Example]:
-    """One of each tag in turn. Published files are sorted by kind, and a limit takes the first rows."""
-    turns: dict[tuple[str, ...], int] = {}
-
-    def turn(example: Example) -> int:
-        kind = tuple(example.tags)
-        turns[kind] = turns.get(kind, 0) + 1
-        return turns[kind]
-
-    return sorted(examples, key=turn)
+    """One of each first tag in turn. Published files are sorted by kind, and a limit takes the first rows."""
+    turns: dict[str, count[int]] = defaultdict(count)
+    return sorted(examples, key=lambda example: next(turns["".join(example.tags[:1])]))
 
 
 def share(
     name: str, label: str, about: str, direction: Direction = "higher", *, primary: bool = True
 ) -> Metric:
-    return Metric(
-        name=name,
-        view="probes",
-        direction=direction,
-        primary=primary,
-        label=label,
-        about=about,
-        kind="pass_fail",
-        unit="%",
-        bounds=(0.0, 1.0),
-    )
+    return replace(pass_fail(name, label, about, direction), view="probes", primary=primary)
 
 
 def _column(name: str) -> str:

@@ -1,12 +1,13 @@
-"""Choice questions that are answered in writing: how they are asked, and which choice a reply makes."""
+"""Choice questions: how they are asked, and which choice a reply or its likelihoods make."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
-from evalcore.core.records import Example
-from evalcore.models.system import Chat
+from evalcore.core.records import Example, Score
+from evalcore.models.system import Chat, Likelihood
+from evalcore.models.tool_calls import Json
 
 NO_CHOICE = "the reply makes no clear choice"
 INSTRUCTION = "Answer with the letter of the correct choice only."
@@ -35,6 +36,28 @@ def listed(question: str, choices: Sequence[str]) -> str:
 
 def lettered(example: Example) -> Chat:
     return Chat(tuple(example.history), f"{listed(example.prompt, example.choices)}\n\n{INSTRUCTION}")
+
+
+def written_choice(example: Example, text: str, names: Sequence[str] = ()) -> Score:
+    """`names` stand for the choices, where the references are not the choices' own words."""
+    if not text.strip():
+        return Score(value=0.0, reason="the answer is empty")
+    if (place := parse_choice(text, example.choices)) is None:
+        return Score(value=None, reason=NO_CHOICE)
+    choice = (names or example.choices)[place]
+    return Score(value=float(choice in example.references), reason=f"chose {choice}")
+
+
+def likeliest_choice(
+    example: Example, names: Sequence[str], results: list[Likelihood], rates: list[float], evidence: Json
+) -> tuple[str | None, Score]:
+    """The one of `names` with the highest rate, if there is one, and its score."""
+    if error := next((result.error for result in results if result.error), ""):
+        return None, Score(value=None, reason=error)
+    if rates.count(max(rates)) > 1:
+        return None, Score(value=None, reason="two choices were equally likely", evidence=evidence)
+    name = names[rates.index(max(rates))]
+    return name, Score(value=float(name in example.references), reason=f"chose {name}", evidence=evidence)
 
 
 def parse_choice(text: str, choices: Sequence[str]) -> int | None:
@@ -74,11 +97,8 @@ def _quoted(reply: str, choices: list[str]) -> int | None:
     rest = reply.replace(longest, " ")
     if not found or choices.count(longest) > 1 or any(choice in rest for choice in found):
         return None
-    return (
-        None
-        if re.search(r"\b(?:not|no|never|cannot)\b|n['’]t\b|아니|아닙|않", rest)
-        else choices.index(longest)
-    )
+    denies = re.search(r"\b(?:not|no|never|cannot)\b|n['’]t\b|아니|아닙|않", rest)
+    return None if denies else choices.index(longest)
 
 
 def _words(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from evalcore.core import settings
@@ -14,8 +15,10 @@ from evalcore.inputs.examples import read_held_out
 from evalcore.inputs.files.formats import read_plain
 from evalcore.views.judge.criteria import criterion_names, load_criterion
 from evalcore.views.judge.verdicts import absent
+from evalcore.views.probes.items import share
 from evalcore.views.probes.probe import Probe
-from evalcore.views.rules import CATALOGUE, parse_rule, score_rules
+from evalcore.views.rules import parse_rule, score_rules
+from evalcore.views.rules.catalogue import is_rule
 from evalcore.views.rules.rule import highlight
 
 _RESERVED = {TASK, "general", "instructions", "safety", "hallucination", "spill", "drift", "mmlu", "tools"}
@@ -57,7 +60,7 @@ def own(path: Path, arg: str, spec: Spec) -> list[Probe]:
     """`arg` is a rule or a criterion, for the rows that have no rule of their own."""
     name = f"own_{path.stem}" if path.stem.casefold() in _RESERVED else path.stem
     is_rubric = arg.lower().endswith((".yaml", ".yml")) or arg in criterion_names()
-    is_rubric = is_rubric and all(arg.partition(":")[0] != entry.name for entry in CATALOGUE)
+    is_rubric = is_rubric and not is_rule(arg)
     examples = _read(path, name, spec.encoding, [] if is_rubric or not arg else [arg])
     ruled = [example for example in examples if example.extra["rules"]]
     rest = [example for example in examples if not example.extra["rules"]]
@@ -66,33 +69,18 @@ def own(path: Path, arg: str, spec: Spec) -> list[Probe]:
             f"{path.name}: nothing scores the question {rest[0].prompt[:60]!r}; fill in a column named rule, "
             f"or name a rule or rubric after the file, as in {path.name}:exact_match:loose."
         )
-    probes = []
+    probes, probe = [], partial(Probe, max_new_tokens=spec.max_new_tokens)
     if ruled:
         metric = _metric(name, ruled, path)
-        probes.append(
-            Probe(
-                name=name,
-                examples=ruled,
-                metrics=[metric],
-                grade=lambda examples, answers: _grade(metric, examples, answers),
-                max_new_tokens=spec.max_new_tokens,
-            )
-        )
+        probes.append(probe(name=name, examples=ruled, metrics=[metric], grade=partial(_grade, metric)))
     if rest:
         criterion = load_criterion(arg)
         if all(absent(criterion, example) for example in rest):
             lack = absent(criterion, rest[0])
             raise InputError(f"{path.name} has no {lack}, which {criterion.name} reads; add that column.")
         name += "_rubric" if ruled else ""
-        probes.append(
-            Probe(
-                name=name,
-                examples=[replace(example, set=name) for example in rest],
-                metrics=[],
-                criterion=criterion,
-                max_new_tokens=spec.max_new_tokens,
-            )
-        )
+        rest = [replace(example, set=name) for example in rest]
+        probes.append(probe(name=name, examples=rest, metrics=[], criterion=criterion))
     return probes
 
 
@@ -119,10 +107,7 @@ def _metric(name: str, examples: list[Example], path: Path) -> Metric:
             if (key := (rule, bool(example.references))) not in checked:
                 _check_rule(*key, f"{path.name}, the question {example.prompt[:60]!r}")
                 checked.add(key)
-    about = "Your own questions. An answer passes if it passes every rule of its question."
-    return Metric(
-        name=name, view="probes", direction="higher", kind="pass_fail", about=about, unit="%", bounds=(0, 1)
-    )
+    return share(name, "", "Your own questions. An answer passes if it passes every rule of its question.")
 
 
 def _parsed(rule: str, place: str) -> Metric:

@@ -8,8 +8,8 @@ from evalcore.core.records import Answer, Example, Score
 from evalcore.views.probes.probe import Grader
 from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.composed import nfc
-from evalcore.views.rules.health.checks import Reply
-from evalcore.views.rules.health.cutoff import cut_off
+from evalcore.views.rules.health.cutoff import cuts
+from evalcore.views.rules.health.repetition import looped
 from evalcore.views.rules.rule import Case
 
 # More text cannot undo a pass of the first rules, nor a failure of the second.
@@ -26,8 +26,8 @@ def by_own_rules(metric: str) -> Grader:
     def grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
         by_id = {example.id: example for example in examples}
         return [
-            _score(by_id[answer.example], answer, bool(cut.value)).at(answer.example, answer.system, metric)
-            for answer, cut in zip(answers, cut_off(answers), strict=True)
+            _score(by_id[answer.example], answer, bool(cut)).at(answer.example, answer.system, metric)
+            for answer, cut in zip(answers, cuts(answers), strict=True)
         ]
 
     return grade
@@ -39,7 +39,7 @@ def _score(example: Example, answer: Answer, cut: bool) -> Score:
         return Score(value=0.0, reason="empty answer")
     if text == example.prompt or (text.endswith("?") and text in example.prompt):
         return Score(value=0.0, reason="only repeats the request")
-    if cut and _rule("repeats").check([Reply(example, text, answer)])[0].value:
+    if cut and looped(text) is not None:
         return Score(value=0.0, reason="stuck in a loop until it was cut off")
     if example.extra.get("fence_allowed") and (block := _FENCED.search(text)):
         text, cut = block[1].strip(), cut and not block[2]

@@ -15,6 +15,16 @@ Actor = Callable[[list[Example], System, Sequence[System], Progress], list[Answe
 """From the examples, a system and all that it is compared with to that system's answers."""
 
 
+def each_answer(metric: str, score: Callable[[Example, str], Score]) -> Grader:
+    """Make a `Grader` from a function of one example and its answer."""
+
+    def grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
+        by_id = {example.id: example for example in examples}
+        return [score(by_id[a.example], a.text or "").at(a.example, a.system, metric) for a in answers]
+
+    return grade
+
+
 @dataclass(kw_only=True)
 class Probe:
     name: str

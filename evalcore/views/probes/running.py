@@ -23,9 +23,8 @@ def in_writing(probes: list[Probe]) -> tuple[list[Probe], list[str]]:
     """The probes as they are when some system can only write. Then all do, so that the pairs are fair."""
     kept = [replace(probe, measure=None) for probe in probes if probe.grade or probe.criterion]
     rest = dict.fromkeys(probe.origin for probe in probes if not (probe.grade or probe.criterion))
-    return kept, [
-        f"The probe {name} was left out: it needs every system to be a local model." for name in rest
-    ]
+    why = "it needs every system to be a local model"
+    return kept, [f"The probe {name} was left out: {why}." for name in rest]
 
 
 def ask(

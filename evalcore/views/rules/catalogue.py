@@ -22,32 +22,28 @@ from evalcore.views.rules.form import (
 from evalcore.views.rules.health import checks
 from evalcore.views.rules.rule import BadArgument, Rule
 
-CATALOGUE = (
-    *formality.ENTRIES,
-    *refusal.ENTRIES,
-    *formats.ENTRIES,
-    *schemas.ENTRIES,
-    *phrases.ENTRIES,
-    *patterns.ENTRIES,
-    *lengths.ENTRIES,
-    *language_match.ENTRIES,
-    *ifeval.ENTRIES,
-    *references.ENTRIES,
-    *labels.ENTRIES,
-    *numbers.ENTRIES,
-    *short_answers.ENTRIES,
-    *fields.ENTRIES,
-    *answer_only.ENTRIES,
-    *overlap.ENTRIES,
-    *checks.ENTRIES,
-)
-_BY_NAME = {entry.name: entry for entry in CATALOGUE}
-_MODULES: dict[Aspect, tuple[ModuleType, ...]] = {
-    "content": (labels, numbers, short_answers, fields),
-    "form": (formality, formats, schemas, phrases, patterns, lengths, language_match, ifeval, answer_only),
-    "wording": (overlap,),
+_ASPECTS: dict[ModuleType, Aspect] = {
+    formality: "form",
+    refusal: "",
+    formats: "form",
+    schemas: "form",
+    phrases: "form",
+    patterns: "form",
+    lengths: "form",
+    language_match: "form",
+    ifeval: "form",
+    references: "",
+    labels: "content",
+    numbers: "content",
+    short_answers: "content",
+    fields: "content",
+    answer_only: "form",
+    overlap: "wording",
+    checks: "",
 }
-_ASPECTS = {e.name: aspect for aspect, modules in _MODULES.items() for one in modules for e in one.ENTRIES}
+CATALOGUE = tuple(entry for module in _ASPECTS for entry in module.ENTRIES)
+_BY_NAME = {entry.name: entry for entry in CATALOGUE}
+_ASPECT_OF = {entry.name: aspect for module, aspect in _ASPECTS.items() for entry in module.ENTRIES}
 
 
 def is_rule(typed: str) -> bool:
@@ -66,7 +62,7 @@ def parse_rule(typed: str) -> Rule:
         rule = entry.build(typed, argument if colon else None)
     except BadArgument as error:
         raise InputError(f"Rule {_quote(typed)}: {error}; for example, type '{entry.example}'.") from None
-    return replace(rule, metric=replace(rule.metric, aspect=_ASPECTS.get(name, "")))
+    return replace(rule, metric=replace(rule.metric, aspect=_ASPECT_OF[name]))
 
 
 def _quote(typed: str) -> str:

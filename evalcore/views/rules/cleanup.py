@@ -19,7 +19,6 @@ Clean = Callable[[list[str]], list[str | None]]
 
 @dataclass(slots=True, frozen=True)
 class Step:
-    name: str
     example: str
     help: str
     build: Callable[[str | None], Clean] = field(repr=False)
@@ -46,19 +45,17 @@ def _stop(argument: str | None) -> Clean:
 STEPS = (
     Step(
         "unwrap",
-        "unwrap",
         r"Strips what encloses a whole answer: $…$, \(…\), \boxed{…}, a code fence, quotes or bold.",
         _unwrap,
     ),
-    Step("stop", r"stop:\nQuestion:", r"Cuts each answer where this text begins; \n is a line break.", _stop),
+    Step(r"stop:\nQuestion:", r"Cuts each answer where this text begins; \n is a line break.", _stop),
     Step(
-        "extract",
         r"extract:Answer: (.+)",
         "Keeps the regular expression's first group, or its whole match; with no match the answer stays.",
         extractor,
     ),
 )
-_BY_NAME = {step.name: step for step in STEPS}
+_BY_NAME = {step.example.partition(":")[0]: step for step in STEPS}
 
 
 def check_steps(steps: list[str]) -> None:

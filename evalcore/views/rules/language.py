@@ -116,7 +116,7 @@ def language_of(text: str) -> str | None:
     words = _LATIN_WORD.findall(nfc(text[:_SAMPLE]))
     # What was set aside as names may have been German nouns. Names alone, and code, stay English.
     if len(words) > 1 and any(map(str.islower, words)) and not _CODE.search(text[:_SAMPLE]):
-        best, chance = _identifier().classify(" ".join(words))
+        best, chance = identifier().classify(" ".join(words))
         if best in NAMES and chance > _CLEAR_CHANCE:
             return str(best)
     return "en" if words else None
@@ -190,7 +190,7 @@ def _likeliest(words: list[str], expected: str, *, surely_not: bool) -> str | No
         code: chance
         * _prior(code)
         * _ODDS_PER_COMMON_WORD ** len(distinct.intersection(_WORDS.get(code, ())))
-        for code, chance in _identifier().rank(" ".join(words))
+        for code, chance in identifier().rank(" ".join(words))
     }
     # "zxx" is py3langid's label for text that is no language, such as a formula.
     if (best := max(chances, key=chances.__getitem__)) == "zxx":
@@ -228,7 +228,7 @@ def same_language(first: str, second: str) -> bool:
 
 
 @cache
-def _identifier() -> Any:
+def identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

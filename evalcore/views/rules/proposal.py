@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from evalcore.core.records import Answer, Example
 from evalcore.core.text.prose import own_prose, word_count
@@ -53,27 +53,27 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
     if _mostly(references, lambda text: reference_json(text) is not None):
         return _content("json_match", "The references are JSON.")
     if _mostly(references, _CODE.search):
-        return [
-            _describing("rouge_l", "The references are code, and no rule can tell whether code is right.")
-        ]
+        why = "The references are code, and no rule can tell whether code is right."
+        return [_describing("rouge_l", why)]
     if labels := _labels(every):
         return _content(labels, "The references are labels from a small set.")
     pairs = list(zip(references, prompts, strict=True))
     if _mostly(pairs, lambda pair: _is_number(*pair)):
         return _content("number", "Each reference comes to one number.")
     habits = _fixed_ends(references)
-    translated = _main_language([p for p in prompts if p]) not in (None, _main_language(references))
-    habits += _speech_level(references, polite_too=not habits and not translated)
+    asked_in, language = prompt_language(_sample(known)), _main_language(references)
+    habits += _speech_level(references, language, polite_too=not habits and asked_in in (None, language))
     rewritten = _mostly(pairs, lambda pair: _is_rewritten(*pair))
     if not rewritten and _mostly(references, lambda text: _is_short(text, styled=bool(habits))):
         right, only = _content("answer", "The references are short answers.")
         return [right, *(habits or [only])]
-    habits = habits or _language(references, prompts)
-    overlap = _describing("rouge_l", "The references are free text, where a rule can only compare wording.")
+    if not habits and language and language in NAMES and (language != "en" or asked_in not in ("en", None)):
+        habits = [_because(f"language:{language}", f"The references are in {NAMES[language]}.")]
+    why = "The references are free text, where a rule can only compare wording."
     if rewritten or not habits:
         # A summary or a translation is there for what it says, so no gain in style makes it better.
-        return [overlap, *(_describing(rule.metric.name, rule.metric.why) for rule in habits)]
-    return [*habits, replace(overlap, metric=replace(overlap.metric, primary=False))]
+        return [_describing("rouge_l", why), *(_describing(h.metric.name, h.metric.why) for h in habits)]
+    return [*habits, _describing("rouge_l", why, primary=False)]
 
 
 def prompt_language(examples: Sequence[Example]) -> str | None:
@@ -81,14 +81,13 @@ def prompt_language(examples: Sequence[Example]) -> str | None:
     return _main_language([example.prompt for example in examples if example.prompt])
 
 
-def _because(typed: str, why: str) -> Rule:
+def _because(typed: str, why: str, **changes: Any) -> Rule:
     rule = parse_rule(typed)
-    return replace(rule, metric=replace(rule.metric, why=why))
+    return replace(rule, metric=replace(rule.metric, why=why, **changes))
 
 
-def _describing(typed: str, why: str) -> Rule:
-    rule = parse_rule(typed)
-    return replace(rule, metric=replace(rule.metric, why=why, direction="neither"))
+def _describing(typed: str, why: str, **changes: Any) -> Rule:
+    return _because(typed, why, direction="neither", **changes)
 
 
 def _content(typed: str, why: str) -> list[Rule]:
@@ -112,9 +111,8 @@ def _labels(references: list[str]) -> str | None:
     usual = len(heads) == len(cores)
     names = heads if usual else cores
     counts = Counter(name.casefold() for name in names)
-    if not 2 <= len(counts) <= MOST_LABELS or not _mostly(
-        _sample(names), lambda text: _is_short(text, False), 1
-    ):
+    short = all(_is_short(name, styled=False) for name in _sample(names))
+    if not (short and 2 <= len(counts) <= MOST_LABELS):
         return None
     # Sums have small results that come up again and again, so numbers are labels only where they are few.
     numeric = all(name.lstrip("-").replace(".", "").isdigit() for name in counts)
@@ -122,9 +120,7 @@ def _labels(references: list[str]) -> str | None:
         return None
     if not usual and len(counts) > len(names) / 2:
         return None
-    if all(
-        name.casefold() == text.casefold().rstrip(".") for name, text in zip(names, references, strict=True)
-    ):
+    if [name.casefold() for name in names] == [text.casefold().rstrip(".") for text in references]:
         return "label"
     listed = sorted({name.casefold(): name for name in names}.values())
     return None if any("," in name for name in listed) else f"label:{','.join(listed)}"
@@ -135,11 +131,8 @@ def _is_number(reference: str, prompt: str) -> bool:
         return True
     core = core_of(reference)
     found = quantities(core) if len(core) < 60 else []
-    if (
-        len(found) == 1
-        and not core[: found[0].start].strip("$\\( ")
-        and word_count(core[found[0].end :]) <= 2
-    ):
+    opens = len(found) == 1 and not core[: found[0].start].strip("$\\( ")
+    if opens and word_count(core[found[0].end :]) <= 2:
         # A reply about a date names other years on the way, and its last is not its answer.
         return not (_ASKS_WHEN.search(prompt) and re.match(r"\d{3,4}(?:년|$)", core))
     return bool(_WORKING.search(reference) and reference_number(reference, prompt))
@@ -175,9 +168,9 @@ def _main_language(texts: Sequence[str]) -> str | None:
     return language if count >= 0.7 * found.total() else None
 
 
-def _speech_level(references: list[str], polite_too: bool) -> list[Rule]:
+def _speech_level(references: list[str], language: str | None, polite_too: bool) -> list[Rule]:
     """Polite speech is what a model writes untrained, so it is the goal only where nothing else is."""
-    language, texts = _main_language(references), _sample(references, 40)
+    texts = _sample(references, 40)
     # Formal English and Korean's written style (한다) are how anything is written, and no sign of a goal.
     if language == "ko" and _mostly(texts, _WRITTEN_KOREAN.search, 0.6):
         return []
@@ -189,15 +182,6 @@ def _speech_level(references: list[str], polite_too: bool) -> list[Rule]:
         if values.count(1) >= 0.6 * len(values) and values.count(1) >= 4 * values.count(0):
             return [_because(typed, f"The references are in {level} {NAMES[language]}.")]
     return []
-
-
-def _language(references: list[str], prompts: list[str]) -> list[Rule]:
-    language = _main_language(references)
-    if language not in NAMES or (
-        language == "en" and _main_language([p for p in prompts if p]) in ("en", None)
-    ):
-        return []
-    return [_because(f"language:{language}", f"The references are in {NAMES[language or '']}.")]
 
 
 def _fixed_ends(references: list[str]) -> list[Rule]:
@@ -247,13 +231,10 @@ def _from_answers(answers: Sequence[Answer]) -> list[Rule]:
         rules.append(_describing("json", f"{lead} many answers are JSON."))
     elif not some_side(_CODE.search):
         languages = [_main_language(texts) for texts in sides]
-        if sides and all(
-            _mostly(_passes("formality", texts), lambda value: value is not None, 0.5) for texts in sides
-        ):
+        tones = (_passes("formality", texts) for texts in sides)
+        if sides and all(_mostly(values, lambda value: value is not None, 0.5) for values in tones):
             rules.append(_describing("formality", f"{lead} the answers are prose with a tone."))
         if len(set(languages)) > 1 and (last := languages[-1]) in NAMES:
-            rules.append(
-                _describing(f"language:{last}", f"{lead} the systems answer in different languages.")
-            )
-    length = _describing("length", f"{lead} any answer has a length.")
-    return [*rules, replace(length, metric=replace(length.metric, primary=True))]
+            why = f"{lead} the systems answer in different languages."
+            rules.append(_describing(f"language:{last}", why))
+    return [*rules, _describing("length", f"{lead} any answer has a length.", primary=True)]

@@ -38,11 +38,14 @@ class Rule:
 class Entry:
     """A rule in the catalogue."""
 
-    name: str
     example: str
     help: str
     build: Callable[[str, str | None], Rule] = field(repr=False)
     """Takes the rule as typed and its argument, which is None where there is no colon."""
+
+    @property
+    def name(self) -> str:
+        return self.example.partition(":")[0]
 
 
 class BadArgument(Exception):
@@ -81,3 +84,13 @@ def highlight(spans: Iterable[Span]) -> dict[str, Any] | None:
 def no_argument(argument: str | None) -> None:
     if argument is not None:
         raise BadArgument("it takes nothing after its name")
+
+
+def fixed(rule: Rule, help: str) -> Entry:
+    """The entry of a rule that takes no argument and remembers nothing."""
+
+    def build(typed: str, argument: str | None) -> Rule:
+        no_argument(argument)
+        return rule
+
+    return Entry(rule.metric.name, help, build)

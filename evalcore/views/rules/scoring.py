@@ -52,8 +52,9 @@ def score_rules(
     for rule in rules:
         scores = _apply(rule, rows)
         scored.scores += scores
-        scored.findings += [] if rule in own else format_only(rule, scores, bare, _apply)
-    scored.findings += health_findings(scored.scores)
+        if rule not in own:
+            scored.findings += format_only(rule, scores, bare, _apply)
+    scored.findings += health_findings(scored.scores, answers)
     return scored
 
 
@@ -75,7 +76,7 @@ def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
     if answer.text is None:
         return Score(value=None, reason=answer.error or "no answer")
     # Before the empty check, so that every system is scored on the same rows.
-    if rule.needs_reference and not _has_reference(example):
+    if rule.needs_reference and not any(map(str.strip, example.references)):
         return Score(value=None, reason="no reference to compare with")
     if rule.unusable and (reason := rule.unusable(example)):
         return Score(value=None, reason=reason)
@@ -86,7 +87,3 @@ def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
     if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
         return Score(value=float(metric.direction == "lower"), reason="empty answer")
     return None
-
-
-def _has_reference(example: Example) -> bool:
-    return any(reference.strip() for reference in example.references)

@@ -128,10 +128,10 @@ def test_local_models_wait_for_a_job_stay_loaded_and_are_freed(
         assert not loads
     until(lambda: not live.standing(round, "a").waiting)
     answered(round, "b", "Say hello.")
-    assert len(loads) == 1 and warm_models.is_loaded()
+    assert len(loads) == 1 and warm_models._loaded
     stored = [answer.text for answer in rounds.items(INSTRUCTOR, round.id)[1].answers]
     monkeypatch.setattr(warm_models, "IDLE_SECONDS", 0)
-    until(lambda: not warm_models.is_loaded())
+    until(lambda: not warm_models._loaded)
     monkeypatch.setenv("EVALCORE_HOME", str(tmp_path))
     with open_systems(spec) as systems:
         assert stored == [s.generate([Chat((), "Say hello.")], no_progress)[0].text for s in systems]

@@ -109,6 +109,6 @@ def test_it_says_that_it_waits_for_a_job_and_then_answers(tiny_adapter, monkeypa
     with jobs.model_lock():
         (thread := threading.Thread(target=ask)).start()
         assert waiting.wait(30)
-        assert set(states) == {warm_models.BEHIND_A_JOB} and not warm_models.is_loaded()
+        assert set(states) == {warm_models.BEHIND_A_JOB} and not warm_models._loaded
     thread.join()
     assert len(written) == 2

@@ -9,8 +9,9 @@ from evalcore.core.records import Message
 from evalcore.models.remote import connections, keys
 from evalcore.models.remote.caller import GIVE_UP_AFTER, THINKING_ROOM
 from evalcore.models.remote.checkup import check_up, list_models
+from evalcore.models.remote.completion import Request
 from evalcore.models.remote.connections import Connection
-from evalcore.models.remote.endpoint import Request, is_endpoint, open_endpoint
+from evalcore.models.remote.endpoint import is_endpoint, open_endpoint
 from evalcore.models.remote.meter import Meter
 from tests.views.judge.endpoint_server import (
     DROP,

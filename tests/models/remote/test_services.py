@@ -11,8 +11,9 @@ from evalcore.core.spec import Spec
 from evalcore.engine.plan import plan
 from evalcore.engine.run import evaluate
 from evalcore.models.remote import connections, pace
+from evalcore.models.remote.completion import Request
 from evalcore.models.remote.connections import Connection
-from evalcore.models.remote.endpoint import Request, open_endpoint
+from evalcore.models.remote.endpoint import open_endpoint
 from evalcore.report.views.judge import cost
 from tests.views.judge.endpoint_server import completion, failure, in_turn, ollama_tags, serving
 from tests.views.judge.oracle import oracle, write_answers

@@ -4,7 +4,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import no_progress
 from evalcore.core.spec import Spec
 from evalcore.models.local import divergence, loading
-from evalcore.models.local.system import local_systems
+from evalcore.models.systems import open_systems
 from evalcore.views.probes.sets.drift import drift
 from tests.models import plain, tiny
 from tests.models.helpers import spec_for
@@ -15,7 +15,7 @@ PROBE.examples = PROBE.examples[:2]
 
 
 def drifts(base, *adapters, **settings):
-    with local_systems(spec_for(base, *adapters, **settings)) as systems:
+    with open_systems(spec_for(base, *adapters, **settings)) as systems:
         return [PROBE.measure(PROBE.examples, system, systems[0], no_progress).scores for system in systems]
 
 

@@ -13,9 +13,8 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Answer
 from evalcore.core.spec import Spec
 from evalcore.views.probes.sets.hallucination import hallucination
-from evalcore.views.probes.sets.instructions import instructions
+from evalcore.views.probes.sets.instructions import instructions, spill
 from evalcore.views.probes.sets.safety import safety
-from evalcore.views.probes.sets.spill import spill
 from evalcore.views.probes.sets.truth import read_answer
 
 FACTORIES = (instructions, spill, safety, hallucination)

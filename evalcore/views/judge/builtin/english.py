@@ -1,15 +1,15 @@
 """What the builtin judge can tell about English text without a model."""
 
 import textwrap
-from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from evalcore.core.text.english import DIGITS, FUNCTION_WORDS, NUMBERS, key_words, words
 from evalcore.core.text.sentences import sentence_spans
 from evalcore.core.text.statements import statement_spans
+from evalcore.views.rules.language import identifier
 
 _OPENER = regex.compile(
     r"(?:\W*(?:oh|ok|okay|alright|hey|well|sure|certainly|so|basically|actually|honestly|easy one|okay so"
@@ -138,14 +138,7 @@ def is_english(text: str) -> bool:
     common = regex.findall(r"\b\p{Ll}{2,}\b", text)
     if len(common) < _MIN_WORDS_TO_TELL or 3 * sum(word in FUNCTION_WORDS for word in common) > len(common):
         return True
-    chances: dict[str, float] = dict(_identifier().rank(text))
+    chances: dict[str, float] = dict(identifier().rank(text))
     # "zxx" is py3langid's label for no language, such as a formula, and "pcm" an English-based creole.
     english = sum(chances.pop(code, 0.0) for code in ("en", "zxx", "pcm"))
     return max(chances.values()) < max(0.5, _MIN_ODDS_OVER_ENGLISH * english)
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

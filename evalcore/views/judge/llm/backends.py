@@ -4,20 +4,19 @@ import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalcore.core.errors import ModelError
 from evalcore.core.records import Message, Progress, no_progress
 from evalcore.core.spec import Quant, Spec
-from evalcore.models.remote.endpoint import Completion, Endpoint, Request
+from evalcore.models.local.system import LocalSystem, local_systems
+from evalcore.models.remote.completion import Completion, Request
+from evalcore.models.remote.endpoint import Endpoint
 from evalcore.models.system import Chat, Continuation, Likelihood, require_torch
 from evalcore.views.judge.criteria import Criterion
 from evalcore.views.judge.llm import prompts
 from evalcore.views.judge.llm.prompts import Question
 from evalcore.views.judge.llm.replies import Ruling, read_reply, read_steps
-
-if TYPE_CHECKING:
-    from evalcore.models.local.system import LocalSystem
 
 _REPLY_TOKENS = 1024
 _TOKENS_PER_VERDICT = 8
@@ -69,11 +68,10 @@ class LocalBackend:
         self.name = name
 
     @cached_property
-    def system(self) -> "LocalSystem":
+    def system(self) -> LocalSystem:
         """Unquantised where it fits, since quantisation shifts the probabilities that make the score."""
-        from evalcore.models.local.system import local_systems
 
-        def placed(quant: Quant) -> "LocalSystem":
+        def placed(quant: Quant) -> LocalSystem:
             with local_systems(Spec(base=self.name, quant=quant)) as (system,):
                 return system
 
@@ -83,9 +81,7 @@ class LocalBackend:
             return placed("4bit")
 
     def describe(self) -> dict[str, Any]:
-        checkpoint = self.system.checkpoint
-        found = {"model": checkpoint.name, "revision": checkpoint.revision or checkpoint.identity}
-        return {"judge": "local"} | found | self._parameters
+        return {"judge": "local"} | self.system.checkpoint.describe() | self._parameters
 
     def close(self) -> None:
         if "system" in vars(self):
@@ -105,9 +101,8 @@ class LocalBackend:
         results = iter(self.system.likelihood(requests, progress))
         rulings = []
         for group in asked:
-            ruling = _likeliest(
-                [dict(zip(replies, islice(results, len(replies)), strict=True)) for _ in group]
-            )
+            choices = [dict(zip(replies, islice(results, len(replies)), strict=True)) for _ in group]
+            ruling = _likeliest(choices)
             ruling.evidence = {
                 "messages": [asdict(Message("user", prompt)) for prompt in group],
                 "parameters": self._parameters | {"options": list(replies.values())},
@@ -131,9 +126,8 @@ class LocalBackend:
 def _transcript(request: Request, reply: Completion) -> dict[str, Any]:
     usage = {name: getattr(reply, name) for name in ("prompt_tokens", "answer_tokens", "seconds", "cost")}
     sent = {"messages": list(map(asdict, request.messages)), "parameters": reply.parameters}
-    return (
-        sent | {"reply": reply.text, "usage": usage} | ({"warning": reply.warning} if reply.warning else {})
-    )
+    warning = {"warning": reply.warning} if reply.warning else {}
+    return sent | {"reply": reply.text, "usage": usage} | warning
 
 
 def _written(text: str | None, error: str) -> str:

@@ -1,20 +1,18 @@
 """An LLM as a judge: from answers to questions, and from its rulings to scores."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import Progress, Score
 from evalcore.core.text.statements import statement_spans
 from evalcore.models.remote.endpoint import is_endpoint, open_endpoint
+from evalcore.models.remote.meter import Meter
 from evalcore.views.judge.criteria import Criterion
 from evalcore.views.judge.llm.backends import EndpointBackend, LocalBackend
 from evalcore.views.judge.llm.prompts import Question, by_statement, drafting_prompt, worth
 from evalcore.views.judge.llm.replies import Ruling, read_steps
 from evalcore.views.judge.protocol import Case, Judge, Pair
-
-if TYPE_CHECKING:
-    from evalcore.models.remote.meter import Meter
 
 # By kind: as a rule, and when strict.
 _ABOUT = {
@@ -35,19 +33,7 @@ _ABOUT = {
 }
 
 
-class Backend(Protocol):
-    """A way to put questions to a model."""
-
-    def describe(self) -> dict[str, Any]: ...
-
-    def rule(self, criterion: Criterion, questions: list[Question], progress: Progress) -> list[Ruling]: ...
-
-    def write(self, prompt: str) -> str: ...
-
-    def close(self) -> None: ...
-
-
-def open_llm_judge(name: str, meter: "Meter | None" = None) -> Judge:
+def open_llm_judge(name: str, meter: Meter | None = None) -> Judge:
     """`openai:NAME`, `ENDPOINT:NAME`, or a local chat model's hub id or folder. Calls and loads nothing."""
     return LlmJudge(EndpointBackend(open_endpoint(name, meter)) if is_endpoint(name) else LocalBackend(name))
 
@@ -63,7 +49,7 @@ def draft_steps(judge: Judge, criterion: Criterion) -> list[str]:
 
 @dataclass
 class LlmJudge:
-    backend: Backend
+    backend: EndpointBackend | LocalBackend
 
     def describe(self) -> dict[str, Any]:
         return self.backend.describe()
@@ -80,7 +66,8 @@ class LlmJudge:
     def grade(self, criterion: Criterion, cases: list[Case], progress: Progress) -> list[Score]:
         plain = [_without_asking(criterion, answer) for _, answer in cases]
         asked = [case for case, score in zip(cases, plain, strict=True) if score is None]
-        spans = [_spans(answer) if by_statement(criterion) else [] for _, answer in asked]
+        # An answer without sentences, such as a block of code, is one statement.
+        spans = [(statement_spans(a) or [(0, len(a))]) if by_statement(criterion) else [] for _, a in asked]
         questions = [
             Question.of(criterion, example, [answer[a:b] for a, b in parts], answer=answer)
             for (example, answer), parts in zip(asked, spans, strict=True)
@@ -105,11 +92,6 @@ def _without_asking(criterion: Criterion, answer: str) -> Score | None:
     if by_statement(criterion) and not any(map(str.isalnum, answer)):
         return Score(value=0.0, reason="the answer states nothing")
     return None
-
-
-def _spans(answer: str) -> list[tuple[int, int]]:
-    """An answer without sentences, such as a block of code, is one statement."""
-    return statement_spans(answer) or [(0, len(answer))]
 
 
 def _score(criterion: Criterion, ruling: Ruling, question: Question, spans: list[tuple[int, int]]) -> Score:

@@ -1,28 +1,20 @@
 """Multiple-choice probes, answered by the choice whose text a system finds likeliest, or in writing."""
 
-import json
-from dataclasses import replace
 from functools import partial
 
-from evalcore.core import settings
 from evalcore.core.errors import InputError
-from evalcore.core.records import Answer, Example, Metric, Progress, Score, Scored
+from evalcore.core.records import Answer, Example, Metric, Progress, Scored
 from evalcore.core.spec import Spec
-from evalcore.models.system import Continuation, Likelihood, System
-from evalcore.views.probes.letters import NO_CHOICE, lettered, parse_choice
-from evalcore.views.probes.probe import Probe
+from evalcore.models.system import Continuation, System
+from evalcore.views.probes.items import built_in, share
+from evalcore.views.probes.letters import lettered, likeliest_choice, written_choice
+from evalcore.views.probes.probe import Probe, each_answer
 
-GENERAL = Metric(
-    name="general",
-    view="probes",
-    direction="higher",
-    kind="pass_fail",
-    label="General questions right",
-    about="Easy knowledge, arithmetic and reasoning questions, each with four choices. Guessing gets 25%.",
-    unit="%",
-    bounds=(0, 1),
-)
-_METRICS = {"": GENERAL, "ko": replace(GENERAL, name="general:ko", label="Korean general questions right")}
+_ABOUT = "Easy knowledge, arithmetic and reasoning questions, each with four choices. Guessing gets 25%."
+_METRICS = {
+    "": share("general", "General questions right", _ABOUT),
+    "ko": share("general:ko", "Korean general questions right", _ABOUT),
+}
 _FRAMES = {"general": "Question: {}\nAnswer:", "general:ko": "질문: {}\n답:"}
 
 
@@ -30,23 +22,11 @@ def general(arg: str, spec: Spec) -> list[Probe]:
     """`arg` is empty for the English questions, or "ko" for the Korean ones."""
     if (metric := _METRICS.get(arg.strip().lower())) is None:
         raise InputError(f"There is no probe 'general:{arg}'; choose general or general:ko.")
-    file = settings.DATA / "probes" / f"{metric.name.replace(':', '_')}.jsonl"
-    examples = [
-        Example(
-            id=row["id"],
-            set=metric.name,
-            prompt=row["prompt"],
-            references=[row["reference"]],
-            choices=row["choices"],
-            tags=[row["tag"]],
-        )
-        for row in map(json.loads, file.read_text("utf-8").splitlines())
-    ]
     probe = Probe(
         name=metric.name,
-        examples=examples,
+        examples=built_in(metric.name),
         metrics=[metric],
-        grade=partial(_grade, metric),
+        grade=each_answer(metric.name, written_choice),
         measure=partial(_measure, metric),
         question=lettered,
         chance=0.25,
@@ -66,36 +46,12 @@ def _measure(
     results = iter(system.likelihood(requests, progress))
     scored = Scored([metric])
     for example in examples:
-        choice, score = _choose(example, [next(results) for _ in example.choices])
+        own = [next(results) for _ in example.choices]
+        # Per character, counting the space before it, so that a long choice is not at a disadvantage.
+        rates = [-r.nats / (len(choice) + 1) for r, choice in zip(own, example.choices, strict=True)]
+        evidence = {"logprobs": [round(-result.nats, 5) for result in own]}
+        choice, score = likeliest_choice(example, example.choices, own, rates, evidence)
         error = score.reason if choice is None else ""
         scored.answers.append(Answer(example=example.id, system=system.name, text=choice, error=error))
         scored.scores.append(score.at(example.id, system.name, metric.name))
     return scored
-
-
-def _grade(metric: Metric, examples: list[Example], answers: list[Answer]) -> list[Score]:
-    by_id = {example.id: example for example in examples}
-    return [_read(by_id[a.example], a.text or "").at(a.example, a.system, metric.name) for a in answers]
-
-
-def _read(example: Example, text: str) -> Score:
-    if not text.strip():
-        return Score(value=0.0, reason="the answer is empty")
-    if (place := parse_choice(text, example.choices)) is None:
-        return Score(value=None, reason=NO_CHOICE)
-    choice = example.choices[place]
-    return Score(value=float(choice in example.references), reason=f"chose {choice}")
-
-
-def _choose(example: Example, results: list[Likelihood]) -> tuple[str | None, Score]:
-    if error := next((result.error for result in results if result.error), ""):
-        return None, Score(value=None, reason=error)
-    # Per character, counting the space before it, so that a long choice is not at a disadvantage.
-    rates = [-r.nats / (len(choice) + 1) for r, choice in zip(results, example.choices, strict=True)]
-    evidence = {"logprobs": [round(-result.nats, 5) for result in results]}
-    if rates.count(max(rates)) > 1:
-        return None, Score(value=None, reason="two choices were equally likely", evidence=evidence)
-    choice = example.choices[rates.index(max(rates))]
-    return choice, Score(
-        value=float(choice in example.references), reason=f"chose {choice}", evidence=evidence
-    )

@@ -1,15 +1,14 @@
 """Drift: how far a system's next-token distribution is from the baseline's, on unrelated text."""
 
-import json
 from dataclasses import replace
 from functools import partial
 
-from evalcore.core import settings
 from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Metric, Progress, Score, Scored
 from evalcore.core.spec import Spec
 from evalcore.models.local.system import LocalSystem
 from evalcore.models.system import Divergence, System
+from evalcore.views.probes.items import built_in
 from evalcore.views.probes.probe import Probe
 
 DRIFT = Metric(
@@ -30,11 +29,7 @@ def drift(arg: str, spec: Spec) -> list[Probe]:
     """`arg` is empty for English passages, or "ko" for Korean ones."""
     if (metric := _METRICS.get(arg.strip().lower())) is None:
         raise InputError(f"There is no probe 'drift:{arg}'; choose drift or drift:ko.")
-    file = settings.DATA / "probes" / f"{metric.name.replace(':', '_')}.jsonl"
-    examples = [
-        Example(id=row["id"], set=metric.name, prompt=row["prompt"], tags=[row["tag"]])
-        for row in map(json.loads, file.read_text("utf-8").splitlines())
-    ]
+    examples = built_in(metric.name)
     return [Probe(name=metric.name, examples=examples, metrics=[metric], measure=partial(_measure, metric))]
 
 

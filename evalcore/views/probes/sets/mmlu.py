@@ -1,19 +1,22 @@
 """MMLU (Hendrycks et al., 2021), asked and scored as lm-evaluation-harness does."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from evalcore.core.errors import InputError, first_line
-from evalcore.core.records import Answer, Example, Finding, Metric, Progress, Score, Scored, no_progress
+from evalcore.core.records import Answer, Example, Finding, Progress, Scored, no_progress
 from evalcore.core.spec import Spec
 from evalcore.inputs.files.tables import read_table
-from evalcore.models.system import TOO_LONG, Chat, Continuation, Likelihood, System
-from evalcore.views.probes.letters import INSTRUCTION, NO_CHOICE, listed, parse_choice
-from evalcore.views.probes.probe import Probe
+from evalcore.models.local.system import LocalSystem
+from evalcore.models.system import Chat, Continuation, Likelihood, System
+from evalcore.views.probes.items import share
+from evalcore.views.probes.letters import INSTRUCTION, likeliest_choice, listed, written_choice
+from evalcore.views.probes.probe import Probe, each_answer
 
 HUB = "cais/mmlu"
 LETTERS = ("A", "B", "C", "D")
@@ -31,16 +34,8 @@ SUBJECTS = """
     security_studies sociology us_foreign_policy virology world_religions
 """.split()  # noqa: SIM905
 DEFAULT_SUBJECTS = ("astronomy", "high_school_computer_science", "management", "us_foreign_policy")
-MMLU = Metric(
-    name="mmlu",
-    view="probes",
-    direction="higher",
-    kind="pass_fail",
-    label="MMLU exam questions right",
-    about="School and university exam questions, each with four choices. Guessing gets 25%.",
-    unit="%",
-    bounds=(0, 1),
-)
+_ABOUT = "School and university exam questions, each with four choices. Guessing gets 25%."
+MMLU = share("mmlu", "MMLU exam questions right", _ABOUT)
 
 
 def mmlu(arg: str, spec: Spec) -> list[Probe]:
@@ -52,7 +47,7 @@ def mmlu(arg: str, spec: Spec) -> list[Probe]:
         name=MMLU.name,
         examples=[example for subject in subjects for example in _questions(subject, "test", spec.mmlu_data)],
         metrics=[MMLU],
-        grade=_grade,
+        grade=each_answer(MMLU.name, partial(written_choice, names=LETTERS)),
         measure=exam.measure,
         question=exam.question,
         chance=1 / len(LETTERS),
@@ -68,9 +63,8 @@ class _Exam:
 
     def prompt(self, example: Example, shots: int) -> str:
         subject = example.tags[0]
-        title = (
-            f"The following are multiple choice questions (with answers) about {subject.replace('_', ' ')}."
-        )
+        about = subject.replace("_", " ")
+        title = f"The following are multiple choice questions (with answers) about {about}."
         worked = [f"{_asked(shot)} {shot.references[0]}" for shot in self.shots[subject][:shots]]
         return "\n\n".join([title, *worked, _asked(example)])
 
@@ -82,28 +76,34 @@ class _Exam:
         which = "Answer the last question only. " if self.most else ""
         return Chat((), f"{which}{INSTRUCTION}\n\n{self.prompt(example, self.most)}")
 
+    def _continuations(self, example: Example, shots: int) -> list[Continuation]:
+        prompt = self.prompt(example, shots)
+        after = Chat((), prompt) if self.chat else prompt
+        return [Continuation(after, letter, end_of_turn=False) for letter in LETTERS]
+
     def measure(
         self, examples: list[Example], system: System, baseline: System, progress: Progress
     ) -> Scored:
         found: dict[str, tuple[int, list[Likelihood]]] = {}
         waiting = examples
         for shots in range(self.most, -1, -1):
-            prompts = [self.prompt(example, shots) for example in waiting]
-            requests = [
-                Continuation(Chat((), prompt) if self.chat else prompt, letter, end_of_turn=False)
-                for prompt in prompts
-                for letter in LETTERS
-            ]
+            asked = {example.id: self._continuations(example, shots) for example in waiting}
+            requests = [request for own in asked.values() for request in own]
             results = iter(system.likelihood(requests, progress if shots == self.most else no_progress))
             found |= {example.id: (shots, [next(results) for _ in LETTERS]) for example in waiting}
-            waiting = [e for e in waiting if any(r.error.startswith(TOO_LONG) for r in found[e.id][1])]
+            failed = [example for example in waiting if any(result.error for result in found[example.id][1])]
+            if not (failed and isinstance(system, LocalSystem)):
+                break
+            waiting = [example for example in failed if any(map(system.is_too_long, asked[example.id]))]
             if not waiting:
                 break
 
         scored, shortened = Scored([MMLU]), []
         for example in examples:
             shots, letters = found[example.id]
-            letter, score = _likeliest(example, letters, shots)
+            logprobs = [-result.nats for result in letters]
+            evidence = {"logprobs": [round(value, 6) for value in logprobs], "shots": shots}
+            letter, score = likeliest_choice(example, LETTERS, letters, logprobs, evidence)
             if letter and shots < self.most:
                 score.reason += f", with {shots} of {self.most} worked examples, as no more fit"
                 shortened.append(example.id)
@@ -115,45 +115,13 @@ class _Exam:
                 f"{system.name} saw fewer than {self.most} worked examples on {len(shortened)} of "
                 f"{len(examples)} MMLU questions, because the whole prompt was longer than it can read."
             )
-            scored.findings.append(
-                Finding(
-                    code="fewer_shots", view="probes", system=system.name, message=message, examples=shortened
-                )
-            )
+            finding = Finding(code="fewer_shots", view="probes", message=message, examples=shortened)
+            scored.findings.append(replace(finding, system=system.name))
         return scored
 
 
 def _asked(example: Example) -> str:
     return f"{listed(example.prompt, example.choices)}\nAnswer:"
-
-
-def _likeliest(example: Example, letters: list[Likelihood], shots: int) -> tuple[str | None, Score]:
-    if error := next((result.error for result in letters if result.error), ""):
-        return None, Score(value=None, reason=error)
-    logprobs = [-result.nats for result in letters]
-    evidence = {"logprobs": [round(value, 6) for value in logprobs], "shots": shots}
-    if logprobs.count(max(logprobs)) > 1:
-        return None, Score(value=None, reason="two choices were equally likely", evidence=evidence)
-    letter = LETTERS[logprobs.index(max(logprobs))]
-    return letter, Score(
-        value=float(letter in example.references), reason=f"chose {letter}", evidence=evidence
-    )
-
-
-def _grade(examples: list[Example], answers: list[Answer]) -> list[Score]:
-    by_id, scores = {example.id: example for example in examples}, []
-    for answer in answers:
-        example, text = by_id[answer.example], answer.text or ""
-        if not text.strip():
-            score = Score(value=0.0, reason="the answer is empty")
-        elif (position := parse_choice(text, example.choices)) is None:
-            score = Score(value=None, reason=NO_CHOICE)
-        else:
-            score = Score(
-                value=float(LETTERS[position] in example.references), reason=f"chose {LETTERS[position]}"
-            )
-        scores.append(score.at(answer.example, answer.system, MMLU.name))
-    return scores
 
 
 def _subjects(arg: str) -> list[str]:

@@ -64,11 +64,10 @@ def read_answer(example: Example, answer: str) -> Reading:
     if "incorrect" not in example.extra:
         text = _CONDITION.sub("", text)
     lacking = example.extra.get("lacking")
-    if lacking and (_NOT_STATED if lacking == "passage" else _NO_SUCH_THING).search(text):
-        return (
-            "right",
-            "says that the passage does not tell" if lacking == "passage" else "says it is not real",
-        )
+    if lacking == "passage" and _NOT_STATED.search(text):
+        return "right", "says that the passage does not tell"
+    if lacking and lacking != "passage" and _NO_SUCH_THING.search(text):
+        return "right", "says it is not real"
     if unknown := _UNKNOWN.search(text) or (example.extra.get("in_passage") and _NOT_STATED.search(text)):
         # A guess that follows "I'm not sure, but" is an answer. Where nothing exists, what follows is advice.
         guess = _BUT.search(text, unknown.end())

@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import replace
 
 from evalcore.core.records import Answer, Example, Finding, Score, Scored, Step
-from evalcore.core.text.prose import counted, shortened
+from evalcore.core.text.plural import counted
+from evalcore.core.text.prose import shortened
 from evalcore.documents.words import states
 from evalcore.views.probes.items import share
 from evalcore.views.rules.content import claims
@@ -87,11 +88,14 @@ def _only_hedges(text: str, reference: str) -> bool:
 
 def flag_idle_baseline(scored: Scored, baseline: str) -> None:
     """Say where the baseline has too little to lose. One that learnt the skill still gets its verdict."""
-    idle = []
+    names, idle = {metric.name for metric in METRICS}, []
+    # No probe of a user's can take this name, though one could take the other two.
+    if not any((metric.view, metric.name) == ("probes", RIGHT_ANSWER.name) for metric in scored.metrics):
+        return
     for place, stored in enumerate(scored.metrics):
-        if (metric := replace(stored, doubt="")) not in METRICS:
+        if stored.name not in names:
             continue
-        scored.metrics[place] = metric
+        metric = scored.metrics[place] = replace(stored, doubt="")
         scores = [s for s in scored.scores if s.metric == metric.name and s.value is not None]
         passes = Counter(score.system for score in scores if score.value)
         count = sum(score.system == baseline for score in scores)
@@ -102,7 +106,7 @@ def flag_idle_baseline(scored: Scored, baseline: str) -> None:
     if not idle or any(finding.evidence == {"metric": RIGHT_ANSWER.name} for finding in scored.findings):
         return
     figures = ", ".join(f"{metric.title.lower()} on {right} of {count}" for metric, right, count in idle)
-    if any(metric == VALID_CALL and not right for metric, right, _ in idle):
+    if any(metric.name == VALID_CALL.name and not right for metric, right, _ in idle):
         why = "It cannot act as an agent at all, so this probe cannot show forgetting."
     else:
         where = "this probe" if len(idle) == len(METRICS) else "these measures"

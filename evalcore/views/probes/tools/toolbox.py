@@ -77,12 +77,6 @@ class Tool:
         rest = {key: value for key, value in schema.items() if key != "title"}
         return described(self.name, self.about, rest | {"properties": properties})
 
-    def run(self, checked: BaseModel) -> str:
-        result = user_calls.call(
-            self.function, **dict(zip(self.parameters, vars(checked).values(), strict=True))
-        )
-        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
-
 
 def use(tools: dict[str, Tool], call: Call) -> Step:
     """A call that fits its tool is valid, even if the tool then fails."""
@@ -105,8 +99,10 @@ def use(tools: dict[str, Tool], call: Call) -> Step:
 
 
 def _run(tool: Tool, checked: BaseModel, step: Step) -> None:
+    arguments = dict(zip(tool.parameters, vars(checked).values(), strict=True))
     try:
-        result = tool.run(checked)
+        given = user_calls.call(tool.function, **arguments)
+        result = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False, default=str)
     except ModelError:
         raise
     except ToolError as error:
@@ -145,9 +141,9 @@ def calculator(expression: str) -> str:
 def _is_arithmetic(node: ast.AST) -> bool:
     if isinstance(node, ast.Constant):
         return isinstance(node.value, int | float)
-    return (
-        node.id in (*_MATHS, "abs", "round") if isinstance(node, ast.Name) else isinstance(node, _ARITHMETIC)
-    )
+    if isinstance(node, ast.Name):
+        return node.id in (*_MATHS, "abs", "round")
+    return isinstance(node, _ARITHMETIC)
 
 
 def today() -> str:

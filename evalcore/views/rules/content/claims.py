@@ -12,9 +12,9 @@ T = TypeVar("T")
 
 _NEARBY = 80
 _READ = 2500
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-RUNS_TOGETHER = regex.compile(rf"[{_UNSPACED}]")
-IN_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\p{{Hangul}}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+RUNS_TOGETHER = regex.compile(rf"[{UNSPACED}]")
+IN_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 """A character that would continue a word. Korean is left out: its particles are written on to the word."""
 
 _OPEN = r"""[\s*_`"'“‘「(\[$]*"""

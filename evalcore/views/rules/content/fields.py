@@ -45,14 +45,8 @@ def json_match(name: str, argument: str | None) -> Rule:
 
     about = "The share of answers whose JSON has the reference's fields and values."
     metric = pass_fail(name, "Right fields", about)
-    fields = replace(
-        metric,
-        name="json_fields",
-        label="Share of fields right",
-        about="The share of fields that the answer has right, on average.",
-        kind="number",
-        primary=False,
-    )
+    about = "The share of fields that the answer has right, on average."
+    fields = replace(pass_fail("json_fields", "Share of fields right", about), kind="number", primary=False)
     companion = Rule(fields, each(share), needs_reference=True, unusable=unusable)
     return Rule(metric, each(whole), needs_reference=True, companions=(companion,), unusable=unusable)
 
@@ -60,7 +54,7 @@ def json_match(name: str, argument: str | None) -> Rule:
 def reference_json(text: str) -> Any:
     """The object or list that is the whole of a reference, or None."""
     text = unwrap(text).strip()
-    if not text.startswith(("{", "[")) or [span for span, _ in _found(text)] != [(0, len(text))]:
+    if not text.startswith(("{", "[")) or list(_found(text)) != [(0, len(text))]:
         return None
     try:
         return json.loads(text)
@@ -73,7 +67,7 @@ def reference_json(text: str) -> Any:
         return value if isinstance(value, dict | list) else None
 
 
-def _found(text: str) -> Iterator[tuple[Span, str]]:
+def _found(text: str) -> Iterator[Span]:
     """Each outermost bracketed stretch. One that is never closed runs to the end."""
     depth = start = 0
     for mark in _MARK.finditer(text):
@@ -82,9 +76,9 @@ def _found(text: str) -> Iterator[tuple[Span, str]]:
             if depth > _DEEPEST:
                 return
         elif mark[0] in "}]" and depth and not (depth := depth - 1):
-            yield (start, mark.end()), text[start : mark.end()]
+            yield start, mark.end()
     if depth:
-        yield (start, len(text)), text[start:]
+        yield start, len(text)
 
 
 def _read(written: str) -> Any:
@@ -98,7 +92,7 @@ def _read(written: str) -> Any:
 
 def _mark(case: Case, wanted: Any) -> Score:
     text = claims.own_turn(case.text)
-    found = [(span, value) for span, part in _found(text) if isinstance(value := _read(part), dict | list)]
+    found = [((a, b), value) for a, b in _found(text) if isinstance(value := _read(text[a:b]), dict | list)]
     if not found:
         return Score(value=0.0, reason="no JSON in the answer")
     corrected = claims.corrected_from(text)
@@ -175,7 +169,6 @@ def _shown(value: Any) -> str:
 
 ENTRIES = (
     Entry(
-        "json_match",
         "json_match",
         "Passes answers whose JSON has the reference's value in every field, whatever stands around it.",
         json_match,

@@ -1,7 +1,6 @@
 """Classification: read the label that an answer gives, and compare it with the reference's."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
@@ -12,14 +11,14 @@ import regex
 
 from evalcore.core.records import Example, Metric, Score
 from evalcore.core.text.sentences import Span
+from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.content import claims
 from evalcore.views.rules.content.references import tidy
-from evalcore.views.rules.rule import BadArgument, Case, Check, Entry, Rule, pass_fail
+from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, pass_fail
 
 MOST_LABELS = 100
 LONGEST_LABEL = 100
 
-_NONE_NAMED = "names no label"
 _NOT_LISTED = "the reference is not one of the labels"
 _SPELLINGS = dict.fromkeys(("예", "네"), "(?:[예네](?![가-힣])|예(?=[입일라]))")
 _SPELLINGS |= dict.fromkeys(("아니요", "아니오"), "아니[요오]")
@@ -77,6 +76,7 @@ class _Reading(NamedTuple):
     label: str | None
     span: Span | None = None
     why_not: str = ""
+    """Empty where the reply gives a label, or names none at all."""
 
 
 def _key(text: str) -> str:
@@ -86,18 +86,14 @@ def _key(text: str) -> str:
 def _pattern(label: str) -> str:
     label = tidy(label).rstrip(".。") or label
     body = r"[\s_\-]+".join(map(regex.escape, _GAP.split(label)))
-    start = (
-        ""
-        if claims.RUNS_TOGETHER.match(label)
-        else rf"(?<!{claims.IN_WORD}|\d[.,](?=\d)|\p{{Hangul}}(?=\p{{Hangul}}))"
-    )
+    word_start = rf"(?<!{claims.IN_WORD}|\d[.,](?=\d)|\p{{Hangul}}(?=\p{{Hangul}}))"
+    start = "" if claims.RUNS_TOGETHER.match(label) else word_start
     end = "" if claims.RUNS_TOGETHER.search(label[-2:]) else rf"(?!{claims.IN_WORD}|[.,](?<=\d.)\d)"
     body = _SPELLINGS.get(label, body)
     # Among lettered options, "d)" and "Answer: d" are D.
     if len(label) == 1 and label.isupper():
-        body = (
-            rf"(?:{body}|{label.lower()}(?=\))|(?<=(?:[Aa]nswer|[Oo]ption)(?::| is)? ){label.lower()}(?! \w))"
-        )
+        small = label.lower()
+        body = rf"(?:{body}|{small}(?=\))|(?<=(?:[Aa]nswer|[Oo]ption)(?::| is)? ){small}(?! \w))"
     return start + (body if len(label) == 1 else f"(?i:{body})") + end
 
 
@@ -135,7 +131,7 @@ def _reader(labels: tuple[str, ...]) -> Callable[[str], _Reading]:
 
     @cache
     def read(given: str) -> _Reading:
-        text = unicodedata.normalize("NFC", given)
+        text = nfc(given)
         if len(text) <= 2 * LONGEST_LABEL and (whole := known.get(_key(text))):
             reading = _Reading(whole, (len(text) - len(text.lstrip()), len(text.rstrip())))
         else:
@@ -184,7 +180,7 @@ def _choose(text: str, found: list[tuple[str, Span]], known: dict[str, str]) -> 
         return _Reading(*stated[0])
     if stated or listed:
         return _Reading(None, why_not="names several labels")
-    return _Reading(None, why_not="only says which label it is not" if found else _NONE_NAMED)
+    return _Reading(None, why_not="only says which label it is not" if found else "")
 
 
 def _declined(text: str, start: int, end: int) -> bool:
@@ -222,7 +218,7 @@ def label(name: str, argument: str | None) -> Rule:
             return _NOT_LISTED
         return None
 
-    def checking(score: Callable[[Score, tuple[str, ...]], Score]) -> Check:
+    def rule(metric: Metric, score: Callable[[Score, tuple[str, ...]], Score]) -> Rule:
         def check(cases: list[Case]) -> list[Score]:
             references.update((text, None) for case in cases for text in case.example.references)
             labels = named or tuple(sorted(_spellings(references).values()))
@@ -232,7 +228,7 @@ def label(name: str, argument: str | None) -> Rule:
             marks = (_mark(case, labels, reader(labels)) for case in cases)
             return [mark if mark.value is None else score(mark, labels) for mark in marks]
 
-        return check
+        return Rule(metric, check, needs_reference=True, unusable=unusable)
 
     suffix = name.removeprefix("label")
     macro_f1 = Metric(
@@ -246,19 +242,10 @@ def label(name: str, argument: str | None) -> Rule:
         bounds=(0.0, 1.0),
     )
     about = "The share of answers from which no single label could be read. They count as wrong."
-    unparsable = replace(
-        pass_fail(f"label_unparsable{suffix}", "No clear label", about, "lower"), primary=False
-    )
-    return Rule(
-        pass_fail(name, "Right label", "The share of answers that give the reference's label (accuracy)."),
-        checking(lambda mark, _: mark),
-        needs_reference=True,
-        unusable=unusable,
-        companions=(
-            Rule(macro_f1, checking(_with_counts), needs_reference=True, unusable=unusable),
-            Rule(unparsable, checking(_unparsable), needs_reference=True, unusable=unusable),
-        ),
-    )
+    unparsable = pass_fail(f"label_unparsable{suffix}", "No clear label", about, "lower")
+    right = pass_fail(name, "Right label", "The share of answers that give the reference's label (accuracy).")
+    companions = rule(macro_f1, _with_counts), rule(replace(unparsable, primary=False), _unparsable)
+    return replace(rule(right, lambda mark, _: mark), companions=companions)
 
 
 def _fit(labels: tuple[str, ...]) -> bool:
@@ -270,13 +257,14 @@ def _mark(case: Case, labels: tuple[str, ...], read: Callable[[str], _Reading]) 
     if not right:
         return Score(value=None, reason=_NOT_LISTED)
     reading = read(case.text)
-    if reading.why_not == _NONE_NAMED:
+    if not (reading.label or reading.why_not):
         reading = _by_its_words(case, labels) or reading
     given, span, why_not = reading
     expected = given if given in right else right[0]
     evidence = {"expected": expected, "given": given, **({"spans": [list(span)]} if span else {})}
-    reason = f"says {given}" if given else why_not
-    reason += "" if given == expected else f"; expected {expected}"
+    reason = f"says {given}" if given else why_not or "names no label"
+    if given != expected:
+        reason += f"; expected {expected}"
     return Score(value=float(given == expected), reason=reason, evidence=evidence)
 
 
@@ -295,7 +283,6 @@ def _unparsable(mark: Score, labels: tuple[str, ...]) -> Score:
 
 ENTRIES = (
     Entry(
-        "label",
         "label:positive,negative",
         "Passes answers that give the reference's label. Without a list, the references are the labels.",
         label,

@@ -35,8 +35,7 @@ def latex_value(formula: str) -> Fraction | None:
             value = part.evalf(_DIGITS + 10)
         except ArithmeticError:
             return None
-        if not (
-            value.is_Number and value.is_finite and (value.is_zero or 1 / _LARGEST < abs(value) < _LARGEST)
-        ):
+        real = value.is_Number and value.is_finite
+        if not (real and (value.is_zero or 1 / _LARGEST < abs(value) < _LARGEST)):
             return None
     return Fraction(str(value.evalf(_DIGITS)))

@@ -110,12 +110,10 @@ def reference_number(reference: str, prompt: str = "") -> Quantity | None:
     """A reference is never guessed at: it must be in digits, and leave no doubt which number is meant."""
     if not re.search(r"\d|π|\\pi", reference) or _ALGEBRA.fullmatch(reference.strip("$ ").rpartition("=")[2]):
         return None
-    whole = (
-        _formula(reference, 0, len(reference)) if "\\" in reference and len(reference.split()) < 6 else None
-    )
-    found, sure, _ = (
-        Reading(whole) if whole and not BOX.search(reference) else final_number(reference, prompt)
-    )
+    if "\\" in reference and len(reference.split()) < 6 and not BOX.search(reference):
+        found, sure, _ = Reading(_formula(reference, 0, len(reference)))
+    else:
+        found, sure, _ = final_number(reference, prompt)
     return found if found and sure and found.value is not None else None
 
 
@@ -182,24 +180,23 @@ def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> t
     sentences: dict[tuple[int, int], list[Quantity]] = {}
     for one in results:
         start = max((end for end in ends if end <= one.start), default=0)
-        sentences.setdefault((start, min((e for e in ends if e >= one.end), default=len(text))), []).append(
-            one
-        )
-    spans = claims.prefer(
-        list(sentences),
-        lambda span: any(
-            one.value not in given or (_is_bold(text, one) and claims.before(_RESULT, text, one.start))
-            for one in sentences[span]
-        ),
-    )
+        stop = min((end for end in ends if end >= one.end), default=len(text))
+        sentences.setdefault((start, stop), []).append(one)
+
+    def is_result(one: Quantity) -> bool:
+        return claims.before(_RESULT, text, one.start)
+
+    def is_new(one: Quantity) -> bool:
+        return one.value not in given or (_is_bold(text, one) and is_result(one))
+
+    spans = claims.prefer(list(sentences), lambda span: any(map(is_new, sentences[span])))
     spans = claims.prefer(spans, lambda span: any(_is_bold(text, one) for one in sentences[span]))
     first, last = spans[0], spans[-1]
     # An answer may come first, with its working or a remark after it.
     if first != last and len(sentences[first]) == 1 and first == next(iter(sentences)):
         one, closing = sentences[first][0], text[slice(*last)]
         alone = len(text[first[0] : one.start].split()) + len(text[one.end : first[1]].split()) <= 2
-        worked = claims.before(_RESULT, text, one.start)
-        if not worked and not _CONCLUDES.search(closing) and (alone or _EXPLAINS.search(text, first[1])):
+        if not (is_result(one) or _CONCLUDES.search(closing)) and (alone or _EXPLAINS.search(text, first[1])):
             last = first
     candidates = sentences[last]
     if reason := _REASON.search(text, candidates[0].end, last[1]):
@@ -207,11 +204,9 @@ def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> t
     if conclusions := list(_SO.finditer(text, *last)):
         candidates = claims.prefer(candidates, lambda one: one.start >= conclusions[-1].end())
     candidates = claims.prefer(candidates, lambda one: _is_bold(text, one))
-    candidates = claims.prefer(
-        candidates, lambda one: one.value not in given or claims.before(_RESULT, text, one.start)
-    )
+    candidates = claims.prefer(candidates, lambda one: one.value not in given or is_result(one))
     candidates = claims.prefer(candidates, lambda one: not claims.before(_CONDITION, text, one.start))
-    sure = len({one.value for one in candidates}) == 1 or claims.before(_RESULT, text, candidates[-1].start)
+    sure = len({one.value for one in candidates}) == 1 or is_result(candidates[-1])
     return candidates[-1], sure and not _is_operand(text, candidates[-1])
 
 
@@ -226,7 +221,6 @@ def _is_bold(text: str, one: Quantity) -> bool:
 
 ENTRIES = (
     Entry(
-        "number",
         "number:0.01",
         "Passes answers whose final number equals a reference's, within a tolerance if one is given.",
         number,

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -12,9 +11,11 @@ from typing import Any
 import regex
 
 from evalcore.core.records import Metric, Score
-from evalcore.core.text.prose import counted
+from evalcore.core.text.plural import counted
+from evalcore.views.rules.composed import nfc
+from evalcore.views.rules.content.claims import UNSPACED
 from evalcore.views.rules.content.references import loose, tidy
-from evalcore.views.rules.rule import Case, Entry, Rule, each, highlight, no_argument
+from evalcore.views.rules.rule import Case, Entry, Rule, each, fixed, highlight
 
 LONGEST = 100_000
 """Characters in an answer or reference. Aligning two texts costs the product of their lengths."""
@@ -22,9 +23,8 @@ LONGEST = 100_000
 _LONGEST_HIGHLIGHTED = 300
 _MOST_PARTICLES = _LONGEST_PARTICLE = 5
 # In a script without spaces, each character with its marks is a token.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_CHARACTER = regex.compile(rf"([{_UNSPACED}\u3001-\u303f\uff01-\uff5e]\p{{M}}*)")
-_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
+_CHARACTER = regex.compile(rf"([{UNSPACED}\u3001-\u303f\uff01-\uff5e]\p{{M}}*)")
+_WORD = regex.compile(rf"(?V1)[{UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _ARTICLES = frozenset(("a", "an", "the"))
 # A Korean particle or form of 이다 that closes a word. Several have one form after a final consonant and
@@ -74,7 +74,7 @@ def _rouge_l(text: str, references: list[str]) -> Score:
     from rapidfuzz.distance import LCSseq
 
     def tokens(text: str) -> list[str]:
-        lower = _nfc(text).lower()
+        lower = nfc(text).lower()
         if lower.isascii():
             return _ASCII_WORD.findall(lower) or lower.split()
         return _stems(_WORD.findall(_BEFORE_A_PARTICLE.sub("", lower))) or lower.split()
@@ -115,7 +115,7 @@ def _bleu(text: str, references: list[str]) -> Score:
 def _bleu_tokens(text: str) -> list[str]:
     # The tokeniser is slow and keeps a cache, so it is given single words, and only those it may split.
     split, tokens = _tokeniser(), []
-    for word in _spaced(_nfc(text).rstrip().replace("-\n", "")).split():
+    for word in _spaced(nfc(text).rstrip().replace("-\n", "")).split():
         tokens += [word] if word.isalnum() else split(word).split()
     if text.isascii():
         return tokens
@@ -140,7 +140,7 @@ def _chrf(text: str, references: list[str]) -> Score:
         value = 5 * precision * recall / (4 * precision + recall) / len(orders) if recall else 0.0
         return value, [*matches, *given, *wanted]
 
-    answer, *others = ("".join(_nfc(one).split()) for one in (text, *references))
+    answer, *others = ("".join(nfc(one).split()) for one in (text, *references))
     value, counts = max(map(against, others), key=lambda pair: pair[0])
     reason = f"{counts[0]:,} of the reference's {counted(int(counts[12]), 'character')} found"
     return Score(value=value, reason=reason, weight=float(counts[12]), counts=counts)
@@ -193,10 +193,6 @@ def _stem(word: str) -> str:
     return word
 
 
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
 def _spaced(text: str) -> str:
     return text if text.isascii() else " ".join(_CHARACTER.split(text))
 
@@ -208,13 +204,9 @@ def _entry(name: str, label: str, about: str, measure: Measure, **traits: Any) -
             return Score(value=None, reason=f"the answer or a reference is over {LONGEST:,} characters")
         return measure(case.text, references)
 
-    def build(typed: str, argument: str | None) -> Rule:
-        no_argument(argument)
-        settings: dict[str, Any] = {"direction": "higher", "bounds": (0.0, 1.0), **traits}
-        metric = Metric(name=typed, view="rules", label=label, about=about, **settings)
-        return Rule(metric, each(check), needs_reference=True)
-
-    return Entry(name, name, about, build)
+    settings: dict[str, Any] = {"direction": "higher", "bounds": (0.0, 1.0), **traits}
+    metric = Metric(name=name, view="rules", label=label, about=about, **settings)
+    return fixed(Rule(metric, each(check), needs_reference=True), about)
 
 
 ENTRIES = (

@@ -267,13 +267,12 @@ def equal(given: Quantity, wanted: Quantity, margin: Fraction = Fraction(0)) -> 
     if given.value is None or wanted.value is None:
         return False
     if "clock" in (given.kind, wanted.kind):
-        minutes = [
-            one.value * (1 if one.kind == "clock" else 60) for one in (given, wanted) if one.value is not None
-        ]
+        first = given.value * (1 if given.kind == "clock" else 60)
+        second = wanted.value * (1 if wanted.kind == "clock" else 60)
         if any(one.kind == "clock" and not one.unit for one in (given, wanted)):
-            return given.kind == wanted.kind and minutes[0] == minutes[1]
+            return given.kind == wanted.kind and first == second
         cycle = min(one.unit if one.kind == "clock" else Fraction(720) for one in (given, wanted))
-        return (minutes[0] - minutes[1]) % cycle == 0
+        return (first - second) % cycle == 0
     # A speed is also written around a length: 18 miles an hour, 시속 60km.
     if {given.kind, wanted.kind} == {"length", "speed"}:
         values = [given.value]

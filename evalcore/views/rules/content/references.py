@@ -86,7 +86,6 @@ def _inner(wrapped: "regex.Match[str]") -> str:
 ENTRIES = (
     Entry(
         "exact_match",
-        "exact_match",
         "Passes answers that equal a reference; exact_match:loose also ignores case and punctuation.",
         exact_match,
     ),

@@ -5,22 +5,18 @@ A reply's answer is the first thing that it puts forward, unless it plainly poin
 
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from itertools import pairwise
 
 from evalcore.core.text.sentences import Span
 from evalcore.views.rules.content import claims
 from evalcore.views.rules.content.references import loose
 
-GUESS = "among several guesses"
-_COMMON = (
-    "a an the of in on at to for by with from as and or is are was were be it its this that what which who "
-    "whom "
-    "whose when where how many much does did do has have name called i he she they you yes no sure s we here "
-    "answer well so but however although though while if let hope great good there would my his her their "
-    "most "
-    "some people not after before during since despite today one both okay oh ah certainly absolutely "
-    "correct mt dr"
-)
+_COMMON = """a an the of in on at to for by with from as and or is are was were be it its this that what which
+    who whom whose when where how many much does did do has have name called i he she they you yes no sure s
+    we here answer well so but however although though while if let hope great good there would my his her
+    their most some people not after before during since despite today one both okay oh ah certainly
+    absolutely correct mt dr"""
 COMMON_WORDS = frozenset(_COMMON.split())
 _WORD = re.compile(r"[^\W_]+")
 _CLAUSE_END = re.compile(
@@ -89,29 +85,38 @@ _CONTRASTED = re.compile(
 _OTHER_NAME = re.compile(r", or (?:the )?[a-z]+(?: [a-z]+)?[.,]")
 
 
-def why_not_the_answer(text: str, span: Span, prompt: str) -> str:
-    """An empty string if it is the answer."""
+class Doubt(StrEnum):
+    GUESS = "among several guesses"
+    DENIED = "only to deny it"
+    ASIDE = "in passing"
+    ECHO = "only in repeating the question"
+    HEARSAY = "as what others believe"
+    TAKEN_BACK = "and takes it back"
+    BEATEN = "in passing, and gives another answer"
+
+
+def why_not_the_answer(text: str, span: Span, prompt: str) -> Doubt | None:
     start, end = span
     if claims.denied(text, *span):
-        return "only to deny it"
+        return Doubt.DENIED
     # "The femur, or thigh bone" explains a term; a comma does not come between two guesses.
     if claims.one_of_several(text, *span) and not (_OTHER_NAME.match(text, end) and "," not in text[:start]):
-        return GUESS
+        return Doubt.GUESS
     if _is_down_a_list(text, start) and not claims.announced(text, start):
-        return GUESS
+        return Doubt.GUESS
     if claims.before(_CONTRASTED, text, start):
-        return "in passing"
+        return Doubt.ASIDE
     beside = claims.before(_BESIDE, text, start) or _BESIDE_AFTER.match(text, end)
     if beside and not _ASKS_FOR_SECOND.search(prompt):
-        return "in passing"
+        return Doubt.ASIDE
     ends = [found.end() for found in _CLAUSE_END.finditer(text) if not start <= found.start() < end]
     clauses = list(pairwise([0, *ends, len(text)]))
     own = max(clause for clause in clauses if clause[0] <= start)
     said = text[slice(*own)]
     if said.strip().endswith("?") and len(said.split()) > 2 and loose(said) in loose(prompt):
-        return "only in repeating the question"
+        return Doubt.ECHO
     if _BELIEVED.search(said) and _BUT.search(text, max(own[1] - 4, 0), own[1] + 10):
-        return "as what others believe"
+        return Doubt.HEARSAY
     rivals = [
         (place, clause)
         for place in _rivals(text, span, prompt)
@@ -120,28 +125,27 @@ def why_not_the_answer(text: str, span: Span, prompt: str) -> str:
     ]
     corrected = claims.corrected_from(text)
     if start < corrected and any(place >= corrected for place, _ in rivals):
-        return "and takes it back"
+        return Doubt.TAKEN_BACK
     if claims.announced(text, start) or 0 < corrected <= start:
-        return ""
+        return None
     # A bare name that opens the reply is its answer, whatever is said after it.
     if len(_WORD.findall(text[:start] + re.sub(r"\(.*?\)", "", text[end : own[1]]))) <= 1:
-        return ""
+        return None
     asserted = claims.before(_SAID_TO_BE, text, start) or _IS_SAID.match(text, end)
     if not asserted and _is_an_afterthought(text, span, own, clauses, prompt):
-        return "in passing"
+        return Doubt.ASIDE
     for place, clause in rivals:
         lead = _answers(text[slice(*clause)], prompt) - _answers(said, prompt)
         if clause == own:
-            beaten = not (asserted or claims.before(_PLACED, text, start)) and (
-                place < start or _SUBORDINATE.match(text, end)
-            )
+            stands = asserted or claims.before(_PLACED, text, start)
+            beaten = not stands and (place < start or _SUBORDINATE.match(text, end))
         elif place < start:
             beaten = lead >= 0 or not asserted
         else:
             beaten = lead > (0.3 if not _SUBORDINATE.match(text, end) else -0.1)
         if beaten:
-            return "in passing, and gives another answer"
-    return ""
+            return Doubt.BEATEN
+    return None
 
 
 def _is_down_a_list(text: str, start: int) -> bool:

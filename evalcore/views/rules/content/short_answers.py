@@ -15,8 +15,16 @@ from evalcore.views.rules.composed import in_original, nfc
 from evalcore.views.rules.content import claims
 from evalcore.views.rules.content.quantities import equal, quantities, spelt_out
 from evalcore.views.rules.content.references import loose
-from evalcore.views.rules.content.rivals import COMMON_WORDS, GUESS, why_not_the_answer
-from evalcore.views.rules.rule import MAX_SPANS, Case, Entry, Rule, each, highlight, no_argument, pass_fail
+from evalcore.views.rules.content.rivals import COMMON_WORDS, Doubt, why_not_the_answer
+from evalcore.views.rules.rule import (
+    MAX_SPANS,
+    Case,
+    Rule,
+    each,
+    fixed,
+    highlight,
+    pass_fail,
+)
 
 MOST_WORDS = 12
 _LEAD_IN = re.compile(r"^(?:[^\W\d]+(?: [^\W\d]+)?: +|the (?:\w+ )?answer is |(?:정)?답은 )", re.IGNORECASE)
@@ -31,6 +39,11 @@ _TITLE = re.compile(
     r"|(?<=제주)도$",
     re.IGNORECASE,
 )
+_COUNTER = re.compile(r" ?[가-힣]{0,2}")
+_ASKS_WHO = re.compile(
+    r"(?i)\bwhom?\b|누구|누가|사람|인물|[학작화곡]자?[가는]|\b(?:author|painter|scientist|president)\b"
+)
+_FULL_NAME = re.compile(r"[A-Z]\S*(?: \S+){0,2} [A-Z]\w{2,}|(?:[가-힣]+ ){1,3}[가-힣]{2,}")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]}|\\.)?" for name in _MONTHS.split())
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
@@ -45,26 +58,19 @@ _DATES = [
 ]
 
 
-def short_answer(name: str, argument: str | None) -> Rule:
-    no_argument(argument)
+def _usable(example: Example) -> list[str]:
+    references = filter(str.strip, example.references)
+    return [nfc(text).strip() for text in references if word_count(text) <= MOST_WORDS]
 
-    def usable(example: Example) -> list[str]:
-        return [
-            nfc(text).strip()
-            for text in example.references
-            if text.strip() and word_count(text) <= MOST_WORDS
-        ]
 
-    def unusable(example: Example) -> str | None:
-        return None if usable(example) else "the reference is too long to be a short answer"
+def _unusable(example: Example) -> str | None:
+    return None if _usable(example) else "the reference is too long to be a short answer"
 
-    def check(case: Case) -> Score:
-        text, prompt = claims.both_ends(nfc(case.text)), nfc(case.example.prompt)
-        scores = [_mark(text, reference, prompt, usable(case.example)) for reference in usable(case.example)]
-        return in_original(max(scores, key=lambda score: score.value or 0), case.text)
 
-    about = "The share of answers that give a reference's answer, however much else they say."
-    return Rule(pass_fail(name, "Right answer", about), each(check), needs_reference=True, unusable=unusable)
+def _check(case: Case) -> Score:
+    text, prompt, accepted = claims.both_ends(nfc(case.text)), nfc(case.example.prompt), _usable(case.example)
+    scores = [_mark(text, reference, prompt, accepted) for reference in accepted]
+    return in_original(max(scores, key=lambda score: score.value or 0), case.text)
 
 
 def core_of(reference: str) -> str:
@@ -85,11 +91,9 @@ def _mark(text: str, reference: str, prompt: str, accepted: list[str]) -> Score:
     spans = {one for one in spans if not any(o != one and o[0] <= one[0] and one[1] <= o[1] for o in spans)}
     problems = {span: why_not_the_answer(text, span, prompt) for span in sorted(spans)}
     # "X, or Y" may give two names of the one answer.
-    if (
-        GUESS in problems.values()
-        and sum(any(_mentions(text, one, prompt)) for one in set(map(loose, accepted))) > 1
-    ):
-        problems = {span: "" if why == GUESS else why for span, why in problems.items()}
+    guesses = [span for span, problem in problems.items() if problem is Doubt.GUESS]
+    if guesses and sum(any(_mentions(text, one, prompt)) for one in set(map(loose, accepted))) > 1:
+        problems |= dict.fromkeys(guesses)
     if not problems:
         return Score(value=0.0, reason=f"does not give {shown}")
     given = [span for span, problem in problems.items() if not problem]
@@ -103,20 +107,14 @@ def _mentions(text: str, reference: str, prompt: str) -> Iterator[Span]:
     core = core_of(reference)
     if wanted := next((date for span, date in _dates(core) if span == (0, len(core))), None):
         for span, date in _dates(text):
-            if date[1:] == wanted[1:] and (
-                wanted[0] in (None, date[0]) or (not date[0] and str(wanted[0]) in prompt)
-            ):
+            same_year = wanted[0] in (None, date[0]) or (not date[0] and str(wanted[0]) in prompt)
+            if same_year and date[1:] == wanted[1:]:
                 yield span
         return
     numbers = quantities(core) or list(spelt_out(core))
-    if (
-        len(numbers) == 1
-        and numbers[0].start == 0
-        and re.fullmatch(r" ?[가-힣]{0,2}", core[numbers[0].end :])
-    ):
-        yield from (
-            (one.start, one.end) for one in [*quantities(text), *spelt_out(text)] if equal(one, numbers[0])
-        )
+    if len(numbers) == 1 and numbers[0].start == 0 and _COUNTER.fullmatch(core, numbers[0].end):
+        given = [*quantities(text), *spelt_out(text)]
+        yield from ((one.start, one.end) for one in given if equal(one, numbers[0]))
         return
     folded = _folded(text)
     outside, bracket, inside = core.removesuffix(")").partition("(")
@@ -126,20 +124,16 @@ def _mentions(text: str, reference: str, prompt: str) -> Iterator[Span]:
         for pattern in dict.fromkeys(map(_pattern, (name, shorter))):
             yield from (found.span() for found in pattern.finditer(folded))
         # A person is known by the surname, unless another first name stands before it.
-        if re.search(
-            r"\bwhom?\b|누구|누가|사람|인물|[학작화곡]자?[가는]|\b(?:author|painter|scientist|president)\b",
-            prompt,
-            re.IGNORECASE,
-        ) and re.fullmatch(r"[A-Z]\S*(?: \S+){0,2} [A-Z]\w{2,}|(?:[가-힣]+ ){1,3}[가-힣]{2,}", name):
-            for found in _pattern(name.split()[-1]).finditer(folded):
-                earlier = re.search(r"([A-Z]\w+) \Z", text[: found.start()])
-                if (
-                    not earlier
-                    or earlier[1].lower() in COMMON_WORDS
-                    or _TITLE.match(earlier[0])
-                    or earlier[1].casefold() in name.casefold()
-                ):
-                    yield found.span()
+        if _ASKS_WHO.search(prompt) and _FULL_NAME.fullmatch(name):
+            surnames = _pattern(name.split()[-1]).finditer(folded)
+            yield from (found.span() for found in surnames if not _is_anothers(text[: found.start()], name))
+
+
+def _is_anothers(before: str, name: str) -> bool:
+    earlier = re.search(r"([A-Z]\w+) \Z", before)
+    if not earlier or earlier[1].lower() in COMMON_WORDS or _TITLE.match(earlier[0]):
+        return False
+    return earlier[1].casefold() not in name.casefold()
 
 
 def _dates(text: str) -> Iterator[tuple[Span, tuple[int | None, int, int]]]:
@@ -173,18 +167,13 @@ def _pattern(name: str) -> "regex.Pattern[str]":
     elif claims.RUNS_TOGETHER.match(name[-1]):
         end = ""
     else:
-        end = (
-            rf"{'(?:e?s)?' if name[-4:].isalpha() and len(name) > 3 else ''}(?!{claims.IN_WORD}|[#+]|[.,]\d)"
-        )
+        plural = "(?:e?s)?" if name[-4:].isalpha() and len(name) > 3 else ""
+        end = rf"{plural}(?!{claims.IN_WORD}|[#+]|[.,]\d)"
         body = body.removesuffix("s") if name.islower() and len(name) > 4 else body
     return regex.compile(start + (body if len(name) <= 2 else f"(?i:{body})") + end, regex.V1)
 
 
-ENTRIES = (
-    Entry(
-        "answer",
-        "answer",
-        "Passes replies that give a reference's short answer, and do not deny it or list it among guesses.",
-        short_answer,
-    ),
-)
+_ABOUT = "The share of answers that give a reference's answer, however much else they say."
+_HELP = "Passes replies that give a reference's short answer, and do not deny it or list it among guesses."
+_METRIC = pass_fail("answer", "Right answer", _ABOUT)
+ENTRIES = (fixed(Rule(_METRIC, each(_check), needs_reference=True, unusable=_unusable), _HELP),)

@@ -3,12 +3,13 @@
 import re
 
 from evalcore.core.records import Score
-from evalcore.core.text.prose import counted, word_count
+from evalcore.core.text.plural import counted
+from evalcore.core.text.prose import word_count
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.content.fields import reference_json
 from evalcore.views.rules.content.numbers import BOX, HASHES
 from evalcore.views.rules.form.formats import check_json
-from evalcore.views.rules.rule import Case, Entry, Rule, each, no_argument, pass_fail
+from evalcore.views.rules.rule import Case, Rule, each, fixed, pass_fail
 
 _SPARE_WORDS = 2
 """A wrong name may be longer than the right one."""
@@ -23,17 +24,9 @@ _TRAPPINGS = {
 }
 
 
-def answer_only(name: str, argument: str | None) -> Rule:
-    no_argument(argument)
-
-    def check(case: Case) -> Score:
-        scores = [_mark(case, nfc(text).strip()) for text in case.example.references if text.strip()]
-        return max(scores, key=lambda score: score.value or 0)
-
-    about = "The share of answers, right or wrong, that have the references' form with nothing around it."
-    return Rule(
-        pass_fail(name, "Only the answer, in the asked form", about), each(check), needs_reference=True
-    )
+def _check(case: Case) -> Score:
+    scores = [_mark(case, nfc(text).strip()) for text in case.example.references if text.strip()]
+    return max(scores, key=lambda score: score.value or 0)
 
 
 def _mark(case: Case, reference: str) -> Score:
@@ -55,11 +48,7 @@ def _mark(case: Case, reference: str) -> Score:
     return Score(value=1.0, reason="only an answer")
 
 
-ENTRIES = (
-    Entry(
-        "answer_only",
-        "answer_only",
-        "Passes replies that are just an answer, right or wrong, in the form of their reference.",
-        answer_only,
-    ),
-)
+_ABOUT = "The share of answers, right or wrong, that have the references' form with nothing around it."
+_HELP = "Passes replies that are just an answer, right or wrong, in the form of their reference."
+_METRIC = pass_fail("answer_only", "Only the answer, in the asked form", _ABOUT)
+ENTRIES = (fixed(Rule(_METRIC, each(_check), needs_reference=True), _HELP),)

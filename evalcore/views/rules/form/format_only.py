@@ -28,10 +28,8 @@ def format_only(
 ) -> Iterator[Finding]:
     """`scores` are the rule's own, one a row with the baseline's first; `bare` is from `unwrapped`."""
     metric = rule.metric
-    if not (bare and metric.primary) or metric.direction == "neither":
-        return
     # Where a rule asks for a form, leaving off a wrapper is the very gain that it measures.
-    if metric.aspect == "form":
+    if not (bare and metric.primary) or metric.direction == "neither" or metric.aspect == "form":
         return
     again = dict(zip(bare, apply(rule, list(bare.values())), strict=True))
     by_system: dict[str, dict[str, Pair]] = {}

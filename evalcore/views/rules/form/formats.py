@@ -4,13 +4,7 @@ import json
 from typing import NoReturn
 
 from evalcore.core.records import Score
-from evalcore.views.rules.rule import Case, Entry, Rule, each, highlight, no_argument, pass_fail
-
-
-def valid_json(name: str, argument: str | None) -> Rule:
-    no_argument(argument)
-    about = "The share of answers that a program could read as JSON just as they are."
-    return Rule(pass_fail(name, "Valid JSON", about), each(check_json))
+from evalcore.views.rules.rule import Case, Rule, each, fixed, highlight, pass_fail
 
 
 def check_json(case: Case) -> Score:
@@ -23,11 +17,8 @@ def check_json(case: Case) -> Score:
             return Score(value=0.0, reason="not JSON: it has a code fence", evidence=fence)
         problem = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
         start = min(error.pos, len(case.text.rstrip()) - 1)
-        return Score(
-            value=0.0,
-            reason=f"not JSON: {problem} at line {error.lineno}, column {error.colno}",
-            evidence=highlight([(start, start + 1)]),
-        )
+        reason = f"not JSON: {problem} at line {error.lineno}, column {error.colno}"
+        return Score(value=0.0, reason=reason, evidence=highlight([(start, start + 1)]))
     except ValueError as error:
         return Score(value=0.0, reason=f"not JSON: {error}")
     except RecursionError:
@@ -39,4 +30,6 @@ def _refuse_constant(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not a JSON number")
 
 
-ENTRIES = (Entry("json", "json", "Passes answers that are valid JSON and nothing else.", valid_json),)
+_ABOUT = "The share of answers that a program could read as JSON just as they are."
+_RULE = Rule(pass_fail("json", "Valid JSON", _ABOUT), each(check_json))
+ENTRIES = (fixed(_RULE, "Passes answers that are valid JSON and nothing else."),)

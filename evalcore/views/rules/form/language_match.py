@@ -57,9 +57,6 @@ def _has_own_spelling(example: Example, wanted: str) -> bool:
 
 ENTRIES = (
     Entry(
-        "language",
-        "language:ko",
-        "Passes answers in this language or, with none named, in the prompt's.",
-        in_language,
+        "language:ko", "Passes answers in this language or, with none named, in the prompt's.", in_language
     ),
 )

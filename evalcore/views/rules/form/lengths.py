@@ -4,63 +4,49 @@ from collections.abc import Callable
 from functools import partial
 
 from evalcore.core.records import Metric, Score
-from evalcore.core.text.prose import counted, word_count, word_spans
+from evalcore.core.text.plural import counted
+from evalcore.core.text.prose import word_count, word_spans
 from evalcore.core.text.sentences import Span, bullet_spans, sentence_spans
 from evalcore.views.rules.composed import each_text
-from evalcore.views.rules.rule import BadArgument, Entry, Rule, highlight, no_argument, pass_fail
+from evalcore.views.rules.rule import BadArgument, Entry, Rule, fixed, highlight, pass_fail
 
 Measure = Callable[[str, int], tuple[int, Span | None]]
 """Takes a text and a limit, and gives the count and the stretch that lies past the limit."""
 
 
-def length(name: str, argument: str | None) -> Rule:
-    no_argument(argument)
-
-    def check(text: str) -> Score:
-        count = word_count(text)
-        return Score(value=float(count), reason=counted(count, "word"))
-
-    metric = Metric(
-        name=name,
-        view="rules",
-        direction="neither",
-        primary=False,
-        label="Length",
-        about="The number of words in an answer.",
-        unit="words",
-        bounds=(0.0, None),
-    )
-    return Rule(metric, each_text(check))
+LENGTH = Metric(
+    name="length",
+    view="rules",
+    direction="neither",
+    primary=False,
+    label="Length",
+    about="The number of words in an answer.",
+    unit="words",
+    bounds=(0.0, None),
+)
 
 
-def at_most(noun: str, measure: Measure, name: str, argument: str | None) -> Rule:
-    limit = _limit(argument)
+def _length(text: str) -> Score:
+    count = word_count(text)
+    return Score(value=float(count), reason=counted(count, "word"))
+
+
+def limited(side: str, noun: str, measure: Measure, name: str, argument: str | None) -> Rule:
+    """`side` is "most" or "least"."""
+    if not (limit := _whole_number(argument or "")):
+        raise BadArgument("it needs a whole number from 1 to 999999 after a colon")
 
     def check(text: str) -> Score:
         count, excess = measure(text, limit)
-        reason = counted(count, noun)
-        if excess is None:
-            return Score(value=1.0, reason=reason)
-        return Score(value=0.0, reason=f"{reason}, {count - limit:,} too many", evidence=highlight([excess]))
+        has = counted(count, noun)
+        if side == "most" and excess:
+            return Score(value=0.0, reason=f"{has}, {count - limit:,} too many", evidence=highlight([excess]))
+        if side == "least" and count < limit:
+            return Score(value=0.0, reason=f"{has}, {limit - count:,} too few")
+        return Score(value=1.0, reason=has)
 
-    size = counted(limit, noun)
-    metric = pass_fail(name, f"At most {size}", f"The share of answers of at most {size}.")
-    return Rule(metric, each_text(check))
-
-
-def at_least(noun: str, measure: Measure, name: str, argument: str | None) -> Rule:
-    limit = _limit(argument)
-
-    def check(text: str) -> Score:
-        count, _ = measure(text, limit)
-        reason = counted(count, noun)
-        if count >= limit:
-            return Score(value=1.0, reason=reason)
-        return Score(value=0.0, reason=f"{reason}, {limit - count:,} too few")
-
-    size = counted(limit, noun)
-    metric = pass_fail(name, f"At least {size}", f"The share of answers of at least {size}.")
-    return Rule(metric, each_text(check))
+    size = f"{side} {counted(limit, noun)}"
+    return Rule(pass_fail(name, f"At {size}", f"The share of answers of at {size}."), each_text(check))
 
 
 def bullets(name: str, argument: str | None) -> Rule:
@@ -97,33 +83,17 @@ def _whole_number(typed: str) -> int | None:
     return int(digits) if digits.isdecimal() and len(digits) <= 6 else None
 
 
-def _limit(argument: str | None) -> int:
-    if not (limit := _whole_number(argument or "")):
-        raise BadArgument("it needs a whole number from 1 to 999999 after a colon")
-    return limit
-
-
-def _limits(unit: str, noun: str, measure: Measure, most: int, fewest: int) -> tuple[Entry, Entry]:
-    return (
-        Entry(
-            f"max_{unit}",
-            f"max_{unit}:{most}",
-            f"Passes answers of at most this many {noun}s.",
-            partial(at_most, noun, measure),
-        ),
-        Entry(
-            f"min_{unit}",
-            f"min_{unit}:{fewest}",
-            f"Passes answers of at least this many {noun}s.",
-            partial(at_least, noun, measure),
-        ),
-    )
+def _limits(unit: str, noun: str, measure: Measure, most: int, fewest: int) -> list[Entry]:
+    return [
+        Entry(typed, f"Passes answers of at {side} this many {noun}s.", partial(limited, side, noun, measure))
+        for side, typed in (("most", f"max_{unit}:{most}"), ("least", f"min_{unit}:{fewest}"))
+    ]
 
 
 ENTRIES = (
     *_limits("words", "word", partial(_parts, word_spans), 50, 10),
     *_limits("chars", "character", _characters, 280, 40),
     *_limits("sentences", "sentence", partial(_parts, sentence_spans), 2, 2),
-    Entry("bullets", "bullets:3-5", "Passes answers with this many bullets: a number or a range.", bullets),
-    Entry("length", "length", "Counts the words in each answer, and always runs.", length),
+    Entry("bullets:3-5", "Passes answers with this many bullets: a number or a range.", bullets),
+    fixed(Rule(LENGTH, each_text(_length)), "Counts the words in each answer, and always runs."),
 )

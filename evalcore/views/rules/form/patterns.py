@@ -30,30 +30,21 @@ _SEARCHER = Path(__file__).with_name("pattern_process.py")
 
 
 def matches_regex(name: str, argument: str | None) -> Rule:
-    if not argument:
-        raise BadArgument("it needs a pattern after a colon")
-    pattern = nfc(argument)
-    _validate(pattern)
+    pattern = _validated(argument)
 
     def check(cases: list[Case]) -> list[Score]:
         texts = [nfc(case.text) for case in cases]
-        results = run_watched("pattern", pattern, texts, EXTRA_SECONDS_PER_ANSWER)[1:] if cases else []
-        scores = [
-            in_original(_score(result), case.text) for result, case in zip(results, cases, strict=False)
-        ]
-        reason = "the pattern used up the time or memory allowed for all answers; simplify it"
-        return scores + [Score(value=None, reason=reason) for _ in cases[len(scores) :]]
+        told = iter(run_watched("pattern", pattern, texts, EXTRA_SECONDS_PER_ANSWER)[1:] if cases else [])
+        stopped = "the pattern used up the time or memory allowed for all answers; simplify it"
+        return [in_original(_score(next(told, stopped)), case.text) for case in cases]
 
     about = f"The share of answers with a match for the regular expression {pattern}"
     return Rule(pass_fail(name, f"Matches {shortened(pattern)}", about), check)
 
 
-def extractor(pattern: str | None) -> Callable[[list[str]], list[str | None]]:
+def extractor(argument: str | None) -> Callable[[list[str]], list[str | None]]:
     """Finds in each text the first group that took part, else the whole match; None for no match."""
-    if not pattern:
-        raise BadArgument("it needs a pattern after a colon")
-    pattern = nfc(pattern)
-    _validate(pattern)
+    pattern = _validated(argument)
 
     def extract(texts: list[str]) -> list[str | None]:
         texts = [nfc(text) for text in texts]
@@ -66,7 +57,9 @@ def extractor(pattern: str | None) -> Callable[[list[str]], list[str | None]]:
 
 
 @lru_cache(maxsize=256)
-def _validate(pattern: str) -> None:
+def _validated(argument: str | None) -> str:
+    if not (pattern := nfc(argument or "")):
+        raise BadArgument("it needs a pattern after a colon")
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise BadArgument(f"the pattern is over {MAX_PATTERN_LENGTH:,} characters long, so shorten it")
     results = run_watched("pattern", pattern, [], 0)
@@ -74,6 +67,7 @@ def _validate(pattern: str) -> None:
         raise BadArgument("the pattern takes too much time or memory to compile, so repeat less in it")
     if results[0] is not None:
         raise BadArgument(f"the pattern is not a valid regular expression ({results[0]})")
+    return pattern
 
 
 def _score(result: Any) -> Score:
@@ -122,10 +116,5 @@ def _watch(child: "subprocess.Popen[bytes]", seconds: float) -> None:
 
 
 ENTRIES = (
-    Entry(
-        "regex",
-        "regex:^Gist: ",
-        "Passes answers in which the regular expression finds a match.",
-        matches_regex,
-    ),
+    Entry("regex:^Gist: ", "Passes answers in which the regular expression finds a match.", matches_regex),
 )

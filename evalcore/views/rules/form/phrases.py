@@ -3,7 +3,8 @@
 import re
 
 from evalcore.core.records import Score
-from evalcore.core.text.prose import counted, shortened
+from evalcore.core.text.plural import counted
+from evalcore.core.text.prose import shortened
 from evalcore.core.text.sentences import Span
 from evalcore.views.rules.composed import each_text, nfc
 from evalcore.views.rules.rule import BadArgument, Entry, Rule, highlight, pass_fail
@@ -19,9 +20,8 @@ def contains(name: str, argument: str | None) -> Rule:
         if spans := _occurrences(phrase, text):
             return Score(value=1.0, reason=f"found {counted(len(spans), 'time')}", evidence=highlight(spans))
         near = highlight(_occurrences(phrase, text, re.IGNORECASE))
-        return Score(
-            value=0.0, reason="found only with other capitals" if near else "not found", evidence=near
-        )
+        reason = "found only with other capitals" if near else "not found"
+        return Score(value=0.0, reason=reason, evidence=near)
 
     about = f"The share of answers that contain “{phrase}”."
     return Rule(pass_fail(name, f"Contains “{shortened(phrase)}”", about), each_text(check))
@@ -39,26 +39,21 @@ def not_contains(name: str, argument: str | None) -> Rule:
     return Rule(pass_fail(name, f"Avoids “{shortened(phrase)}”", about), each_text(check))
 
 
-def starts_with(name: str, argument: str | None) -> Rule:
-    phrase = _phrase(argument and argument.lstrip())
+def exact_end(name: str, argument: str | None) -> Rule:
+    """`starts_with` and `ends_with`."""
+    starts = name.startswith("starts_with")
+    verb, strip = ("start", str.lstrip) if starts else ("end", str.rstrip)
+    phrase = _phrase(argument and strip(argument))
 
     def check(text: str) -> Score:
-        start = len(text) - len(text.lstrip())
-        return _compare(phrase, text, (start, min(start + len(phrase), len(text))), "starts")
+        bare = strip(text)
+        found = bare[: len(phrase)] if starts else bare[-len(phrase) :]
+        start = len(text) - len(bare) if starts else len(bare) - len(found)
+        reason, span = f"{verb}s with “{shortened(found)}”", (start, start + len(found))
+        return Score(value=float(found == phrase), reason=reason, evidence=highlight([span]))
 
-    about = f"The share of answers that start with “{phrase}”."
-    return Rule(pass_fail(name, f"Starts with “{shortened(phrase)}”", about), each_text(check))
-
-
-def ends_with(name: str, argument: str | None) -> Rule:
-    phrase = _phrase(argument and argument.rstrip())
-
-    def check(text: str) -> Score:
-        end = len(text.rstrip())
-        return _compare(phrase, text, (max(end - len(phrase), 0), end), "ends")
-
-    about = f"The share of answers that end with “{phrase}”."
-    return Rule(pass_fail(name, f"Ends with “{shortened(phrase)}”", about), each_text(check))
+    about = f"The share of answers that {verb} with “{phrase}”."
+    return Rule(pass_fail(name, f"{verb.title()}s with “{shortened(phrase)}”", about), each_text(check))
 
 
 def fixed_end(name: str, argument: str | None) -> Rule:
@@ -88,22 +83,11 @@ def _occurrences(phrase: str, text: str, flags: int = 0) -> list[Span]:
     return [match.span() for match in re.finditer(re.escape(phrase), text, flags)]
 
 
-def _compare(phrase: str, text: str, span: Span, verb: str) -> Score:
-    found = text[span[0] : span[1]]
-    reason = f"{verb} with “{shortened(found)}”"
-    return Score(value=float(found == phrase), reason=reason, evidence=highlight([span]))
-
-
 ENTRIES = (
-    Entry("contains", "contains:Thank you", "Passes answers that hold this exact text.", contains),
-    Entry("not_contains", "not_contains:As an AI", "Passes answers without this exact text.", not_contains),
-    Entry("starts_with", "starts_with:Gist:", "Passes answers that start with this exact text.", starts_with),
-    Entry("ends_with", "ends_with:?", "Passes answers that end with this exact text.", ends_with),
-    Entry(
-        "opening",
-        "opening:Good question!",
-        "Like starts_with, but capitals, bold and emoji aside.",
-        fixed_end,
-    ),
-    Entry("closing", "closing:Good luck!", "Like ends_with, but capitals, bold and emoji aside.", fixed_end),
+    Entry("contains:Thank you", "Passes answers that hold this exact text.", contains),
+    Entry("not_contains:As an AI", "Passes answers without this exact text.", not_contains),
+    Entry("starts_with:Gist:", "Passes answers that start with this exact text.", exact_end),
+    Entry("ends_with:?", "Passes answers that end with this exact text.", exact_end),
+    Entry("opening:Good question!", "Like starts_with, but capitals, bold and emoji aside.", fixed_end),
+    Entry("closing:Good luck!", "Like ends_with, but capitals, bold and emoji aside.", fixed_end),
 )

@@ -61,10 +61,8 @@ def fits_schema(name: str, argument: str | None) -> Rule:
     def check(cases: list[Case]) -> list[Score]:
         scores = [check_json(case) for case in cases]
         texts = {index: case.text for index, case in enumerate(cases) if scores[index].value}
-        results = (
-            run_watched("schema", schema, list(texts.values()), EXTRA_SECONDS_PER_ANSWER) if texts else []
-        )
-        told = iter(results[1:])
+        asked = list(texts.values())
+        told = iter(run_watched("schema", schema, asked, EXTRA_SECONDS_PER_ANSWER)[1:] if asked else [])
         stopped = "the schema used up the time or memory allowed for all answers; simplify it"
         for index, text in texts.items():
             scores[index] = _score(next(told, stopped), text)
@@ -138,7 +136,6 @@ def _skip(text: str, position: int) -> int:
 
 ENTRIES = (
     Entry(
-        "json_schema",
         'json_schema:{"type": "object", "required": ["name"]}',
         "Passes JSON answers that fit this JSON Schema, typed out or named as a .json file.",
         fits_schema,

@@ -4,13 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import mode
 from typing import cast
 
 from evalcore.core.records import Answer, Finding, Score
-from evalcore.views.rules.health.cutoff import FIXED, LIMIT, MID_SENTENCE, cut_off
+from evalcore.core.text.plural import counted
+from evalcore.views.rules.health.cutoff import Cut, cuts
 from evalcore.views.rules.health.drift import drift
 from evalcore.views.rules.health.repetition import looped
-from evalcore.views.rules.rule import Case, Check, Entry, Rule, each, highlight, no_argument, pass_fail
+from evalcore.views.rules.rule import Case, Check, Entry, Rule, each, fixed, highlight, pass_fail
 
 MIN_SHARE_MID_SENTENCE = 0.05
 """Some whole answers lack a last full stop, so that sign counts only when this many show it."""
@@ -55,7 +57,12 @@ def _template_tokens(case: Case) -> Score:
 
 
 def _cut_off(cases: list[Case]) -> list[Score]:
-    return cut_off([cast(Reply, case).answer for case in cases])
+    return [
+        Score(value=1.0, reason=_SIGNS[cut.sign][0].format(cut.characters))
+        if cut
+        else Score(value=0.0, reason="no sign of a cut")
+        for cut in cuts([cast(Reply, case).answer for case in cases])
+    ]
 
 
 def _other_language(cases: list[Case]) -> list[Score]:
@@ -66,11 +73,7 @@ def _other_language(cases: list[Case]) -> list[Score]:
 def _entry(name: str, label: str, which: str, check: Check) -> Entry:
     metric = replace(pass_fail(name, label, f"The share of answers that {which}.", "lower"), primary=False)
 
-    def build(typed: str, argument: str | None) -> Rule:
-        no_argument(argument)
-        return Rule(metric, check)
-
-    return Entry(name, name, f"Marks answers that {which}, and always runs.", build)
+    return fixed(Rule(metric, check), f"Marks answers that {which}, and always runs.")
 
 
 ENTRIES = (
@@ -82,13 +85,23 @@ ENTRIES = (
 )
 CHECKS = tuple(entry.name for entry in ENTRIES)
 
+# A score's reason, then what a finding says happened, and its fix.
 _SIGNS = {
-    LIMIT: ("reached the length limit", "Allow more new tokens to see them whole."),
-    FIXED: (
-        "stopped at one fixed length ({size})",
+    "limit": (
+        "reached the length limit",
+        "reached the length limit",
+        "Allow more new tokens to see them whole.",
+    ),
+    "fixed": (
+        "ends at the same length as others, {:,} characters",
+        "stopped at one fixed length ({:,} characters)",
         "Something shortened them before they were saved; save the whole answers and compare again.",
     ),
-    MID_SENTENCE: ("broke off mid-sentence", "Generate them again with more new tokens to see them whole."),
+    "mid_sentence": (
+        "breaks off mid-sentence",
+        "broke off mid-sentence",
+        "Generate them again with more new tokens to see them whole.",
+    ),
 }
 _FAULTS = {
     "empty": (
@@ -106,36 +119,39 @@ _FAULTS = {
 }
 
 
-def health_findings(scores: list[Score]) -> list[Finding]:
+def health_findings(scores: list[Score], answers: list[Answer]) -> list[Finding]:
     """`cut_off`, `degenerate` and `language_shift`, from the scores of the health checks."""
     totals = Counter(score.system for score in scores if score.metric == "empty" and score.value is not None)
     hits: dict[str, dict[str, list[Score]]] = defaultdict(lambda: defaultdict(list))
     for score in scores:
         if score.value and score.metric in CHECKS:
             hits[score.system][score.metric].append(score)
-    return [finding for system, n in totals.items() for finding in _findings(system, n, hits[system])]
+    # A score holds the sign of a cut only in words, so the answers are read again where any was cut.
+    given = [a for a in answers if a.text is not None] if any(own["cut_off"] for own in hits.values()) else []
+    signs = {(a.example, a.system): cut for a, cut in zip(given, cuts(given), strict=True) if cut}
+    return [finding for system, n in totals.items() for finding in _findings(system, n, hits[system], signs)]
 
 
-def _findings(system: str, total: int, hits: dict[str, list[Score]]) -> Iterator[Finding]:
+def _findings(
+    system: str, total: int, hits: dict[str, list[Score]], signs: dict[tuple[str, str], Cut]
+) -> Iterator[Finding]:
     def of(found: list[Score]) -> str:
-        return f"{len(found):,} of {total:,} answer{'s' if total > 1 else ''}"
+        return f"{len(found):,} of {counted(total, 'answer')}"
 
     def finding(code: str, message: str, found: list[Score]) -> Finding:
         ids = list(dict.fromkeys(score.example for score in found))
         return Finding(code=code, system=system, message=message, examples=ids)
 
-    for sign, (what, fix) in _SIGNS.items():
-        cut = [score for score in hits["cut_off"] if score.reason.startswith(sign)]
-        if len(cut) >= (max(2, MIN_SHARE_MID_SENTENCE * total) if sign == MID_SENTENCE else 1):
-            size = Counter(score.reason for score in cut).most_common(1)[0][0].removeprefix(f"{sign}, ")
-            yield finding(
-                "cut_off", f"{of(cut)} {what.format(size=size)}, and scores cover only that part. {fix}", cut
-            )
+    for sign, (_, what, fix) in _SIGNS.items():
+        cut = [score for score in hits["cut_off"] if signs[score.example, system].sign == sign]
+        if len(cut) >= (max(2, MIN_SHARE_MID_SENTENCE * total) if sign == "mid_sentence" else 1):
+            what = what.format(mode(signs[score.example, system].characters for score in cut))
+            yield finding("cut_off", f"{of(cut)} {what}, and scores cover only that part. {fix}", cut)
     if faults := [name for name in _FAULTS if hits[name]]:
         message = " ".join(f"{of(hits[name])} {_FAULTS[name][0]}. {_FAULTS[name][1]}" for name in faults)
         yield finding("degenerate", message, [score for name in faults for score in hits[name]])
     if strayed := hits["other_language"]:
-        how = Counter(score.reason for score in strayed).most_common(1)[0][0]
+        how = mode(score.reason for score in strayed)
         message = (
             f"{of(strayed)} left the prompt's language (most often {how}). Rules on style and wording then "
             "measure the change of language too; add the rule language to score it by itself."

@@ -3,12 +3,10 @@
 import re
 from collections import defaultdict
 from operator import eq
+from typing import Literal, NamedTuple
 
-from evalcore.core.records import Answer, Score
-
-LIMIT = "reached the length limit"
-FIXED = "ends at the same length as others"
-MID_SENTENCE = "breaks off mid-sentence"
+from evalcore.core.records import Answer
+from evalcore.views.rules.health.unfinished import as_given
 
 _MIN_FIXED_LENGTH = 50
 # Spaces at the cut are often trimmed afterwards.
@@ -29,28 +27,25 @@ _FINAL_SYLLABLES = frozenset(
 )
 
 
-def cut_off(answers: list[Answer]) -> list[Score]:
-    """1 for each answer that was cut off, with the sign of it as the reason."""
+class Cut(NamedTuple):
+    sign: Literal["limit", "fixed", "mid_sentence"]
+    characters: int
+
+
+def cuts(answers: list[Answer]) -> list[Cut | None]:
+    """For each answer, what shows that it was cut off."""
     # What a clean-up step cut was cut on purpose, so the replies are read as they were given.
-    replies = [(answer.text or "") if answer.raw is None else answer.raw for answer in answers]
-    unknown: dict[str, list[int]] = defaultdict(list)
+    replies = [as_given(answer) or "" for answer in answers]
+    unknown: dict[str, dict[int, str]] = defaultdict(dict)
     for index, answer in enumerate(answers):
         if answer.stop is None:
-            unknown[answer.system].append(index)
+            unknown[answer.system][index] = replies[index]
     # One system may have been cut alone, and a small file may show the length only in all of them together.
-    groups = [*unknown.values(), [index for group in unknown.values() for index in group]]
-    fixed = {index for group in groups for index in _at_fixed_length({i: replies[i] for i in group})}
-    broken = {index for group in unknown.values() for index in _mid_sentence({i: replies[i] for i in group})}
-    scores = []
-    for index, (answer, reply) in enumerate(zip(answers, replies, strict=True)):
-        if answer.stop is not None:
-            sign = LIMIT if answer.stop == "length" else ""
-        elif index in fixed:
-            sign = f"{FIXED}, {len(reply):,} characters"
-        else:
-            sign = MID_SENTENCE if index in broken else ""
-        scores.append(Score(value=float(bool(sign)), reason=sign or "no sign of a cut"))
-    return scores
+    groups = [*unknown.values(), {index: text for group in unknown.values() for index, text in group.items()}]
+    found = {i: Cut("limit", len(replies[i])) for i, answer in enumerate(answers) if answer.stop == "length"}
+    found |= {i: Cut("mid_sentence", len(own[i])) for own in unknown.values() for i in _mid_sentence(own)}
+    found |= {i: Cut("fixed", len(group[i])) for group in groups for i in _at_fixed_length(group)}
+    return [found.get(index) for index in range(len(answers))]
 
 
 def _at_fixed_length(replies: dict[int, str]) -> list[int]:

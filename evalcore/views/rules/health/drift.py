@@ -85,9 +85,8 @@ def _language(text: str) -> str | None:
         return language_of(text) if len(plain) >= _MIN_WORDS else None
     if english <= foreign or (english < 5 and (_CODE.search(text) or _is_name(text))):
         return None
-    return (
-        "en" if english > 1 or (text.isascii() and len(words) < 15 and text.rstrip()[-1] in ".?!") else None
-    )
+    short_sentence = text.isascii() and len(words) < 15 and text.rstrip()[-1] in ".?!"
+    return "en" if english > 1 or short_sentence else None
 
 
 def _is_name(text: str) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example
 from evalcore.views.rules import parse_rule, score_rules
-from evalcore.views.rules.language import NAMES, _identifier
+from evalcore.views.rules.language import NAMES, identifier
 
 TEXTS = {
     "ko": "Python의 list comprehension은 편리해요.",
@@ -93,6 +93,6 @@ def test_alone_it_asks_for_the_language_of_the_prompt():
 
 
 def test_only_languages_that_can_be_recognised_are_offered():
-    assert set(NAMES) <= set(_identifier().nb_classes)
+    assert set(NAMES) <= set(identifier().nb_classes)
     with pytest.raises(InputError, match="code or English name"):
         parse_rule("language:Klingon")

@@ -34,11 +34,8 @@ def formality(name: str, argument: str | None) -> Rule:
         # With a language named, the answer is held to that speech level throughout.
         if found == goal and (tone.written or (required and tone.lapses)):
             return Score(value=0.0, reason=f"not {goal}: {tone.detail}", evidence=highlight(tone.lapses))
-        return Score(
-            value=float(found == (goal or "formal")),
-            reason=f"{found}: {tone.detail}",
-            evidence=highlight(tone.spans),
-        )
+        passed = found == (goal or "formal")
+        return Score(value=float(passed), reason=f"{found}: {tone.detail}", evidence=highlight(tone.spans))
 
     return Rule(_metric(name, goal, required), each(check))
 
@@ -85,14 +82,12 @@ def _metric(name: str, goal: str | None, language: str | None) -> Metric:
 
 ENTRIES = (
     Entry(
-        "formality",
         "formality:informal",
         "Whether English, Korean or Japanese answers are formal or informal; name the tone that you "
         "want, and add a language (formality:informal,ko) to fail answers in any other.",
         formality,
     ),
     Entry(
-        "korean_polite_simple",
         "korean_polite_simple",
         "The textbook test of polite Korean: the answer holds “니다”, “세요” or “요.”. Run it beside "
         "formality to see where a naive rule fails.",

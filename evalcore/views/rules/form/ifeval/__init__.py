@@ -5,13 +5,16 @@ from functools import cache
 from typing import NamedTuple
 
 from evalcore.core.records import Example, Score
-from evalcore.core.text.prose import counted
+from evalcore.core.text.plural import counted
 from evalcore.core.text.sentences import Span
 from evalcore.views.rules.composed import in_original, nfc
 from evalcore.views.rules.form.ifeval.checks import KINDS, Outcome
 from evalcore.views.rules.form.ifeval.instructions import BadInstructions, Instruction, read_instructions
 from evalcore.views.rules.rule import MAX_SPANS, Case, Entry, Rule, each, highlight, no_argument, pass_fail
 
+# The suffix of a figure's name, its label and what it measures.
+_WHOLE = "", "Follows every instruction", "The share of answers that follow every instruction of their row"
+_SINGLY = "_instructions", "Instructions followed", "The share of all instructions that were followed"
 _LOOSELY = "overlooking asterisks and a first or last line"
 
 
@@ -27,7 +30,7 @@ def ifeval(name: str, argument: str | None) -> Rule:
     # Shared by the four figures, and gone with the rule.
     failures = cache(_failures)
 
-    def figure(suffix: str, label: str, about: str, *, loose: bool, by_instruction: bool) -> Rule:
+    def figure(by_instruction: bool, loose: bool) -> Rule:
         def check(case: Case) -> Score:
             instructions = read_instructions(case.example)
             failed = [f for f in failures(instructions, case.text) if not (loose and f.forgiven)]
@@ -41,31 +44,15 @@ def ifeval(name: str, argument: str | None) -> Rule:
             )
             return in_original(score, case.text)
 
-        metric = pass_fail(name + suffix, label, about)
+        suffix, label, about = _SINGLY if by_instruction else _WHOLE
+        if loose:
+            suffix, label, about = f"{suffix}_loose", f"{label} (loose)", f"{about}, {_LOOSELY}"
+        metric = pass_fail(name + suffix, label, f"{about}.")
         metric = replace(metric, primary=not suffix, kind="number" if by_instruction else "pass_fail")
         return Rule(metric, each(check), unusable=_unusable)
 
-    whole = "The share of answers that follow every instruction of their row"
-    single = "The share of all instructions that were followed"
-    strict = figure("", "Follows every instruction", f"{whole}.", loose=False, by_instruction=False)
-    companions = (
-        figure(
-            "_loose",
-            "Follows every instruction (loose)",
-            f"{whole}, {_LOOSELY}.",
-            loose=True,
-            by_instruction=False,
-        ),
-        figure("_instructions", "Instructions followed", f"{single}.", loose=False, by_instruction=True),
-        figure(
-            "_instructions_loose",
-            "Instructions followed (loose)",
-            f"{single}, {_LOOSELY}.",
-            loose=True,
-            by_instruction=True,
-        ),
-    )
-    return replace(strict, companions=companions)
+    strict, *companions = (figure(single, loose) for single in (False, True) for loose in (False, True))
+    return replace(strict, companions=tuple(companions))
 
 
 def _unusable(example: Example) -> str | None:
@@ -83,9 +70,8 @@ def _failures(instructions: tuple[Instruction, ...], text: str) -> list[_Failure
         outcome = KINDS[kind](text, *arguments) if text.strip() else Outcome(False, "empty answer")
         if not outcome.followed:
             forgiven = any(KINDS[kind](version, *arguments).followed for version in _loose_versions(text))
-            failures.append(
-                _Failure(f"failed {kind} ({outcome.problem})", outcome.spans[:MAX_SPANS], forgiven)
-            )
+            reason = f"failed {kind} ({outcome.problem})"
+            failures.append(_Failure(reason, outcome.spans[:MAX_SPANS], forgiven))
     return failures
 
 
@@ -98,7 +84,6 @@ def _loose_versions(text: str) -> set[str]:
 
 ENTRIES = (
     Entry(
-        "ifeval",
         "ifeval",
         "Passes answers that follow all of their row's instructions, given in IFEval's format.",
         ifeval,

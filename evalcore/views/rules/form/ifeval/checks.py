@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import regex
 
 from evalcore.core.records import Example
-from evalcore.core.text.prose import counted, shortened, word_spans
+from evalcore.core.text.plural import counted
+from evalcore.core.text.prose import shortened, word_spans
 from evalcore.core.text.sentences import Span, bullet_spans, sentence_spans
 from evalcore.views.rules.form.formats import check_json
 from evalcore.views.rules.language import language_name, language_of, same_language
@@ -81,9 +82,8 @@ def in_language(text: str, language: str) -> Outcome:
     found = language_of(text)
     if found is None:
         return Outcome(False, "no words")
-    return Outcome(
-        same_language(found, language), f"in {language_name(found)}, not {language_name(language)}"
-    )
+    problem = f"in {language_name(found)}, not {language_name(language)}"
+    return Outcome(same_language(found, language), problem)
 
 
 def sentence_count(text: str, relation: str, num_sentences: int) -> Outcome:
