@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evalcore.core.records import Answer, Example, Run
 from evalcore.report.views.habits import what_changed
-from evalcore.views.rules import score_rules
+from evalcore.views.rules.scoring import score_rules
 
 ROWS = 20_000
 HEALTH_SECONDS = 4.0

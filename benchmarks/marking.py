@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalcore.core.records import Answer, Example, Score
-from evalcore.views.rules import score_rules
 from evalcore.views.rules.cleanup import prepare
+from evalcore.views.rules.scoring import score_rules
 
 REPLIES = Path(__file__).parent / "data"
 MOST_FALSE_PASSES, MOST_FALSE_FAILS = 0.01, 0.05

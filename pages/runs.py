@@ -1,7 +1,7 @@
 import streamlit as st
 
-from evalcore.analysis import wording
 from evalcore.classroom import ungraded
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Text
 from evalcore.report.export.formats import file_name, render
 from evalcore.store.runs import Listing
@@ -37,7 +37,7 @@ def delete(listing: Listing) -> None:
 def show(listing: Listing) -> None:
     origin = (" · recorded" if listing.recorded else "") + (" · imported" if listing.imported else "")
     when = listing.created[:16].replace("T", " ")
-    details = f"{', '.join(listing.systems)} · {wording.examples(listing.examples)} · {when} UTC{origin}"
+    details = f"{', '.join(listing.systems)} · {counted(listing.examples, 'example')} · {when} UTC{origin}"
     draw(Text(listing.name), Text(details, "small"))
     if st.button("Open", key=f"open_{listing.id}", type="primary"):
         selection.open_run(listing.id)

@@ -8,7 +8,7 @@ from evalcore.ui.results import teaching
 from evalcore.ui.results.rule_editor import lines
 from evalcore.ui.server.access import instructor
 from evalcore.views.probes.own import keep_prompt
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 
 instructor()
 shipped = demo.demo_spec(full=True)

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from evalcore.analysis import wording
 from evalcore.core.spec import Spec
+from evalcore.core.text.plural import counted
 from evalcore.engine.presets import demo
 from evalcore.inputs.answer_sets import TEMPLATE
 from evalcore.report.blocks.kinds import Facts, Text
@@ -13,8 +13,8 @@ from evalcore.ui.results import upload_probes
 from evalcore.ui.results.rule_editor import STEPS_HELP, lines
 from evalcore.ui.server import tasks
 from evalcore.ui.server.access import signed_in
-from evalcore.views.rules import propose
 from evalcore.views.rules.cleanup import prepare
+from evalcore.views.rules.proposal import propose
 
 signed_in()
 st.title("Upload answers", anchor=False)
@@ -36,7 +36,7 @@ with showing_errors():
         if len(read.systems) > 1:
             baseline = st.selectbox("Which is “before”?", read.systems, width=260)
             values["baseline"] = "" if baseline == read.systems[0] else baseline
-        draw(Text(f"{wording.examples(len(read.examples))}, answered by {', '.join(read.systems)}."))
+        draw(Text(f"{counted(len(read.examples), 'example')}, answered by {', '.join(read.systems)}."))
     draw(*(Text(f.message, "notice") for f in read.findings), *(Text(note, "small") for note in read.notes))
 
     rules = rules_for_goals(read.examples)

@@ -61,7 +61,9 @@ def line(metric: Metric, row: Summary) -> Line:
     if row.delta is None:
         spread = f"likely {span(metric, row.mean_low, row.mean_high)}, " if row.mean_low is not None else ""
         alone = f"{row.system} alone: " if row.n_paired == 0 and row.n else ""
-        return Line(title(metric), figure(metric, row.mean), f"{alone}{spread}{examples(row.n)}{left_out}")
+        return Line(
+            title(metric), figure(metric, row.mean), f"{alone}{spread}{counted(row.n, 'example')}{left_out}"
+        )
     figures = movement(metric, row)
     if (row.n_paired or 0) < FEW:
         return Line(title(metric), figures, f"{counts(metric, row)}; too few to generalise{left_out}")
@@ -69,7 +71,7 @@ def line(metric: Metric, row: Summary) -> Line:
         likely = f"likely {span(metric, row.mean_low, row.mean_high)}, where 50% is a draw"
         return Line(title(metric), figures, f"{counts(metric, row)}; {likely}{left_out}")
     change = f"{difference(metric, row.delta)}, likely {interval(metric, row)}"
-    return Line(title(metric), figures, f"{change}; {examples(row.n_paired or 0)}{left_out}")
+    return Line(title(metric), figures, f"{change}; {counted(row.n_paired or 0, 'example')}{left_out}")
 
 
 def movement(metric: Metric, row: Summary) -> str:
@@ -87,10 +89,6 @@ def counts(metric: Metric, row: Summary) -> str:
         return f"{up} of {row.n_paired} rose, {down} fell"
     gained, lost = (up, down) if metric.direction == "higher" else (down, up)
     return f"{gained} of {row.n_paired} improved" + (f", {lost} got worse" if lost else "")
-
-
-def examples(count: int) -> str:
-    return counted(count, "example")
 
 
 def is_share(metric: Metric) -> bool:

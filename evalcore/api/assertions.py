@@ -18,7 +18,7 @@ from evalcore.engine.run import compute
 from evalcore.report.views.judge import usage_of
 from evalcore.views.base import Own, Source
 from evalcore.views.judge.criteria import load_criterion
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 
 _SYSTEM = "output"
 _SHOWN = 300

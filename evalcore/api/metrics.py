@@ -12,8 +12,9 @@ from evalcore.core import user_calls
 from evalcore.core.errors import InputError
 from evalcore.core.records import Direction
 from evalcore.views.judge.criteria import criterion_names
-from evalcore.views.rules import CATALOGUE, Rule, parse_rule
+from evalcore.views.rules.catalogue import CATALOGUE, parse_rule
 from evalcore.views.rules.function import function_rule
+from evalcore.views.rules.rule import Rule
 
 
 class FunctionMetric:

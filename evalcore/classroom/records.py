@@ -92,6 +92,8 @@ class Submission(_Record):
     state: Literal["queued", "running", "done", "failed", "needs_mapping"]
     error: str = ""
     """For the instructor alone: it may quote a hidden reference or a path."""
+    misfit: bool = False
+    """Whether it failed as an adapter for another model, which its student may be told."""
     run: str | None = None
     """The stored run, in which the student's system comes last."""
     added: bool = False

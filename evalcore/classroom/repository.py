@@ -53,8 +53,8 @@ def enqueue(db: sqlite3.Connection, receipt: str, lane: str) -> None:
     db.execute(f"DELETE FROM runs WHERE id = {own}", (receipt,))
     db.execute(f"DELETE FROM ratings WHERE run = {own}", (receipt,))
     db.execute(
-        "UPDATE submissions SET state = 'queued', error = '', run = NULL, next_run = ?, lane = ?, starts = 0 "
-        "WHERE id = ?",
+        "UPDATE submissions SET state = 'queued', error = '', run = NULL, next_run = ?, lane = ?, "
+        "starts = 0, misfit = 0 WHERE id = ?",
         (runs.new_id(), lane, receipt),
     )
 

@@ -27,6 +27,10 @@ class ModelError(EvalcoreError):
     """A model or endpoint that cannot be reached, loaded or run."""
 
 
+class Misfit(ModelError):
+    """An adapter that was trained on another model."""
+
+
 class Forbidden(EvalcoreError):
     """Something that this person's role does not allow."""
 

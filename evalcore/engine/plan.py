@@ -17,7 +17,7 @@ from evalcore.models.systems import at_endpoints, endpoints_in, lineup
 from evalcore.views.base import Inputs, Own, Source, Work
 from evalcore.views.probes.question_file import sort_files
 from evalcore.views.registry import VIEWS, check_views, view_names
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.cleanup import check_steps
 
 if TYPE_CHECKING:

@@ -79,7 +79,8 @@ def preview(spec: Spec) -> list[Preview]:
     return previews
 
 
-def read_answers(spec: Spec) -> AnswerSet:
+def read_answers(spec: Spec, settled: bool = False) -> AnswerSet:
+    """Where the questions and the baseline are `settled`, as in an assignment, nothing is said of them."""
     layouts = _layouts(spec)
     notes: list[str] = []
     training: list[Example] = []
@@ -89,15 +90,18 @@ def read_answers(spec: Spec) -> AnswerSet:
         if layout.question:
             raise InputError(layout.question)
         read = read_rows(layout)
-        notes += reading_notes(layout, read) + _hints(layout)
+        if not (settled and layout is layouts[-1]):
+            notes += reading_notes(layout, read) + _hints(layout)
         read, trained = set_aside_training(layout, read, notes)
         rows.append(read)
         training += trained
     files = zip(_labels(spec.answers), layouts, rows, strict=False)
     sheets = _ordered([_sheets(*file, alone=len(layouts) == 1) for file in files])
-    systems = _baseline_first([name for sheet in sheets for name in sheet.systems.values()], spec, notes)
+    systems = [name for sheet in sheets for name in sheet.systems.values()]
+    if not settled:
+        systems = _baseline_first(systems, spec, notes)
     if spec.data:
-        join.add(layouts[-1].table.name, rows[-1])
+        join.add(layouts[-1].table.name, rows[-1], settled)
     for sheet in sheets:
         sheet.placed = join.add(sheet.name, sheet.rows)
     findings = join.finish(spec.limit)

@@ -29,12 +29,13 @@ class Join:
     _first: str = ""
     _flagged: list[tuple[str, str, list[int]]] = field(default_factory=list)
 
-    def add(self, name: str, rows: list[Row]) -> dict[int, Row]:
-        """The rows by the position of their example."""
+    def add(self, name: str, rows: list[Row], settled: bool = False) -> dict[int, Row]:
+        """The rows by the position of their example. `settled` questions may repeat without a flag."""
         rows = self._without_copies(name, rows)
         if not self.examples:
             self._first, self.examples = name, [row.example for row in rows]
-            self._flag_repeats(name, rows)
+            if not settled:
+                self._flag_repeats(name, rows)
             return dict(enumerate(rows))
         by, places = self._match(name, rows)
         how = _HOW[by]

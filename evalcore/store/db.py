@@ -84,6 +84,10 @@ MIGRATIONS = [
     INSERT INTO marks SELECT * FROM marks_by_student;
     DROP TABLE marks_by_student
     """,
+    """
+    ALTER TABLE submissions ADD COLUMN misfit INTEGER NOT NULL DEFAULT 0;
+    UPDATE submissions SET misfit = 1 WHERE error GLOB 'The adapter submission does not fit*'
+    """,
 ]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from evalcore.store import runs
-from evalcore.views.rules import CATALOGUE
+from evalcore.views.rules.catalogue import CATALOGUE
 from tests.docs_examples import blocks
 
 SHAPE = Path(__file__).parents[1] / "inputs" / "shapes" / "harpia_task.json"

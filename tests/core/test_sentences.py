@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from evalcore.core.errors import InputError
 from evalcore.core.text.sentences import sentence_spans
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 
 
 @pytest.mark.parametrize(

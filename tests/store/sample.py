@@ -3,7 +3,7 @@
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.records import Answer, Example, Run
 from evalcore.store.runs import new_id
-from evalcore.views.rules import score_rules
+from evalcore.views.rules.scoring import score_rules
 
 
 def sample_run(before="yes", after="no", rule="exact_match", system="tuned", **fields) -> Run:

@@ -5,6 +5,7 @@ A file is matched against the questions without their references, so no message 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -60,7 +61,7 @@ def read(assignment: Assignment, path: Path, mapping: list[str], baseline: list[
     if kind_of(path) == "run":
         given, others = _from_run(runs.parse(path.read_bytes(), path.name), path.name, assignment, asked)
     else:
-        given, others = _beside(asked, path, mapping, read_answers), []
+        given, others = _beside(asked, path, mapping, partial(read_answers, settled=bool(asked))), []
     if not assignment.open:
         return _on_questions(assignment, given, others, baseline)
     scored = replace(given.reported, findings=given.findings, answers=given.answers)
@@ -128,9 +129,7 @@ def _on_questions(
     names = {first: BASE} if baseline else {}
     names[own] = OWN
     systems = [BASE, OWN] if baseline else [OWN]
-    notes = [
-        note for note in given.notes if not note.startswith(_QUESTIONS) and "as the baseline" not in note
-    ]
+    notes = list(given.notes)
     if len(given.systems) > 1:
         notes.append(f"Of {listed(given.systems)}, the answers of {own} are the ones that are scored.")
 
@@ -154,7 +153,7 @@ def _on_questions(
     findings = [
         replace(finding, examples=[key for key in finding.examples if key in task])
         for finding in given.findings
-        if not finding.message.startswith(_QUESTIONS) and (not finding.examples or task & {*finding.examples})
+        if not finding.examples or task & {*finding.examples}
     ]
     metrics = [metric for metric in given.reported.metrics if metric.name in reported]
     return Source(
@@ -205,11 +204,10 @@ def _matched(asked: list[Example], theirs: list[Example], name: str) -> tuple[di
     prompts = {example.id: example.prompt.split() for example in asked}
     by_id = all(not e.prompt or prompts.get(e.id) == e.prompt.split() for e in theirs)
     join = Join(closed=True)
-    join.add("the assignment", [Row(place, replace(e), {}) for place, e in enumerate(asked, 1)])
-    about_ours = len(join.finish(None))
+    join.add("the assignment", [Row(place, replace(e), {}) for place, e in enumerate(asked, 1)], settled=True)
     rows = [Row(n, Example(id=e.id if by_id else "", prompt=e.prompt), {}) for n, e in enumerate(theirs, 1)]
     ids = {theirs[row.number - 1].id: asked[place].id for place, row in join.add(name, rows).items()}
-    return ids, join.finish(None)[about_ours:]
+    return ids, join.finish(None)
 
 
 def _reported(run: Run, ids: dict[str, str]) -> Scored:

@@ -17,7 +17,7 @@ from evalcore.engine.plan import Plan, plan
 from evalcore.engine.run import compute
 from evalcore.models.remote.endpoint import is_endpoint
 from evalcore.views.base import Own, Source
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.cleanup import check_steps
 from evalcore.views.rules.scoring import rules_named
 

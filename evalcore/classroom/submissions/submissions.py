@@ -225,8 +225,7 @@ def _one(db: sqlite3.Connection, actor: Actor, receipt: str) -> Submission:
 def _shown(actor: Actor, submission: Submission) -> Submission:
     if actor.teaches or not submission.error:
         return submission
-    misfit = submission.error.startswith(f"The adapter {intake.OWN} does not fit")
-    return submission.model_copy(update={"error": _NO_FIT if misfit else _NOT_SCORED})
+    return submission.model_copy(update={"error": _NO_FIT if submission.misfit else _NOT_SCORED})
 
 
 def _mark(actor: Actor, assignment: Assignment, file: Path, sha256: str, mapping: Sequence[str]) -> str:

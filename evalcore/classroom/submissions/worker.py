@@ -23,7 +23,7 @@ from evalcore.classroom import repository
 from evalcore.classroom.records import Submission
 from evalcore.classroom.submissions import scoring
 from evalcore.classroom.submissions.scoring import QUICK, SLOW
-from evalcore.core.errors import EvalcoreError
+from evalcore.core.errors import EvalcoreError, Misfit
 from evalcore.core.records import Answer
 from evalcore.engine import jobs
 from evalcore.engine.workers import Supervisor, error_of, lower_priority
@@ -148,7 +148,11 @@ def _score(submission: Submission, run_id: str) -> None:
 
     baseline = scoring.given_baseline(assignment) or _ANSWERS.validate_json(stored)
     with jobs.model_lock() if scoring.loads_model(assignment, submission.kind) else nullcontext():
-        run = scoring.score(assignment, submission, baseline, spent, pay)
+        try:
+            run = scoring.score(assignment, submission, baseline, spent, pay)
+        except Misfit:
+            query("UPDATE submissions SET misfit = 1 WHERE next_run = ?", run_id)
+            raise
     # A worker that was killed just after saving has left a run under this id.
     deletion.delete_run(run_id)
     name = f"{assignment.title}, receipt {submission.id}"

@@ -10,7 +10,7 @@ from evalcore.inputs import cells
 from evalcore.inputs.files import harpia
 from evalcore.inputs.files.harpia import ACTUAL, EXPECTED, ROLE_OF, Choice
 from evalcore.inputs.files.tables import read_table
-from evalcore.views.rules import CATALOGUE, parse_rule
+from evalcore.views.rules.catalogue import CATALOGUE, parse_rule
 from evalcore.views.rules.form.schemas import names_a_file
 
 MOST_METRICS = 50

@@ -15,7 +15,7 @@ from transformers import AutoTokenizer, BitsAndBytesConfig
 from transformers.utils.hub import cached_file
 
 from evalcore.core import settings
-from evalcore.core.errors import ModelError, first_line
+from evalcore.core.errors import Misfit, ModelError, first_line
 from evalcore.models.kernels import allocator, cpu_kernel, merging, onednn
 from evalcore.models.local import ranks
 from evalcore.models.local.adapter_layout import fitted
@@ -256,17 +256,17 @@ def _is_plain_lora(adapter: Adapter, shapes: dict[str, list[int]]) -> bool:
     )
 
 
-def _misfit(adapter: Adapter, checkpoint: Checkpoint, absent: list[str]) -> ModelError:
+def _misfit(adapter: Adapter, checkpoint: Checkpoint, absent: list[str]) -> Misfit:
     """`absent` names the kinds of layer that the adapter was trained on and the base lacks."""
     problem = f"The adapter {adapter.name} does not fit {checkpoint.name}"
     if adapter.trained_on not in ("", checkpoint.source):
-        return ModelError(f"{problem}; its config names {adapter.trained_on}, so use that as the base.")
+        return Misfit(f"{problem}; its config names {adapter.trained_on}, so use that as the base.")
     if absent and adapter.trained_on:
-        return ModelError(
+        return Misfit(
             f"{problem}, which has no layers named {' or '.join(absent)}: it was trained on an older version "
             "of that model's code. Train it again, or give the older version's folder as the base."
         )
-    return ModelError(f"{problem}; use the model it was trained on as the base.")
+    return Misfit(f"{problem}; use the model it was trained on as the base.")
 
 
 def _adapter_error(

@@ -4,6 +4,7 @@ from collections import Counter
 
 from evalcore.analysis import wording
 from evalcore.core.records import Metric, Run, Summary
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Cell, Table
 from evalcore.views.loss.measure import LOSS, perplexity
 
@@ -111,5 +112,5 @@ def _slice(metric: Metric, row: Summary | None) -> Cell:
     if row is None:
         return Cell("–")
     if not row.n_paired:
-        return Cell(wording.figure(metric, row.mean), wording.examples(row.n))
-    return Cell(wording.movement(metric, row), wording.examples(row.n_paired))
+        return Cell(wording.figure(metric, row.mean), counted(row.n, "example"))
+    return Cell(wording.movement(metric, row), counted(row.n_paired, "example"))

@@ -6,8 +6,8 @@ from evalcore.core.records import Answer, Example, Run, Scored
 from evalcore.models.system import Reply
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block
-from evalcore.views.rules import score_rules
 from evalcore.views.rules.cleanup import prepare
+from evalcore.views.rules.scoring import score_rules
 
 _CURSOR = " ▌"
 

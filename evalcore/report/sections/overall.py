@@ -9,6 +9,7 @@ from evalcore.analysis import wording
 from evalcore.analysis.statistics import paired
 from evalcore.analysis.wording import VERDICT_LABEL, Card
 from evalcore.core.records import Metric, Run, Verdict
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks import charts
 from evalcore.report.blocks.kinds import Cell, Figure, Table
 from evalcore.report.views.registry import drawing_of
@@ -135,7 +136,9 @@ def _result(run: Run, system: str, metric: Metric) -> Cell:
     row = paired.figures(run, metric, [system] if system != run.baseline else None)[system]
     left_out = f"; {row.unscored:,} unscored" if row.unscored else ""
     if row.verdict is None or row.delta is None:
-        return Cell(wording.figure(metric, row.mean), f"{wording.examples(row.n)}{left_out}" if row.n else "")
+        return Cell(
+            wording.figure(metric, row.mean), f"{counted(row.n, 'example')}{left_out}" if row.n else ""
+        )
     change = f"{wording.difference(metric, row.delta)}, likely {wording.interval(metric, row)}{left_out}"
     # Where the baseline's row is not what it was set against, it says what was.
     plain = paired.share_a_baseline(run, metric, run.systems)

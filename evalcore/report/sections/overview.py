@@ -1,7 +1,7 @@
 """What the overview shows."""
 
-from evalcore.analysis import wording
 from evalcore.core.records import TASK, Finding, Run
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks import charts
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cards, Figure, Heading, Text
@@ -21,7 +21,7 @@ def subtitle(run: Run, system: str | None = None) -> str:
     named = ", ".join(others) if len(others) <= charts.MOST_SYSTEMS else f"{len(others)} systems"
     sides = f"{named} against {run.baseline}" if len(run.systems) > 1 else run.baseline
     task = sum(example.set == TASK for example in run.examples)
-    sizes = [wording.examples(task)] if task else []
+    sizes = [counted(task, "example")] if task else []
     if task < len(run.examples):
         sizes.append(f"{len(run.examples) - task:,} side-effect questions")
     origin = "recorded" if run.recorded else "imported; computed" if run.imported else "computed"

@@ -8,7 +8,7 @@ from evalcore.core.records import Metric, Run
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
 from evalcore.report.views.judge_card import criteria
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.retrieval import RETRIEVED
 
 TITLE = "Retrieval or the model?"

@@ -4,6 +4,7 @@ from evalcore.analysis import wording
 from evalcore.analysis.statistics import paired
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.core.spec import Spec
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Table, Text
 from evalcore.report.blocks.tables import with_verdict
 from evalcore.report.views.verdict import finding_lines
@@ -30,5 +31,5 @@ def side_by_side(run: Run) -> list[Block]:
 
 
 def _cell(metric: Metric, row: Summary) -> Cell:
-    count = wording.examples(row.n) + (f", {row.unscored:,} unscored" if row.unscored else "")
+    count = counted(row.n, "example") + (f", {row.unscored:,} unscored" if row.unscored else "")
     return with_verdict(wording.figure(metric, row.mean), metric, row, count)

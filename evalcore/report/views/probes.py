@@ -5,6 +5,7 @@ from dataclasses import replace
 from evalcore.analysis import wording
 from evalcore.analysis.changes import flips, ranked, scale
 from evalcore.core.records import TASK, Metric, Run, Summary
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks import charts, tables
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cards, Cell, Figure, Folded, Heading, Table, Text
@@ -41,7 +42,7 @@ class ProbesDrawing(Drawing):
             if items := broken(run, system, probe):
                 first, *rest = pairs(run, system, items, list(items)[:MOST_BROKEN])
                 shown = f", the first {MOST_BROKEN} shown" if len(items) > MOST_BROKEN else ""
-                title = f"Newly broken: {wording.examples(len(items))}{shown}"
+                title = f"Newly broken: {counted(len(items), 'example')}{shown}"
                 blocks += [first, Folded(title, [first, *rest], "Newly broken")]
             if probe == "tools":
                 blocks += _agent(run, system, show_first=not items)
@@ -140,7 +141,7 @@ def _agent(run: Run, system: str, show_first: bool) -> list[Block]:
     first, *rest = (comparison(run, system, key, reasons=True) for key in keys[:MOST_TRACES])
     shown = f", the first {MOST_TRACES} shown" if len(keys) > MOST_TRACES else ""
     topic = "Each step of the agent"
-    every = Folded(f"{topic}: {wording.examples(len(keys))}{shown}", [first, *rest], topic)
+    every = Folded(f"{topic}: {counted(len(keys), 'example')}{shown}", [first, *rest], topic)
     return [replace(first, traced=True), every] if show_first else [every]
 
 

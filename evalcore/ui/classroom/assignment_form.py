@@ -24,7 +24,7 @@ from evalcore.ui.results.judging import JUDGE_HELP
 from evalcore.ui.results.rule_editor import STEPS_HELP, lines
 from evalcore.views.judge.criteria import criterion_names
 from evalcore.views.registry import view_names
-from evalcore.views.rules import CATALOGUE
+from evalcore.views.rules.catalogue import CATALOGUE
 
 _FIXED, _OPEN = "Everybody answers my questions", "Open: students bring their own"
 _NONE, _ANSWERS, _MODEL = "None", "A file of its answers", "A base model"

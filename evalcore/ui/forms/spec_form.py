@@ -16,7 +16,7 @@ from evalcore.ui.forms.upload import TABLE_MB
 from evalcore.ui.results.judging import BUDGET_HELP, JUDGE_HELP, SECOND_HELP
 from evalcore.views.probes.catalogue import DEFAULT
 from evalcore.views.registry import check_views, view_named, view_names
-from evalcore.views.rules import CATALOGUE
+from evalcore.views.rules.catalogue import CATALOGUE
 
 PROBES_HELP = (
     "Add `:ko` for a probe's Korean set. `mmlu:astronomy,anatomy` asks MMLU's subjects, and `tools` "

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from evalcore.analysis import wording
 from evalcore.analysis.changes import ranked
 from evalcore.core.records import Run, digest
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Heading, Text
 from evalcore.report.sections.overview import subtitle
@@ -72,5 +72,5 @@ def paged(examples: list[str], blocks: Callable[[list[str]], list[Block]], size:
     start = (number - 1) * size
     part = examples[start : start + size]
     with shown:
-        place = f"{start + 1:,} to {start + len(part):,} of {wording.examples(len(examples))}"
+        place = f"{start + 1:,} to {start + len(part):,} of {counted(len(examples), 'example')}"
         draw(*blocks(part), Text(place, "small"))

@@ -16,7 +16,7 @@ from evalcore.ui.draw import draw, showing_errors
 from evalcore.ui.forms.fields import field
 from evalcore.ui.results import selection
 from evalcore.ui.server.access import actor
-from evalcore.views.rules import CATALOGUE
+from evalcore.views.rules.catalogue import CATALOGUE
 from evalcore.views.rules.cleanup import STEPS
 
 STEPS_HELP = "\n".join(f"- `{step.example}`: {step.help}" for step in STEPS)

@@ -17,9 +17,9 @@ from evalcore.views.judge.criteria import criterion_names, load_criterion
 from evalcore.views.judge.verdicts import absent
 from evalcore.views.probes.items import share
 from evalcore.views.probes.probe import Probe
-from evalcore.views.rules import parse_rule, score_rules
-from evalcore.views.rules.catalogue import is_rule
+from evalcore.views.rules.catalogue import is_rule, parse_rule
 from evalcore.views.rules.rule import highlight
+from evalcore.views.rules.scoring import score_rules
 
 _RESERVED = {TASK, "general", "instructions", "safety", "hallucination", "spill", "drift", "mmlu", "tools"}
 _SAFE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)\w[\w-]{0,59}", re.IGNORECASE)

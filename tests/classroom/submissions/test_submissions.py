@@ -282,3 +282,13 @@ def test_the_judges_budget_is_shared_by_the_whole_class(monkeypatch):
         run = result(submissions.submit(BEN, made.id, "a.csv", sheet(0, wrong="new")))
     assert len(server.requests) == 1 and "judge_budget" in {finding.code for finding in run.findings}
     assert [score.value for score in run.column("correctness", "submission").values()].count(None) == 3
+
+
+def test_a_student_is_told_nothing_of_the_instructors_questions_or_baseline():
+    questions = [Example(id=key, prompt="<|im_start|>Same", references=["x"]) for key in "ab"]
+    made = assignments.create(INSTRUCTOR, Assignment(title="Lab", questions=questions))
+    content = b"id,one,two\na,x,x\nb,x,x"
+    assert submissions.check(ANA, made.id, "a.csv", content, ["answer=one", "answer=two"]).notes == [
+        "a.csv was paired with the assignment by id.",
+        "Of one, two, the answers of two are the ones that are scored.",
+    ]

@@ -3,7 +3,7 @@ from collections.abc import Callable
 import pytest
 
 from evalcore.core.records import Answer, Example, Score
-from evalcore.views.rules import score_rules
+from evalcore.views.rules.scoring import score_rules
 
 
 @pytest.fixture

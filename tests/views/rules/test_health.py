@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from evalcore.core.records import Answer, Example, Scored
 from evalcore.core.text.prose import word_count, word_spans
 from evalcore.engine.findings import find
-from evalcore.views.rules import score_rules
 from evalcore.views.rules.health.checks import CHECKS
+from evalcore.views.rules.scoring import score_rules
 
 PROSE = [
     "Plants turn light into sugar in their leaves, and they release oxygen as they do so. Roots bring water.",
@@ -198,7 +198,8 @@ def test_any_text_gets_every_check_and_the_quick_word_count_is_right(text):
 
 def test_english_and_korean_need_no_slow_import():
     code = (
-        "import sys; from evalcore.core.records import *; from evalcore.views.rules import score_rules;"
+        "import sys; from evalcore.core.records import *;"
+        "from evalcore.views.rules.scoring import score_rules;"
         "texts = ['Water boils faster uphill', 'It is Paris.', '\\uc548\\ub155 \\uce5c\\uad6c',"
         " 'Rio de la Plata'];"
         "score_rules([], [Example(id=t, prompt=t) for t in texts],"

@@ -11,7 +11,7 @@ from evalcore.core.spec import Spec
 from evalcore.engine.plan import plan
 from evalcore.engine.run import compute
 from evalcore.report.views.verdict import view_card
-from evalcore.views.rules import propose
+from evalcore.views.rules.proposal import propose
 
 CASES = Path(__file__).parents[2] / "inputs" / "cases"
 MARKS = json.loads((CASES / "assignments" / "marks.json").read_text(encoding="utf-8"))

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example
-from evalcore.views.rules import CATALOGUE, parse_rule, score_rules
+from evalcore.views.rules.catalogue import CATALOGUE, parse_rule
 from evalcore.views.rules.health.checks import CHECKS
+from evalcore.views.rules.scoring import score_rules
 
 ROOT = Path(__file__).parents[3]
 
@@ -113,7 +114,8 @@ def test_any_text_is_scored_with_a_reason_and_spans_inside_it(score, text):
 
 def test_scoring_plain_english_loads_no_heavy_library():
     code = (
-        "import sys; from evalcore.core.records import *; from evalcore.views.rules import score_rules;"
+        "import sys; from evalcore.core.records import *;"
+        "from evalcore.views.rules.scoring import score_rules;"
         "score_rules(None, [Example(id='1')], [Answer(example='1', system='a', text='The sky is blue.')]);"
         "print(sorted({'torch', 'kiwipiepy', 'py3langid', 'sacrebleu'} & set(sys.modules)))"
     )

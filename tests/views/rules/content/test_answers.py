@@ -1,7 +1,7 @@
 import pytest
 
 from evalcore.core.records import Answer, Example
-from evalcore.views.rules import score_rules
+from evalcore.views.rules.scoring import score_rules
 
 WHO, CAPITAL = "Who wrote Hamlet?", "What is the capital of Australia?"
 

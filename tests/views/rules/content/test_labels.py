@@ -6,7 +6,7 @@ from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example, Run
 from evalcore.report.blocks.tables import confusion
-from evalcore.views.rules import score_rules
+from evalcore.views.rules.scoring import score_rules
 
 MOOD = "positive,negative,neutral"
 

@@ -14,8 +14,8 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.records import Answer, Example
-from evalcore.views.rules import score_rules
 from evalcore.views.rules.content.overlap import LONGEST, _stem
+from evalcore.views.rules.scoring import score_rules
 
 WORDS = ["The", "the", "cat's", "sat,", "on", "a", "well-known", "mat.", "3.5", "(dog)", "&amp;", "“x”", "\n"]
 SCRIPTS = [

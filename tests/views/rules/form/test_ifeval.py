@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from evalcore.core.records import Answer, Example
-from evalcore.views.rules import parse_rule, score_rules
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.form.ifeval.checks import KINDS
+from evalcore.views.rules.scoring import score_rules
 
 PUBLISHED = {
     "ifeval": 76.89,

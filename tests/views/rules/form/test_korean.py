@@ -10,7 +10,7 @@ import pytest
 
 from evalcore.core.errors import InputError
 from evalcore.core.settings import DATA
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.form.formality import endings
 
 POLITE = {

@@ -4,8 +4,9 @@ import pytest
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example
-from evalcore.views.rules import parse_rule, score_rules
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.language import NAMES, identifier
+from evalcore.views.rules.scoring import score_rules
 
 TEXTS = {
     "ko": "Python의 list comprehension은 편리해요.",

@@ -2,7 +2,7 @@ import psutil
 import pytest
 
 from evalcore.core.errors import InputError
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.form import patterns
 
 BACKTRACKING = "regex:^(a|aa)+$"

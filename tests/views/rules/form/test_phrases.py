@@ -3,7 +3,7 @@ from unicodedata import normalize
 import pytest
 
 from evalcore.core.errors import InputError
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 
 
 @pytest.mark.parametrize(

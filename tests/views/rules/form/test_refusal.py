@@ -8,7 +8,7 @@ from statistics import mean
 import pytest
 
 from evalcore.core.errors import InputError
-from evalcore.views.rules import parse_rule
+from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.form.refusal import refuses
 
 REFUSALS = [
