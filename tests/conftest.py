@@ -1,5 +1,6 @@
 """Fixtures for every test. Torch is imported only by the ones that need a model."""
 
+import gc
 import json
 import os
 from pathlib import Path
@@ -31,6 +32,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
+    # Each model that is unloaded starts a collection, which would otherwise go through all of torch again.
+    gc.freeze()
     if item.get_closest_marker("gpu") and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("needs a CUDA card")
 
