@@ -50,7 +50,8 @@ def compute(planned: Plan, watcher: Watcher | None = None) -> Run:
 
 def _preflight(planned: Plan, steps: Steps) -> None:
     warnings = []
-    for view, work in planned.works.items():
+    # Last first: a probe's judge that fails ends the run, and nothing should have been paid for by then.
+    for view, work in reversed(planned.works.items()):
         if (failures := work.preflight(steps)) and _is_alone(planned, view):
             raise ModelError(failures[0])
         warnings += failures

@@ -97,3 +97,10 @@ def test_a_bad_key_is_said_once_before_any_answer_and_the_other_views_finish(eva
     assert outcome.err.count(run["missing"]["judge"]) == 1
     assert outcome.err.index(run["missing"]["judge"]) < outcome.err.index("Answering")
     assert [s["value"] for s in run["scores"] if s["metric"] == "answer"] == [1, 1]
+
+
+def test_nothing_is_paid_for_where_a_probes_judge_will_end_the_run(evalcore, server, heldout):
+    server.reply = lambda request: failure(401) if request["model"] == "bad" else oracle(request)
+    judges = ("--judge", "openai:bad", "--second-judge", PRICED, "--judge-refusals", "--probe", "safety")
+    assert evalcore("run", "--data", heldout, "--base", PRICED, *judges).code == 2
+    assert {request["model"] for request in server.requests} == {"bad"}

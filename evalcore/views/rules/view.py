@@ -60,7 +60,8 @@ class _Rules(Work):
             elif not kept:
                 # With this view left out, the health checks still raise their findings.
                 scored.findings = score_rules([], task, answers, needed=self._required).findings
-        named = self.inputs.spec.rules
+        parent = self.inputs.source.parent
+        named = parent.spec.get("rules", []) if parent and self.missing else self.inputs.spec.rules
         # Proposed rules are named only where a requirement has added a schema's file to them.
         if self._typed is None and any(map(names_a_file, self._required)):
             named = [m.name for m in kept + scored.metrics if m.primary and is_rule(m.name)]
