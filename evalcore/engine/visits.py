@@ -6,7 +6,7 @@ from typing import Any
 from evalcore.core.progress import Steps
 from evalcore.core.provenance import Provenance
 from evalcore.core.records import Answer, Example, Finding
-from evalcore.core.spec import SystemSpec
+from evalcore.core.spec import SystemSpec, shown_name
 from evalcore.engine.assemble import versions
 from evalcore.engine.plan import Plan
 from evalcore.models.system import Chat, System
@@ -83,9 +83,8 @@ def _visit(planned: Plan, system: System, among: list[System], entry: SystemSpec
                 found.trace(answers, asked, entry)
         by_view[view] = work.visit(system, among, asked, steps)
     described = system.describe() | (found.describe(entry) if found else {})
-    for listed in planned.inputs.spec.portable().systems:
-        if listed.name == system.name:
-            described["asked"] = listed.model_dump(exclude={"name"})
+    if planned.inputs.spec.systems:
+        described["asked"] = entry.with_places(shown_name).model_dump(exclude={"name"})
     return Visit(described, answers, by_view)
 
 

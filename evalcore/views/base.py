@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from evalcore.core.errors import ModelError
@@ -44,7 +45,7 @@ class Source:
     probe_answers: list[Answer] = field(default_factory=list)
     """Uploaded answers to `probes`, not yet scored."""
 
-    @property
+    @cached_property
     def task(self) -> list[Example]:
         return [example for example in self.examples if example.set == TASK]
 

@@ -85,7 +85,7 @@ def given_answer(example: str, system: str, text: str | None, source: str) -> An
 
 def unanswered(source: Source) -> list[str]:
     """The ids of the fixed questions that a submission leaves out."""
-    task = {example.id for example in source.examples if example.set == TASK}
+    task = {example.id for example in source.task}
     answers = prepare([a for a in source.scored.answers if a.system == OWN and a.example in task], [])
     return [answer.example for answer in answers if answer.text is None]
 

@@ -80,10 +80,13 @@ class Panel:
     def remote(self) -> bool:
         return any(seat.remote for seat in self.seats)
 
-    def lacks(self, examples: list[Example], systems: int) -> str:
-        """What the run would need before anything could be judged, or nothing."""
+    def check_systems(self, systems: int) -> None:
         if systems < 2 and any(criterion.kind == "pairwise" for criterion in self.criteria):
             raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")
+
+    def lacks(self, examples: list[Example], systems: int) -> str:
+        """What the run would need before anything could be judged, or nothing."""
+        self.check_systems(systems)
         if all(absent(criterion, example) for criterion in self.criteria for example in examples):
             first = self.criteria[0]
             return (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from evalcore.core.errors import InputError, ModelError
+from evalcore.core.errors import ModelError
 from evalcore.core.progress import Steps
 from evalcore.core.provenance import Provenance
 from evalcore.core.records import Answer, Example, Metric, Run, Scored
@@ -54,8 +54,7 @@ class ProbesView(View):
         from evalcore.views.judge.panel import Panel
 
         panel = Panel.for_probes(spec, criteria, inputs.meter)
-        if len(inputs.systems) < 2 and any(criterion.kind == "pairwise" for criterion in criteria):
-            raise InputError("A pairwise criterion compares two systems' answers, and there is only one.")
+        panel.check_systems(len(inputs.systems))
         return _Probing(inputs, notes=notes, probes=probes, panel=panel)
 
     def can_score(self, source: Source) -> bool:
