@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import evalcore
-from tests.ui.conftest import serving
+from tests.ui.conftest import patiently, serving
 from tests.views.judge import endpoint_server
 
 SHOP = "name,price\n<b>Teapot</b>,28 dollars\nBackpack,74 dollars\nLamp,39 dollars\n"
@@ -28,9 +28,14 @@ def server(tmp_path_factory):
 
 
 def type_in_cell(visit, x, row, text):
-    box = visit.page.get_by_test_id("data-grid-canvas").bounding_box()
-    visit.page.mouse.dblclick(box["x"] + x, box["y"] + 35 + 64 * row + 32, delay=50)
-    visit.page.locator("#portal textarea").fill(text)
+    def open_and_fill():
+        # The canvas exists before the grid has drawn its cells, and until then a click opens nothing.
+        visit.page.keyboard.press("Escape")
+        cell = {"x": x, "y": 35 + 64 * row + 32}
+        visit.settled().page.locator(".dvn-scroller").dblclick(position=cell, delay=50, timeout=5000)
+        visit.page.locator("#portal textarea").fill(text, timeout=3000)
+
+    patiently(open_and_fill)
     visit.page.keyboard.press("Enter")
     visit.page.wait_for_timeout(500)
     visit.settled()
