@@ -1,19 +1,27 @@
 """Choosing a judge and its criteria, for a new evaluation or for a stored run."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import TASK, Run
 from evalcore.core.spec import Spec
+from evalcore.models.remote import keys
+from evalcore.report.blocks.kinds import Text
 from evalcore.ui import work
-from evalcore.ui.draw import showing_errors
+from evalcore.ui.draw import draw, showing_errors
+from evalcore.ui.forms.keys import visit_keys
 from evalcore.ui.results import selection
 from evalcore.ui.results.criterion_editor import edit_criteria
 from evalcore.ui.server.access import actor
-from evalcore.views.judge.criteria import criterion_names
+from evalcore.views.judge.builtin.judge import BuiltinJudge
+from evalcore.views.judge.criteria import criterion_names, load_criterion
 
 JUDGE_HELP = (
-    "`builtin` needs no key, reads English and cannot follow a rubric. For an LLM, type `openai:MODEL`, "
-    "`ENDPOINT:MODEL` for an endpoint under Settings, or a local chat model's hub id or folder."
+    "`builtin` needs no key and reads many languages, but cannot follow a rubric. For an LLM, type "
+    "`openai:MODEL`, `ENDPOINT:MODEL` for an endpoint under Settings, or a local chat model's hub id or "
+    "folder."
 )
 SECOND_HELP = "Scores the same answers, to show how far two judges agree. It decides nothing."
 BUDGET_HELP = "Calls to endpoints, the systems' and the judge's, stop at this cost, and what is done is kept."
@@ -49,7 +57,22 @@ def judge_again(run: Run) -> None:
             criteria = st.pills(
                 "Criteria", criterion_names(), selection_mode="multi", default=["correctness"], key="criteria"
             )
-            if st.button("Judge the answers", type="primary", disabled=not criteria):
+            refusal = _builtin_refusal(criteria) if "builtin" in (judge.strip(), second.strip()) else ""
+            if refusal:
+                draw(Text(refusal, "notice"))
+            if st.button("Judge the answers", type="primary", disabled=bool(refusal) or not criteria):
                 judges = {"judge": judge.strip(), "second_judge": second.strip(), "judge_budget": budget}
                 with showing_errors():
                     work.start(Spec.of({**judges, **answers, "criteria": criteria}))
+
+
+def _builtin_refusal(criteria: list[str]) -> str:
+    """Why the built-in judge cannot apply one of them, with the route to a judge that can, or nothing."""
+    try:
+        for name in criteria:
+            # What this install lacks is said when the button is pressed.
+            with keys.using(visit_keys()), suppress(ModelError):
+                BuiltinJudge().check(load_criterion(name))
+    except InputError as error:
+        return str(error)
+    return ""
