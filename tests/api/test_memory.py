@@ -178,7 +178,7 @@ def test_the_documented_examples_on_the_real_model(monkeypatch):
 def test_the_notebook_gives_four_views_a_run_file_and_a_report(tiny_base, tmp_path, monkeypatch):
     """With a tiny model, few questions and a short report card for the judge, to be quick."""
     planted = card.planted_answers
-    monkeypatch.setattr(card, "planted_answers", lambda criterion: planted(criterion)[:2])
+    monkeypatch.setattr(card, "planted_answers", lambda *asked: planted(*asked)[:2])
     monkeypatch.chdir(tmp_path)
     cells = json.loads((ROOT / "notebooks/evaluate_a_fine_tune.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code" and c["id"] != "install")

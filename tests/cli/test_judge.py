@@ -43,6 +43,15 @@ def test_a_judge_that_passes_its_card_decides_and_a_repeat_makes_no_call(compare
     assert "no call" in compare("--judge", PRICED).err and server.requests == []
 
 
+def test_the_card_is_estimated_and_sat_in_the_language_of_the_file(evalcore, server, tmp_path):
+    rows = "".join(f"{n}번 문제의 답은 무엇인가요?,{n},wrong {n},right {n}\n" for n in range(4))
+    (path := tmp_path / "answers.csv").write_text(f"prompt,reference,base,tuned\n{rows}", "utf-8")
+    done = evalcore("compare", path, "--judge", PRICED)
+    assert "Passed: right on 48 of 48 planted cases in Korean" in " ".join(done.out.split())
+    assert f"will make {len(server.requests)} calls" in done.err
+    assert "no call" in evalcore("compare", path, "--judge", PRICED).err
+
+
 def test_an_unreliable_judge_keeps_its_scores_and_decides_nothing(compare, server):
     def right_only_here(request):
         level = 5 if '"answer": "right' in request["messages"][-1]["content"] else 1

@@ -8,12 +8,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from evalcore.core.records import Run
+from evalcore.core.text.plural import counted
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Folded, Heading, Table, Text
 from evalcore.views.judge.card import BAR, Card, Mistake, Rate
 from evalcore.views.judge.planted import KINDS
+from evalcore.views.judge.verdicts import count_rows
+from evalcore.views.rules.language import language_name
 
 PLANTED = (
-    "Planted cases are model-written English questions with answers that are plainly good or plainly bad. "
+    "Planted cases are model-written questions with answers that are plainly good or plainly bad. "
     f"A judge fails when even the top of its likely range is under {BAR:.0%}. They are easy, so a pass "
     "does not prove that it is right about your answers."
 )
@@ -38,7 +41,13 @@ def cards(run: Run, of: str = "judge") -> dict[str, Card]:
     for name, card in stored(run, "cards", of=of).items():
         with suppress(ValidationError):
             found[name] = Card.model_validate(card)
-    return {name: card for name, card in found.items() if of != "judge" or name in run.metric}
+    if of != "judge":
+        return found
+    for name, card in found.items():
+        # Not every stored card has its count.
+        if card.rows is None and (scores := [score for score in run.scores if score.metric == name]):
+            card.rows = count_rows(scores, run.answers)
+    return {name: card for name, card in found.items() if name in run.metric}
 
 
 def blocks(title: str, card: Card, more: Sequence[tuple[str, str]] = ()) -> list[Block]:
@@ -51,7 +60,11 @@ def blocks(title: str, card: Card, more: Sequence[tuple[str, str]] = ()) -> list
 def outcome(card: Card) -> str:
     if not card.checked or card.accuracy is None:
         return "✗ Not checked"
-    return "✗ Failed" if card.doubt else "● Barely checked" if card.limited else "✓ Passed"
+    if card.doubt:
+        return "✗ Failed"
+    if card.rows and card.rows.few:
+        return "● Scored under half of the answers" if card.rows.scored else "✗ Scored no answer"
+    return "● Barely checked" if card.limited else "✓ Passed"
 
 
 def count(rate: Rate) -> str:
@@ -66,7 +79,8 @@ def likely(rate: Rate) -> str:
 def summary(card: Card) -> str:
     parts = []
     if card.accuracy:
-        parts.append(f"right on {count(card.accuracy)} planted cases ({likely(card.accuracy)})")
+        cases = f"planted cases in {language_name(card.language)}"
+        parts.append(f"right on {count(card.accuracy)} {cases} ({likely(card.accuracy)})")
     if card.consistency:
         parts.append(f"kept its verdict on {count(card.consistency)} swapped pairs")
     if card.failed:
@@ -78,19 +92,35 @@ def caution(card: Card) -> str:
     if card.doubt:
         fix = "Try a stronger judge." if card.checked else "Run it again, or try another judge."
         return f"Its scores are shown, but they decide nothing. {fix}"
+    said = []
+    if (rows := card.rows) and rows.few:
+        scored = f"It scored {rows.scored:,} of the {counted(rows.given, 'answer')} that it was given"
+        said.append(
+            f"{scored if rows.given else 'No answer could be put to it'}, so the planted cases say little "
+            "about this run. The reason is beside each answer."
+        )
+    if card.language != card.data_language:
+        sat, data = language_name(card.language), language_name(card.data_language)
+        said.append(
+            f"Your examples are in {data}, which has no planted cases, so the judge was checked in {sat} "
+            "only. Read some of its verdicts."
+        )
     if card.cases == "any":
-        return (
+        said.append(
             "No planted case is known to be good by this rubric, so the judge was checked for gross faults, "
             "and on the correctness rubric. "
             "Read its verdicts, or compare them with your own labels."
         )
-    return "So few cases can catch a very poor judge, no more." if card.limited else ""
+    if card.limited and not said:
+        return "So few cases can catch a very poor judge, no more."
+    return " ".join(said)
 
 
 def _facts(card: Card) -> list[tuple[str, str]]:
     found = []
     if card.accuracy:
         found.append(("Planted cases", f"Right on {count(card.accuracy)} ({likely(card.accuracy)})."))
+    found.append(("Checked in", f"{language_name(card.language)}."))
     if card.failed:
         why = f" The usual cause: {card.failure}" if card.failure else ""
         found.append(("No verdict", f"On {card.failed} of {card.asked} planted cases.{why}"))

@@ -11,6 +11,7 @@ from evalcore.core.rates import SAME, wilson
 from evalcore.core.records import Progress, Score, no_progress
 from evalcore.views.judge.criteria import Criterion, load_criterion
 from evalcore.views.judge.planted import (
+    LANGUAGES,
     Planted,
     PlantedPair,
     planted_answers,
@@ -53,6 +54,17 @@ class Taste(BaseModel):
     shorter: int
 
 
+class Rows(BaseModel):
+    """How many of a run's answers were put to the judge, and how many of those it scored."""
+
+    given: int = Field(ge=0)
+    scored: int = Field(ge=0)
+
+    @property
+    def few(self) -> bool:
+        return not self.scored or 2 * self.scored < self.given
+
+
 class Mistake(BaseModel):
     kind: str
     prompt: str
@@ -67,6 +79,10 @@ class Card(BaseModel):
     criterion: str
     cases: str
     """The name of the set of cases."""
+    language: str = "en"
+    """Of the cases."""
+    data_language: str = "en"
+    """Of the run's examples. It differs from `language` where there are no cases in it."""
     asked: int
     failed: int
     """Cases without a verdict. They are neither right nor wrong."""
@@ -79,10 +95,13 @@ class Card(BaseModel):
     consistency: Rate | None = None
     length: Taste | None = None
     mistakes: list[Mistake]
+    rows: Rows | None = None
 
     @property
     def limited(self) -> bool:
         """Whether a pass says little."""
+        if self.language != self.data_language or (self.rows and self.rows.few):
+            return True
         return self.cases == "any" or self.accuracy is None or self.accuracy.n < _ENOUGH
 
     @property
@@ -116,17 +135,26 @@ class _Marked(NamedTuple):
     mistake: Mistake
 
 
-def make_card(judge: Judge, criterion: Criterion, progress: Progress = no_progress) -> Card:
+def make_card(
+    judge: Judge, criterion: Criterion, progress: Progress = no_progress, language: str = "en"
+) -> Card:
+    """For data in `language`. Where that has no cases, the English ones are sat."""
+    sat = language if language in LANGUAGES else "en"
+    card = _sit(judge, criterion, progress, sat)
+    return card.model_copy(update={"language": sat, "data_language": language})
+
+
+def _sit(judge: Judge, criterion: Criterion, progress: Progress, language: str) -> Card:
     """Asks one fixed batch, whatever the replies, so a repeat is cached and a rehearsal counts its calls."""
     name = set_name(criterion)
     if criterion.kind == "pairwise":
-        pairs = planted_pairs()
+        pairs = planted_pairs(language)
         asked = [Pair(p.example, *two) for p in pairs for two in ((p.first, p.second), (p.second, p.first))]
         return card_of_pairs(criterion.name, name, pairs, judge.prefer(criterion, asked, progress))
-    cases = planted_answers(criterion)
+    cases = planted_answers(criterion, language)
     scores = judge.grade(criterion, [Case(case.example, case.answer) for case in cases], progress)
     if name == "any":
-        basics = planted_basics()
+        basics = planted_basics(language)
         shipped = load_criterion("correctness")
         scores = scores + judge.grade(shipped, [Case(c.example, c.answer) for c in basics], progress)
         cases = cases + basics

@@ -76,7 +76,7 @@ def estimate(spec: Spec, works: list[Rehearsal], systems: int) -> Estimate:
     viewed = any(work.criterion is None for work in works)
     meter = Meter(rehearsal=True)
     view = Panel.of(spec, meter) if viewed else None
-    probing = Panel.for_probes(spec, [work.criterion for work in works if work.criterion], meter)
+    probing = Panel.for_probes(spec, [(w.criterion, w.examples) for w in works if w.criterion], meter)
     for examples, answers, tokens, criterion in works:
         given = answers or [
             Answer(example=example.id, system=str(n), text=f"{n} {example.id}{' the' * tokens}.")

@@ -1,5 +1,6 @@
 """Choosing the judges, checking them, and putting every answer to them."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,11 +12,12 @@ from evalcore.core.spec import Spec
 from evalcore.models.remote.endpoint import is_endpoint
 from evalcore.models.remote.meter import Meter
 from evalcore.views.judge.builtin.judge import BuiltinJudge
-from evalcore.views.judge.card import Card, make_card
+from evalcore.views.judge.card import Card, Rows, make_card
 from evalcore.views.judge.criteria import Criterion, load_criterion
 from evalcore.views.judge.llm.judge import open_llm_judge
+from evalcore.views.judge.planted import main_language
 from evalcore.views.judge.protocol import Judge
-from evalcore.views.judge.verdicts import absent, judge_answers
+from evalcore.views.judge.verdicts import absent, count_rows, judge_answers
 
 SECOND = "@2"
 """Ends the names of the second judge's metrics."""
@@ -35,10 +37,10 @@ class Seat:
     cards: dict[str, Card] = field(default_factory=dict)
     error: str = ""
 
-    def card(self, criterion: Criterion, progress: Progress) -> Card:
+    def card(self, criterion: Criterion, examples: Sequence[Example], progress: Progress) -> Card:
         name = criterion.name + self.suffix
         if name not in self.cards:
-            self.cards[name] = make_card(self.judge, criterion, progress)
+            self.cards[name] = make_card(self.judge, criterion, progress, main_language(examples))
         return self.cards[name]
 
 
@@ -47,6 +49,8 @@ class Panel:
     seats: list[Seat]
     criteria: list[Criterion]
     meter: Meter
+    pooled: dict[str, list[Example]] = field(default_factory=dict)
+    """Probes that share a criterion share its card, so all their examples decide its language."""
 
     @classmethod
     def of(cls, spec: Spec, meter: Meter | None = None) -> "Panel":
@@ -66,15 +70,19 @@ class Panel:
         return cls(seats, criteria, meter)
 
     @classmethod
-    def for_probes(cls, spec: Spec, criteria: list[Criterion], meter: Meter) -> "Panel":
+    def for_probes(cls, spec: Spec, probes: list[tuple[Criterion, list[Example]]], meter: Meter) -> "Panel":
         """The first judge alone. Its calls count on `meter`, so that a run has one budget."""
+        criteria = [criterion for criterion, _ in probes]
         distinct = list({criterion.name: criterion for criterion in criteria}.values())
         if twice := [criterion.name for criterion in criteria if criterion not in distinct]:
             raise InputError(f"Two probes' rubrics are named {twice[0]!r}; rename one of the files.")
         seat = Seat(open_judge(spec.judge, meter), is_endpoint(spec.judge))
         for criterion in distinct:
             seat.judge.check(criterion)
-        return cls([seat], distinct, meter)
+        pooled: dict[str, list[Example]] = {}
+        for criterion, examples in probes:
+            pooled.setdefault(criterion.name, []).extend(examples)
+        return cls([seat], distinct, meter, pooled)
 
     @property
     def remote(self) -> bool:
@@ -95,12 +103,13 @@ class Panel:
             )
         return ""
 
-    def call_early(self, progress: Progress) -> list[str]:
+    def call_early(self, progress: Progress, examples: Sequence[Example] = ()) -> list[str]:
         """Take the endpoints' report cards before any long work. Returns why those that failed did."""
+        first = self.criteria[0]
         for seat in self.seats:
             try:
                 if seat.remote:
-                    seat.card(self.criteria[0], progress)
+                    seat.card(first, self.pooled.get(first.name, examples), progress)
             except ModelError as error:
                 seat.error = str(error)
         return [seat.error for seat in self.seats if seat.error]
@@ -147,10 +156,13 @@ class Panel:
         scored, parts = Scored(), 2 * len(self.criteria)
         with closing(seat.judge) as judge:
             for place, criterion in enumerate(self.criteria):
-                card = seat.card(criterion, share(progress, 2 * place, parts))
+                data = self.pooled.get(criterion.name, examples)
+                card = seat.card(criterion, data, share(progress, 2 * place, parts))
                 metric = _metric(seat, criterion, card)
                 judging = share(progress, 2 * place + 1, parts)
                 own = judge_answers(judge, criterion, examples, answers, judging)
+                rows, before = count_rows(own, answers), card.rows or Rows(given=0, scored=0)
+                card.rows = Rows(given=before.given + rows.given, scored=before.scored + rows.scored)
                 scored.metrics.append(metric)
                 scored.scores += [replace(score, metric=metric.name) for score in own]
                 if card.doubt:

@@ -1,12 +1,17 @@
 """One judge's scores on one criterion, with the answers that need no judging settled first."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from evalcore.core.records import Answer, Example, Progress, Score
 from evalcore.core.text.thinking import to_match
+from evalcore.views.judge.card import Rows
 from evalcore.views.judge.criteria import Criterion
 from evalcore.views.judge.pairwise import compare_pairs
 from evalcore.views.judge.protocol import Case, Judge, Pair
+
+# The reasons of the scores that are settled without the judge.
+_LACKS, _EMPTY, _ALONE = "it has no", "the answer is empty", "gave no answer to compare it with"
 
 
 def absent(criterion: Criterion, example: Example) -> str:
@@ -32,13 +37,27 @@ def judge_answers(
     ]
 
 
+def count_rows(scores: Iterable[Score], answers: list[Answer]) -> Rows:
+    """Of what `judge_answers` returned, leaving out the rows that never reached the judge."""
+    unanswered = {(answer.example, answer.system) for answer in answers if answer.text is None}
+
+    def settled(score: Score) -> bool:
+        if score.value is not None:
+            return score.reason == _EMPTY
+        lacking = score.reason.startswith(_LACKS) or score.reason.endswith(_ALONE)
+        return lacking or (score.example, score.system) in unanswered
+
+    given = [score for score in scores if not settled(score)]
+    return Rows(given=len(given), scored=sum(score.value is not None for score in given))
+
+
 def _against_baseline(
     judge: Judge, criterion: Criterion, by_id: dict[str, Example], answers: list[Answer], progress: Progress
 ) -> list[Score]:
     baseline = answers[0].system
     before = {a.example: a.text for a in answers if a.system == baseline and a.text is not None}
     others = [answer for answer in answers if answer.system != baseline]
-    alone = Score(value=None, reason=f"{baseline} gave no answer to compare it with")
+    alone = Score(value=None, reason=f"{baseline} {_ALONE}")
     settled = [
         _unjudgeable(criterion, by_id[a.example], a) or (None if a.example in before else alone)
         for a in others
@@ -59,8 +78,8 @@ def _unjudgeable(criterion: Criterion, example: Example, answer: Answer) -> Scor
     if answer.text is None:
         return Score(value=None, reason=answer.error)
     lacking = absent(criterion, example)
-    return Score(value=None, reason=f"it has no {lacking}") if lacking else None
+    return Score(value=None, reason=f"{_LACKS} {lacking}") if lacking else None
 
 
 def _empty(answer: Answer) -> Score | None:
-    return None if (answer.text or "").strip() else Score(value=0.0, reason="the answer is empty")
+    return None if (answer.text or "").strip() else Score(value=0.0, reason=_EMPTY)

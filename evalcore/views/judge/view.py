@@ -80,7 +80,7 @@ class _Judging(Work):
     def preflight(self, steps: Steps) -> list[str]:
         if self.missing or self.inputs.spec.ready or not self.panel.remote:
             return []
-        return self.panel.call_early(steps.start("Checking the judge"))
+        return self.panel.call_early(steps.start("Checking the judge"), self.inputs.source.task)
 
     def finish(self, answers: list[Answer], visits: dict[str, Any], steps: Steps) -> Result:
         if self.missing:

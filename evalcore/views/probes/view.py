@@ -48,12 +48,12 @@ class ProbesView(View):
                 probes, notes = running.in_writing(probes)
         if not probes:
             return _Probing(inputs, notes[-1], notes=notes[:-1], probes=[])
-        criteria = [probe.criterion for probe in probes if probe.criterion]
-        if not criteria:
+        judged = [(probe.criterion, probe.examples) for probe in probes if probe.criterion]
+        if not judged:
             return _Probing(inputs, notes=notes, probes=probes)
         from evalcore.views.judge.panel import Panel
 
-        panel = Panel.for_probes(spec, criteria, inputs.meter)
+        panel = Panel.for_probes(spec, judged, inputs.meter)
         panel.check_systems(len(inputs.systems))
         return _Probing(inputs, notes=notes, probes=probes, panel=panel)
 

@@ -9,7 +9,7 @@ from evalcore.report.export import html
 from evalcore.report.sections.view import results
 from evalcore.report.views import judge
 from evalcore.report.views.registry import drawing_of
-from evalcore.views.judge.card import make_card
+from evalcore.views.judge.card import Rows, make_card
 from evalcore.views.judge.criteria import load_criterion
 from tests.report.export.test_html import Page
 from tests.views.judge.judged import GRADED, PREFERRED, judged_run
@@ -43,8 +43,49 @@ def test_a_failed_card_leads_the_view_and_the_scores_stay():
         assert said in text(blocks)
     assert "9 of 12 75%, likely 47% to 91%" in text(blocks)
     assert judge.card_lines(run)[0] == (
-        "correctness: ✗ Failed: right on 24 of 48 planted cases (50%, likely 36% to 64%)."
+        "correctness: ✗ Failed: right on 24 of 48 planted cases in English (50%, likely 36% to 64%)."
     )
+
+
+def test_data_in_a_language_without_cases_is_barely_checked():
+    card = make_card(knowing(CORRECTNESS), CORRECTNESS, language="th")
+    run = judged_run({GRADED: SCORES}, provenance=made({"correctness": card}))
+    why = (
+        "Your examples are in Thai, which has no planted cases, so the judge was checked in English only. "
+        "Read some of its verdicts."
+    )
+    assert judge.card_lines(run) == [
+        "correctness: ● Barely checked: right on 48 of 48 planted cases in English "
+        "(100%, likely 93% to 100%).",
+        why,
+    ]
+    assert why in text(drawing_of("judge").trust(run))
+
+
+def test_the_page_names_the_language_of_the_cases():
+    card = make_card(knowing(CORRECTNESS, "ko"), CORRECTNESS, language="ko")
+    shown = text(
+        drawing_of("judge").trust(judged_run({GRADED: SCORES}, provenance=made({"correctness": card})))
+    )
+    assert "✓ Passed" in shown and "Checked in Korean." in shown
+
+
+@pytest.mark.parametrize("counted", [True, False])
+@pytest.mark.parametrize(
+    ("scored", "outcome"),
+    [(0, "✗ Scored no answer"), (5, "● Scored under half of the answers"), (6, "✓ Passed")],
+)
+def test_a_judge_that_scored_under_half_of_the_rows_has_not_passed(scored, outcome, counted):
+    stored = made({"correctness": GOOD.model_copy(update={"rows": Rows(given=12, scored=scored)})})
+    if not counted:
+        for key in ("rows", "language", "data_language"):
+            del stored["judge"]["cards"]["correctness"][key]
+    run = judged_run({GRADED: ([1.0] * scored + [None] * (12 - scored),)}, provenance=stored)
+    assert judge.card_lines(run)[0].startswith(
+        f"correctness: {outcome}: right on 48 of 48 planted cases in English"
+    )
+    shown = text(drawing_of("judge").trust(run))
+    assert (f"It scored {scored} of the 12 answers that it was given" in shown) == ("Passed" not in shown)
 
 
 def test_a_report_of_three_systems_has_one_card_and_one_word_on_logprobs():

@@ -3,10 +3,15 @@
 import json
 
 from evalcore.views.judge.criteria import load_criterion
-from evalcore.views.judge.planted import planted_answers
+from evalcore.views.judge.planted import LANGUAGES, planted_answers
 from tests.views.judge.endpoint_server import completion
 
-_GOOD = {(c.example.prompt, c.answer) for c in planted_answers(load_criterion("correctness")) if c.good}
+_GOOD = {
+    (c.example.prompt, c.answer)
+    for language in LANGUAGES
+    for c in planted_answers(load_criterion("correctness"), language)
+    if c.good
+}
 
 
 def oracle(request):

@@ -17,9 +17,9 @@ class Scripted:
     prefer = grade
 
 
-def knowing(criterion):
+def knowing(criterion, language="en"):
     if criterion.kind == "pairwise":
-        known = {(p.first, p.second): p.winner for p in planted_pairs() if p.winner is not None}
+        known = {(p.first, p.second): p.winner for p in planted_pairs(language) if p.winner is not None}
         return Scripted(lambda _, a, b: known.get((a, b), 1 - known.get((b, a), 0.5)))
-    good = {(case.example.id, case.answer): case.good for case in planted_answers(criterion)}
+    good = {(case.example.id, case.answer): case.good for case in planted_answers(criterion, language)}
     return Scripted(lambda example, answer: float(good[example.id, answer]))
