@@ -93,6 +93,19 @@ def test_emphasis_counts_beside_casual_wording(score, text):
     assert result.value == 1 and "exclamation marks" in result.reason
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["I went to get my coat and it was gone.", "My brother ate the whole thing by himself."],
+)
+def test_english_can_be_casual_with_no_slang_or_missing_capitals(score, text):
+    assert score("formality:informal", text).value == 1
+
+
+@pytest.mark.parametrize("text", ["I believe that you should inform her.", "It was founded in 300 BC."])
+def test_a_short_sentence_can_be_formal(score, text):
+    assert score("formality:formal", text).value == 1
+
+
 def test_the_named_tone_is_the_one_that_passes(score_all):
     texts = ["갑니다.", "간다."]
     assert [s.value for s in score_all("formality:formal", texts)] == [1, 0]
@@ -157,7 +170,7 @@ def public_rows(name):
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize(("language", "goal"), [("korean", 0.99), ("japanese", 0.96), ("english", 0.845)])
+@pytest.mark.parametrize(("language", "goal"), [("korean", 0.99), ("japanese", 0.96), ("english", 0.88)])
 def test_balanced_accuracy_on_public_labels_with_unscored_rows_wrong(score_all, language, goal):
     rows = public_rows(f"formality/{language}.csv")
     recalls = []
