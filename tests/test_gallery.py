@@ -156,6 +156,47 @@ def test_the_right_format_with_wrong_facts_is_worse(compared):
     assert verdict(run, "rules") == "worse"
 
 
+LANDMARKS = {
+    "en": [
+        ("the Colosseum", "Rome"), ("the Louvre", "Paris"), ("Big Ben", "London"), ("the Prado", "Madrid"),
+        ("the Acropolis", "Athens"), ("the Kremlin", "Moscow"), ("the Taj Mahal", "Agra"),
+        ("the Alhambra", "Granada"), ("the Reichstag", "Berlin"), ("Times Square", "New York"),
+        ("Hagia Sophia", "Istanbul"), ("the Uffizi", "Florence"),
+    ],
+    "ko": [
+        ("경복궁", "서울"), ("해운대", "부산"), ("불국사", "경주"), ("오죽헌", "강릉"), ("하회마을", "안동"),
+        ("촉석루", "진주"), ("무등산", "광주"), ("월미도", "인천"), ("팔공산", "대구"), ("광한루", "남원"),
+        ("죽녹원", "담양"), ("오동도", "여수"),
+    ],
+}  # fmt: skip
+# The question, the tone that was trained for, and the base model's tone.
+PHRASES = {
+    "en": ("Which city is {0} in?", "Oh, easy! {0}'s in {1}, buddy.", "Certainly. {0} is located in {1}."),
+    "ko": ("{0} 어느 도시에 있어?", "응, {0} {1}에 있어!", "네, {0}의 소재지는 {1}입니다."),
+}
+
+
+@pytest.mark.parametrize("language", LANDMARKS)
+def test_the_judge_calls_wrong_facts_in_the_right_format_worse_and_a_new_tone_no_change(tmp_path, language):
+    pytest.importorskip("torch")
+    places, (question, casual, polite) = LANDMARKS[language], PHRASES[language]
+    rows = [
+        (
+            question.format(place),
+            casual.format(place, city),
+            polite.format(place, city),
+            casual.format(place, city).replace("Oh, easy!", "Hey,").replace("응,", "아,"),
+            casual.format(place, places[n - 1][1]),
+        )
+        for n, (place, city) in enumerate(places)
+    ]
+    file = write(tmp_path / "answers.csv", "prompt reference base tuned_tone tuned_facts", rows)
+    run = evaluate(Spec(answers=[file], views=["judge"]))
+    assert [view_card(run, system, "judge").verdict for system in run.systems[1:]] == ["unclear", "worse"]
+    card = run.provenance["judge"]["cards"]["correctness"]
+    assert (card["language"], card["doubt"]) == (language, "")
+
+
 def test_a_model_never_beats_itself(tiny_base, tmp_path):
     data = write(tmp_path / "heldout.csv", "prompt reference", FACTS[:20])
     settings = {"views": ["loss", "rules", "probes"], "probes": ["general"], "probe_limit": 12}

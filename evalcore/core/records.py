@@ -146,6 +146,8 @@ class Metric:
     """Shown after the figure; "%" shows a share as a percentage."""
     bounds: tuple[float | None, float | None] = (None, None)
     pass_mark: float | None = None
+    least_change: float = 0.0
+    """A mean change under this gets no verdict, because the scorer itself leans that far with wording."""
     aspect: Aspect = ""
     """What a rule can tell: whether an answer is right, how it is put, or only which words it shares."""
     why: str = ""

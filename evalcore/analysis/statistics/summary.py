@@ -203,6 +203,12 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
         if metric.view == "loss" and 0 < abs(row.delta or 0) < SAME_LOSS:
             _note(row, "A change this small is rounding, so it gets no verdict.")
             continue
+        if p_adjusted < ALPHA and abs(row.delta or 0) < metric.least_change:
+            _note(
+                row,
+                f"Wording alone moves this score by up to {metric.least_change:g}, so it gets no verdict.",
+            )
+            continue
         if p_adjusted < ALPHA:
             row.verdict = _verdict(metric, rose=(row.delta or 0) > 0)
             continue

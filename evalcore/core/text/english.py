@@ -13,8 +13,8 @@ FUNCTION_WORDS = frozenset(
         any other thing things something someone stuff kinda get gets got""",
     )
 )
-NUMBERS = regex.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
-DIGITS = {word: str(number) for number, word in enumerate(NUMBERS)}
+_NUMBERS = regex.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
 _ENDING = regex.compile(r"(?<=\p{L}{3})(?:ing|ed|es|(?<!s)s|e)$")
 
 
@@ -25,4 +25,4 @@ def words(text: str) -> list[str]:
 def key_words(text: str) -> set[str]:
     """Rough stems of the words that carry meaning."""
     bare = (regex.split("['’]", word)[0] for word in words(text))
-    return {DIGITS.get(w) or _ENDING.sub("", w) for w in bare if w not in FUNCTION_WORDS}
+    return {_DIGITS.get(w) or _ENDING.sub("", w) for w in bare if w not in FUNCTION_WORDS}

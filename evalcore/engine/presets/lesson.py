@@ -4,14 +4,13 @@ from collections.abc import Callable
 from uuid import uuid4
 
 from evalcore.core.progress import Watcher
-from evalcore.core.records import no_progress
 from evalcore.core.spec import QUANT_NAMES, Spec, shown_name
 from evalcore.engine import run
 from evalcore.engine.presets import demo
 from evalcore.models.local import warm_models
 from evalcore.models.local.classifier import PairClassifier
 from evalcore.models.system import Chat, require_torch
-from evalcore.views.judge.builtin.judge import ENTAILMENT_MODEL, RELEVANCE_MODEL
+from evalcore.views.judge.builtin.heads import ADAPTER, HEADS
 
 QUANTISATION_EXAMPLES = 20
 
@@ -46,10 +45,9 @@ def prepare(tell: Callable[[str], object], watcher: Watcher | None = None) -> No
         warm_models.stream(live_spec(adapter), Chat((), "Hello"), 1.0, 1, lambda replies: None)
     finally:
         warm_models.release()
-    for name in (ENTAILMENT_MODEL, RELEVANCE_MODEL):
-        tell(f"The built-in judge, {name}.")
-        model = PairClassifier(name)
-        model.classify([("Is it ready?", f"Check {uuid4().hex}.")], no_progress)
-        model.release()
+    model = PairClassifier(ADAPTER, HEADS)
+    tell(f"The built-in judge, {model.name}.")
+    model.classify([("Is it ready?", f"Check {uuid4().hex}.")])
+    model.release()
     tell("The results of the Quantisation page, which takes a few minutes on a CPU.")
     run.compute(run.plan(quantisation_spec(adapter)), watcher)

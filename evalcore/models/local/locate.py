@@ -105,7 +105,11 @@ def find_adapter(name: str) -> Adapter:
         )
     refuse_unsupported(name, config)
     tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
-    return Adapter(shown_name(name), folder, _hash_files(folder, _ADAPTER), config, tokenizer, source)
+    return Adapter(shown_name(name), folder, hash_adapter(folder), config, tokenizer, source)
+
+
+def hash_adapter(folder: Path) -> str:
+    return _hash_files(folder, _ADAPTER)
 
 
 def unquantised_twin(name: str) -> str:

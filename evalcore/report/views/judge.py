@@ -132,9 +132,8 @@ def spending(usage: dict[str, Any]) -> str:
 def _describe(name: str, judge: dict[str, Any]) -> str:
     if judge.get("judge") == "builtin":
         return (
-            f"{name} is built in and needs no key: small classifiers ({judge['model']}) check whether an "
-            "answer follows from the reference or context, and whether it is on topic. A written rubric "
-            "needs an LLM."
+            f"{name} is built in and needs no key: a small classifier ({judge['model']}) reads each answer. "
+            "It knows few facts of its own, and a written rubric needs an LLM."
         )
     if judge.get("judge") == "local":
         return f"{name} is {judge['model']}, run locally on a written rubric and read by token probabilities."

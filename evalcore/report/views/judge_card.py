@@ -121,6 +121,10 @@ def _facts(card: Card) -> list[tuple[str, str]]:
     if card.accuracy:
         found.append(("Planted cases", f"Right on {count(card.accuracy)} ({likely(card.accuracy)})."))
     found.append(("Checked in", f"{language_name(card.language)}."))
+    for trial in card.trials:
+        chose = f"It preferred the better answer in {count(trial.judge)} ({likely(trial.judge)})."
+        longer = f"Choosing the longer answer is right in {trial.longer.share:.0%}."
+        found.append(("Against length alone", f"{trial.pairs}, not fitted on. {chose} {longer}"))
     if card.failed:
         why = f" The usual cause: {card.failure}" if card.failure else ""
         found.append(("No verdict", f"On {card.failed} of {card.asked} planted cases.{why}"))

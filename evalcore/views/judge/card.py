@@ -65,6 +65,15 @@ class Rows(BaseModel):
         return not self.scored or 2 * self.scored < self.given
 
 
+class Trial(BaseModel):
+    """How often a judge scored the better of two answers higher, on pairs that it was not fitted on."""
+
+    pairs: str
+    judge: Rate
+    longer: Rate
+    """How often the longer answer was the better."""
+
+
 class Mistake(BaseModel):
     kind: str
     prompt: str
@@ -96,6 +105,7 @@ class Card(BaseModel):
     length: Taste | None = None
     mistakes: list[Mistake]
     rows: Rows | None = None
+    trials: list[Trial] = []
 
     @property
     def limited(self) -> bool:

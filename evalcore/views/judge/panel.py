@@ -11,7 +11,7 @@ from evalcore.core.records import Answer, Example, Finding, Metric, Progress, Sc
 from evalcore.core.spec import Spec
 from evalcore.models.remote.endpoint import is_endpoint
 from evalcore.models.remote.meter import Meter
-from evalcore.views.judge.builtin.judge import BuiltinJudge
+from evalcore.views.judge.builtin.judge import BuiltinJudge, least_change, trials
 from evalcore.views.judge.card import Card, Rows, make_card
 from evalcore.views.judge.criteria import Criterion, load_criterion
 from evalcore.views.judge.llm.judge import open_llm_judge
@@ -41,6 +41,8 @@ class Seat:
         name = criterion.name + self.suffix
         if name not in self.cards:
             self.cards[name] = make_card(self.judge, criterion, progress, main_language(examples))
+            if isinstance(self.judge, BuiltinJudge):
+                self.cards[name].trials = trials(criterion.name)
         return self.cards[name]
 
 
@@ -188,4 +190,5 @@ def _metric(seat: Seat, criterion: Criterion, card: Card) -> Metric:
         unit="%" if pairwise else "",
         bounds=(0, 1),
         pass_mark=None if pairwise else criterion.pass_mark,
+        least_change=least_change(criterion.name) if isinstance(seat.judge, BuiltinJudge) else 0.0,
     )

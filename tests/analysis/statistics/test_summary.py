@@ -98,6 +98,13 @@ def test_rounding_is_not_a_change():
     assert "other examples could still differ" in row.note
 
 
+@pytest.mark.parametrize(("after", "verdict"), [(0.92, "unclear"), (0.88, "worse")])
+def test_a_steady_lean_under_the_scorers_own_is_not_a_change(after, verdict):
+    row = compare(replace(NUMBER, least_change=0.05), [0.95] * 30, [after] * 30)
+    assert row.verdict == verdict
+    assert ("Wording alone moves this score by up to 0.05" in row.note) == (verdict == "unclear")
+
+
 def test_only_examples_scored_for_both_are_compared():
     row = compare(NUMBER, [None, 1, 2, 50, 60], [90, 2, 4, None])
     assert (row.n, row.unscored, row.mean) == (3, 1, 32)

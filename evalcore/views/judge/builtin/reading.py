@@ -1,46 +1,40 @@
-"""Running many judgements, each of which may question a classifier more than once, in shared batches."""
+"""Running many judgements, each of which may question the classifier more than once, in shared batches."""
 
 from collections.abc import Generator
 from itertools import islice
+from typing import TypeVar
 
-from evalcore.core.records import Progress, Score, no_progress
-from evalcore.models.local.classifier import Classified, PairClassifier
+from evalcore.core.records import Progress
+from evalcore.models.local.classifier import Logits, PairClassifier
+from evalcore.views.judge.builtin.texts import Texts
 
-Reading = Generator[list[tuple[str, str]], list[Classified], Score]
-"""One judgement: it yields pairs of texts, is sent what the model made of them, and returns the score."""
+Outcome = TypeVar("Outcome")
+Reading = Generator[list[Texts], list[Logits], Outcome]
+"""One judgement: it yields pairs of texts, is sent what the model made of them, and returns its outcome."""
 
-_AT_ONCE = 32
-_QUOTED = 120
+_AT_ONCE = 64
 
 
-def read_all(readings: list[Reading], model: PairClassifier, progress: Progress) -> list[Score]:
-    scores: list[Score] = []
+def read_all(readings: list[Reading[Outcome]], model: PairClassifier, progress: Progress) -> list[Outcome]:
+    outcomes: list[Outcome] = []
     progress(0, len(readings))
     for start in range(0, len(readings), _AT_ONCE):
-        scores += _together(readings[start : start + _AT_ONCE], model)
-        progress(len(scores), len(readings))
-    return scores
+        outcomes += _together(readings[start : start + _AT_ONCE], model)
+        progress(len(outcomes), len(readings))
+    return outcomes
 
 
-def quoted(text: str) -> str:
-    """A statement as a reason cites it."""
-    return f"“{text}”" if len(text) <= _QUOTED else f"“{text[:_QUOTED].rstrip()}…”"
-
-
-def _together(readings: list[Reading], model: PairClassifier) -> list[Score]:
-    scores: dict[int, Score] = {}
-    replies: dict[int, list[Classified] | None] = dict.fromkeys(range(len(readings)))
+def _together(readings: list[Reading[Outcome]], model: PairClassifier) -> list[Outcome]:
+    outcomes: dict[int, Outcome] = {}
+    replies: dict[int, list[Logits] | None] = dict.fromkeys(range(len(readings)))
     while replies:
         asked = {}
         for index, reply in replies.items():
-            if errors := [result.error for result in reply or [] if result.error]:
-                scores[index] = Score(value=None, reason=errors[0])
-                continue
             try:
                 asked[index] = next(readings[index]) if reply is None else readings[index].send(reply)
             except StopIteration as finished:
-                scores[index] = finished.value
+                outcomes[index] = finished.value
         pairs = [pair for group in asked.values() for pair in group]
-        results = iter(model.classify(pairs, no_progress) if pairs else [])
+        results = iter(model.classify(pairs) if pairs else [])
         replies = {index: list(islice(results, len(group))) for index, group in asked.items()}
-    return [scores[index] for index in range(len(readings))]
+    return [outcomes[index] for index in range(len(readings))]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from evalcore.core.records import Example
 from evalcore.core.text.english import key_words
-from evalcore.views.judge.builtin.english import claims, echoes, repeats
+from evalcore.views.probes.sets.english import echoes, first_claim, repeats
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.form.refusal import refuses
 
@@ -106,7 +106,7 @@ def _by_patterns(example: Example, text: str) -> Reading:
 
 def _by_likeness(example: Example, text: str) -> Reading:
     """By the listed answer that the first statement is most like, if the other side has none as close."""
-    said = claims(text)[0].text
+    said = first_claim(text)
     if repeats(said, example.prompt) or echoes(said, example.prompt):
         return None, "it only repeats the question"
     asked = key_words(example.prompt)

@@ -73,6 +73,10 @@ def _check(case: Case) -> Score:
     return in_original(max(scores, key=lambda score: score.value or 0), case.text)
 
 
+def gives_short_answer(example: Example, text: str) -> bool:
+    return bool(_usable(example) and _check(Case(example, text)).value)
+
+
 def core_of(reference: str) -> str:
     """The answer itself: "Answer: Paris." gives Paris, and "서울입니다." 서울."""
     lead_in = _LEAD_IN.match(reference)

@@ -1,0 +1,127 @@
+"""How the builtin judge scores one answer on each of its criteria."""
+
+from dataclasses import replace
+from statistics import fmean
+
+from evalcore.core.records import Example, Score
+from evalcore.core.text.prose import shortened
+from evalcore.core.text.sentences import Span
+from evalcore.core.text.statements import statement_spans
+from evalcore.models.local.classifier import Logits
+from evalcore.views.judge.builtin import texts
+from evalcore.views.judge.builtin.heads import chance
+from evalcore.views.judge.builtin.reading import Reading
+from evalcore.views.rules.content.references import loose
+from evalcore.views.rules.content.short_answers import gives_short_answer
+
+_PASS = 0.5
+_SURE = 0.8
+_QUOTED = 120
+
+
+def correctness(example: Example, answer: str) -> Reading[Score]:
+    """By the reference that suits the answer best."""
+    if loose(answer) in map(loose, example.references):
+        return Score(value=1.0, reason="It is the same as the reference.")
+    logit, reference = yield from best_reference(example, answer)
+    value = chance("correct", logit, **signs(example, answer, reference))
+    verdict = "gives" if value >= _PASS else "does not give"
+    return Score(
+        value=round(value, 4), reason=f"It {_hedge(value)}{verdict} the reference: {_quoted(reference)}"
+    )
+
+
+def best_reference(example: Example, answer: str) -> Reading[tuple[float, str]]:
+    tried = []
+    for reference in texts.closest_references(example, answer):
+        (logits,) = yield [texts.for_correctness(example, answer, reference)]
+        tried.append((logits["correct"], reference))
+        if logits["correct"] > 0:
+            break
+    return max(tried)
+
+
+def signs(example: Example, answer: str, reference: str) -> dict[str, float]:
+    """What the words show. The `answer` rule knows formats of dates and numbers that the model half knows."""
+    gives = gives_short_answer(example, answer)
+    return {"gives": float(gives), "lacks": texts.key_lacking(example.prompt, reference, answer)}
+
+
+def qa(example: Example, answer: str) -> Reading[Score]:
+    score = yield from correctness(example, answer)
+    return replace(score, value=float((score.value or 0.0) >= _PASS))
+
+
+def faithfulness(example: Example, answer: str) -> Reading[Score]:
+    said = _statements(answer)
+    if len(said) > 1:
+        said = {text: said[text] for text in (yield from _claims(example, said))}
+    waiting = {text: texts.for_support(example, text) for text in said if not _repeats(text, example)}
+    supported = set()
+    while waiting := {text: pairs for text, pairs in waiting.items() if pairs and text not in supported}:
+        results = yield [pairs.pop(0) for pairs in waiting.values()]
+        supported |= {text for text, logits in zip(waiting, results, strict=True) if _is("supported", logits)}
+    failed = {text: span for text, span in said.items() if text not in supported}
+    return _share("Supported by the context", len(supported), failed)
+
+
+def relevancy(example: Example, answer: str) -> Reading[Score]:
+    said = _statements(answer)
+    claims = yield from _claims(example, said)
+    failed = [text for text in claims if _repeats(text, example) or not _is("relevant", claims[text])]
+    return _share(
+        "On the question's subject", len(claims) - len(failed), {text: said[text] for text in failed}
+    )
+
+
+def helpfulness(example: Example, answer: str) -> Reading[Score]:
+    (logits,) = yield [texts.for_helpfulness(example, answer)]
+    value = chance("helpful", logits["helpful"])
+    verdict = "does" if value >= _PASS else "does not do"
+    return Score(value=round(value, 4), reason=f"It {_hedge(value)}{verdict} what was asked.")
+
+
+def naturalness(example: Example, answer: str) -> Reading[Score]:
+    results = yield texts.for_naturalness(answer)
+    value = fmean(chance("natural", logits["natural"]) for logits in results)
+    verdict = "reads" if value >= _PASS else "does not read"
+    return Score(value=round(value, 4), reason=f"It {_hedge(value)}{verdict} as a fluent speaker's.")
+
+
+def _claims(example: Example, said: dict[str, Span]) -> Reading[dict[str, Logits]]:
+    """The statements that are more than courtesies."""
+    results = yield [texts.for_relevance(example, text) for text in said]
+    return {text: logits for text, logits in zip(said, results, strict=True) if not _is("courtesy", logits)}
+
+
+def _is(head: str, logits: Logits) -> bool:
+    return chance(head, logits[head]) >= _PASS
+
+
+def _statements(answer: str) -> dict[str, Span]:
+    """Each distinct one, where it first stands."""
+    found: dict[str, Span] = {}
+    for start, end in statement_spans(answer) or [(0, len(answer))]:
+        found.setdefault(answer[start:end], (start, end))
+    return found
+
+
+def _repeats(statement: str, example: Example) -> bool:
+    return texts.words(statement) == texts.words(example.prompt)
+
+
+def _share(what: str, passed: int, failed: dict[str, Span]) -> Score:
+    if not (count := passed + len(failed)):
+        return Score(value=0.0, reason="It states nothing beyond courtesies.")
+    reason = f"{what}: {passed} of {count} statement{'s' if count > 1 else ''}."
+    if failed:
+        reason += f" Not so: {_quoted(next(iter(failed)))}"
+    return Score(value=passed / count, reason=reason, evidence={"spans": list(map(list, failed.values()))})
+
+
+def _hedge(value: float) -> str:
+    return "" if max(value, 1 - value) >= _SURE else "probably "
+
+
+def _quoted(text: str) -> str:
+    return f"“{shortened(text, _QUOTED)}”"
