@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.judge_rows import ANSWER_FILES, HARDER_FILES, example_of, klue, nq301, written
-from benchmarks.judge_training import harder, marked
+from benchmarks.judge_training import harder, marked, plain_answers
 from evalcore.core.records import no_progress
 from evalcore.models.local.classifier import PairClassifier
 from evalcore.views.judge.builtin.heads import ADAPTER, CALIBRATION, HEADS
@@ -31,7 +31,7 @@ def regression(points: list[Point], even: bool) -> dict[str, float]:
 
 def main() -> None:
     model, points = PairClassifier(ADAPTER, HEADS), {head: [] for head in HEADS}
-    lessons = [*marked("calibration"), *harder("calibration")]
+    lessons = [*marked("calibration"), *harder("calibration"), *plain_answers("calibration")]
     for row in klue("calibration"):
         lessons.append((for_support(example_of(row), row["answer"])[0], {"supported": row["right"]}))
     for (_, marks), logits in zip(lessons, model.classify([pair for pair, _ in lessons]), strict=True):

@@ -1,10 +1,11 @@
 """Train the builtin judge's adapter: EVALCORE_TEST_DATA=FOLDER python -m benchmarks.judge_training [ROUND]
 
 Its three rounds take an hour on two cores. Each goes on from the adapter that the one before it saved, so it
-can start at any. Run benchmarks.judge_calibration afterwards.
+can start at any, or with 4 at the last step. Run benchmarks.judge_calibration afterwards.
 """
 
 import random
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -193,6 +194,56 @@ def follow_ups() -> Iterator[Lesson]:
                 yield texts.for_relevance(example, _chance.choice(said[subject][1:])), marks
 
 
+def plain_answers(part: str) -> Iterator[Lesson]:
+    """A sentence that answers in the question's own words is no echo, but one that only denies is no help."""
+    for row in written(part, *ANSWER_FILES, "open_en"):
+        example, answer = example_of(row), row["answer"]
+        if len(answer.encode()) > 2 * _BRIEF:
+            continue
+        if row["kind"] in ("denied", "evasive", "echo", "guesses"):
+            yield texts.for_helpfulness(example, answer), {"helpful": False}
+        elif row["right"] and texts.likeness(row["prompt"], answer) > 0.25:
+            yield texts.for_helpfulness(example, answer), {"helpful": True}
+            denial = re.sub(r"\b(is|was|are)\b", r"\1 not", answer, count=1)
+            denial = re.sub(r"(입니다|이에요|예요|이야)\.$", "이 아닙니다.", denial)
+            if denial != answer and not re.search(r"\b(?i:no|not|yes)\b", answer):
+                yield texts.for_helpfulness(example, denial), {"helpful": False}
+
+
+def refit_helpful() -> None:
+    """That head's last layer alone, drawn towards what it was, so that no other head changes."""
+    _chance.seed(0)
+    tokenizer, model = start(fresh=False)
+    paired = [lesson for lesson in (*marked("fit"), *harder("fit")) if "helpful" in lesson[1]]
+    layer, read, wanted = model.base_model.model.classifier.modules_to_save["default"], [], []
+    layer.register_forward_pre_hook(lambda _, args: read.append(args[0]))
+    with torch.no_grad():
+        for batch in batches([*plain_answers("fit"), *_chance.sample(paired, 700)], tokenizer):
+            model(**tokenizer.pad({"input_ids": [ids for ids, _ in batch]}, return_tensors="pt"))
+            wanted += [float(marks["helpful"]) for _, marks in batch]
+    head, x, y = HEADS.index("helpful"), torch.cat(read), torch.tensor(wanted)
+    moved = torch.zeros(x.shape[1], requires_grad=True)
+    was, optimiser = (
+        layer.weight.data[head],
+        torch.optim.LBFGS([moved], max_iter=300, line_search_fn="strong_wolfe"),
+    )
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        logits = x @ (was + moved) + layer.bias.data[head]
+        (total := binary_cross_entropy_with_logits(logits, y, reduction="sum") + moved @ moved).backward()
+        return total
+
+    optimiser.step(loss)
+    was += moved.data
+    save(model)
+
+
+def save(model) -> None:
+    model.half().save_pretrained(ADAPTER, save_embedding_layers=False)
+    (ADAPTER / "README.md").unlink()
+
+
 def start(fresh: bool):
     """Two of the heads begin as the base's own entailment, neutral and contradiction."""
     tokenizer, model = load_base(find_model(BASE))
@@ -231,11 +282,11 @@ def train(passes: Iterator[list[Lesson]], rate: float, fresh: bool) -> None:
         recent.append(loss.item())
         if step % 50 == 0:
             print(f"Step {step} of {len(steps)}: loss {sum(recent[-50:]) / 50:.3f}", flush=True)
-    model.half().save_pretrained(ADAPTER, save_embedding_layers=False)
-    (ADAPTER / "README.md").unlink()
+    save(model)
 
 
 if __name__ == "__main__":
     ROUNDS = [(first_round, 7e-4), (second_round, 5e-4), (third_round, 3e-4)]
     for lessons, rate in ROUNDS[int(sys.argv[1]) - 1 if sys.argv[1:] else 0 :]:
         train(lessons(), rate, fresh=lessons is first_round)
+    refit_helpful()
