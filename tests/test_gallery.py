@@ -193,6 +193,9 @@ def test_the_judge_calls_wrong_facts_in_the_right_format_worse_and_a_new_tone_no
     file = write(tmp_path / "answers.csv", "prompt reference base tuned_tone tuned_facts", rows)
     run = evaluate(Spec(answers=[file], views=["judge"]))
     assert [view_card(run, system, "judge").verdict for system in run.systems[1:]] == ["unclear", "worse"]
+    # A copy of the reference scores 1, a little more than any other wording can.
+    copied = write(tmp_path / "copied.csv", "prompt reference base tuned", [(*r[:2], *r[1:3]) for r in rows])
+    assert verdict(evaluate(Spec(answers=[copied], views=["judge"])), "judge") == "unclear"
     card = run.provenance["judge"]["cards"]["correctness"]
     assert (card["language"], card["doubt"]) == (language, "")
 

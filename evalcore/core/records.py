@@ -147,7 +147,7 @@ class Metric:
     bounds: tuple[float | None, float | None] = (None, None)
     pass_mark: float | None = None
     least_change: float = 0.0
-    """A mean change under this gets no verdict, because the scorer itself leans that far with wording."""
+    """The mean and the pass rate must both move this far for a verdict, where wording sways the scorer."""
     aspect: Aspect = ""
     """What a rule can tell: whether an answer is right, how it is put, or only which words it shares."""
     why: str = ""

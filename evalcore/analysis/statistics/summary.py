@@ -48,8 +48,9 @@ def summarise(
             rows.append(row)
             if metric.primary and row.n_paired is not None:
                 families[row.system, row.view].append((metric, row))
+    passed = {row.metric: row.pass_rate for row in rows if row.system == systems[0]}
     for family in families.values():
-        _decide(family)
+        _decide(family, passed)
     return rows
 
 
@@ -187,8 +188,8 @@ def _are_plain_counts(*samples: Sample) -> bool:
     return all(sample.is_binary and sample.weights.min() == sample.weights.max() for sample in samples)
 
 
-def _decide(family: list[tuple[Metric, Summary]]) -> None:
-    """Give verdicts to one system's primary metrics in one view."""
+def _decide(family: list[tuple[Metric, Summary]], passed: dict[str, float | None]) -> None:
+    """Give verdicts to one system's primary metrics in one view. `passed` holds the baseline's pass rates."""
     for _, row in family:
         row.verdict = "unclear"
     tested = [(metric, row, row.p) for metric, row in family if row.p is not None]
@@ -203,11 +204,8 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
         if metric.view == "loss" and 0 < abs(row.delta or 0) < SAME_LOSS:
             _note(row, "A change this small is rounding, so it gets no verdict.")
             continue
-        if p_adjusted < ALPHA and abs(row.delta or 0) < metric.least_change:
-            _note(
-                row,
-                f"Wording alone moves this score by up to {metric.least_change:g}, so it gets no verdict.",
-            )
+        if p_adjusted < ALPHA and _is_a_lean(metric, row, passed[metric.name]):
+            _note(row, "Too few answers crossed the pass mark: wording alone can move this score that far.")
             continue
         if p_adjusted < ALPHA:
             row.verdict = _verdict(metric, rose=(row.delta or 0) > 0)
@@ -221,6 +219,13 @@ def _decide(family: list[tuple[Metric, Summary]]) -> None:
                 "a change like this can appear in one of them by chance.",
             )
     _weigh_proposed(family)
+
+
+def _is_a_lean(metric: Metric, row: Summary, passed_before: float | None) -> bool:
+    if not metric.least_change or row.delta is None or row.pass_rate is None or passed_before is None:
+        return False
+    crossed = (row.pass_rate - passed_before) * math.copysign(1, row.delta)
+    return min(abs(row.delta), crossed) < metric.least_change
 
 
 def _weigh_proposed(family: list[tuple[Metric, Summary]]) -> None:

@@ -98,11 +98,14 @@ def test_rounding_is_not_a_change():
     assert "other examples could still differ" in row.note
 
 
-@pytest.mark.parametrize(("after", "verdict"), [(0.92, "unclear"), (0.88, "worse")])
-def test_a_steady_lean_under_the_scorers_own_is_not_a_change(after, verdict):
-    row = compare(replace(NUMBER, least_change=0.05), [0.95] * 30, [after] * 30)
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [(1.0, 0.92, "unclear"), (0.92, 1.0, "unclear"), (0.51, 0.49, "unclear"), (0.55, 0.45, "worse")],
+)
+def test_a_steady_lean_is_not_a_change_until_answers_cross_the_pass_mark(before, after, verdict):
+    row = compare(replace(NUMBER, least_change=0.05, pass_mark=0.5), [before] * 30, [after] * 30)
     assert row.verdict == verdict
-    assert ("Wording alone moves this score by up to 0.05" in row.note) == (verdict == "unclear")
+    assert ("wording alone can move this score" in row.note) == (verdict == "unclear")
 
 
 def test_only_examples_scored_for_both_are_compared():
