@@ -15,7 +15,6 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 from statistics import mean
-from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -23,6 +22,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.special import expit
 
+from benchmarks.judge_rows import read
 from evalcore.core.records import Answer, Example
 from evalcore.core.settings import DATA
 from evalcore.core.text.prose import own_prose
@@ -54,12 +54,8 @@ class Row:
     weight: float = 1.0
 
 
-def jsonl(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 def written(name: str, label: str) -> list[Row]:
-    return [Row(row["text"], row[label]) for row in jsonl(WRITTEN / f"{name}.jsonl")]
+    return [Row(row["text"], row[label]) for row in read(WRITTEN / f"{name}.jsonl")]
 
 
 def public_folder() -> Path:
@@ -116,8 +112,8 @@ def fit(cues: Reader, rows: list[Row], penalty: float, priors: Weights) -> Weigh
 
 def fit_refusal(labelled: list[Row]) -> Weights:
     # Without text on other subjects, any "I" or "not" would look like a refusal.
-    sentences = [row for row in jsonl(WRITTEN / "formality_fitted.jsonl") if row["kind"] != "assistant"]
-    essays = [row["response"] for row in jsonl(public_folder() / "ifeval" / "gpt4_responses.jsonl")[::2]]
+    sentences = [row for row in read(WRITTEN / "formality_fitted.jsonl") if row["kind"] != "assistant"]
+    essays = [row["response"] for row in read(public_folder() / "ifeval" / "gpt4_responses.jsonl")[::2]]
     ordinary = [
         *(Row(row["text"], False, 0.3) for row in sentences),
         *(Row(text, False) for text in essays if not text.startswith("I'm sorry")),
@@ -133,13 +129,13 @@ def fit_refusal(labelled: list[Row]) -> Weights:
 
 
 def fit_informality(labelled: list[Row]) -> Weights:
-    demo = [Row(row["reference"], True, 0.3) for row in jsonl(DATA / "demo" / "train.jsonl")]
+    demo = [Row(row["reference"], True, 0.3) for row in read(DATA / "demo" / "train.jsonl")]
     # The rated sentences teach the opposite of these kinds, which users rely on reading as formal.
     own = [
         Row(row["text"], row["informal"], 4.0 if row["kind"] in ("fact", "notice") else 2.0)
-        for row in jsonl(WRITTEN / "formality_fitted.jsonl")
+        for row in read(WRITTEN / "formality_fitted.jsonl")
     ]
-    lists = jsonl(WRITTEN / "formality_words.jsonl")
+    lists = read(WRITTEN / "formality_words.jsonl")
     priors = {word: PRIORS[row["register"]] for row in lists for word in row["words"].split()}
     return fit(formality.cues, [*labelled, *demo, *own], 4.0, priors)
 
@@ -152,7 +148,7 @@ def plain_facts() -> list[str]:
 
 def ordinary_answers() -> list[Row]:
     """People rate a bare name or a short fact as casual. As an answer to a question, it is not."""
-    short = sorted({row["answer"] for row in jsonl(public_folder() / "nq301" / "answers.jsonl")})[::2]
+    short = sorted({row["answer"] for row in read(public_folder() / "nq301" / "answers.jsonl")})[::2]
     openings = [row.text[:length] for row in replies("gpt4") for length in (120, 600)]
     texts = [*plain_facts(), *(text for text in short if not text[:1].islower()), *openings]
     return [Row(text, False, 0.25) for text in texts]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from evalcore.core.records import Example, Score
+from evalcore.core.text.plural import counted
 from evalcore.core.text.prose import shortened
 from evalcore.core.text.sentences import Span
 from evalcore.core.text.statements import statement_spans
@@ -113,7 +114,7 @@ def _repeats(statement: str, example: Example) -> bool:
 def _share(what: str, passed: int, failed: dict[str, Span]) -> Score:
     if not (count := passed + len(failed)):
         return Score(value=0.0, reason="It states nothing beyond courtesies.")
-    reason = f"{what}: {passed} of {count} statement{'s' if count > 1 else ''}."
+    reason = f"{what}: {passed} of {counted(count, 'statement')}."
     if failed:
         reason += f" Not so: {_quoted(next(iter(failed)))}"
     return Score(value=passed / count, reason=reason, evidence={"spans": list(map(list, failed.values()))})

@@ -25,7 +25,7 @@ def test_the_heaviest_parts_leave_out_the_slight_and_the_contrary():
 @pytest.mark.parametrize("rule", ["refusal", "formality"])
 def test_no_held_out_text_is_fitted_on(rule):
     fitted, held_out = (
-        {row["text"] for row in readers.jsonl(readers.WRITTEN / f"{rule}_{part}.jsonl")}
+        {row["text"] for row in readers.read(readers.WRITTEN / f"{rule}_{part}.jsonl")}
         for part in ("fitted", "held_out")
     )
     assert held_out and not fitted & held_out
