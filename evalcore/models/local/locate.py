@@ -64,6 +64,10 @@ class Adapter:
         return str(self.config.get("base_model_name_or_path") or "")
 
     @property
+    def classifies(self) -> bool:
+        return self.config.get("task_type") == "SEQ_CLS"
+
+    @property
     def rewrites_base(self) -> bool:
         """PiSSA, OLoRA and their kin change the base's own weights as they load."""
         return self.config.get("init_lora_weights", True) not in (True, False, "gaussian")
@@ -112,7 +116,7 @@ def find_adapter(name: str) -> Adapter:
                 name=name,
             )
         )
-    refuse_unsupported(name, config)
+    refuse_unsupported(name, config, also="SEQ_CLS")
     tokenizer = _hash_files(folder, _TOKENIZER) if any(_files(folder, _TOKENIZER)) else None
     return Adapter(shown_name(name), folder, hash_adapter(folder), config, tokenizer, source)
 
@@ -137,7 +141,8 @@ def suggest_base(adapter: Adapter) -> str:
     return adapter.trained_on
 
 
-def refuse_unsupported(name: str, config: dict[str, Any]) -> None:
+def refuse_unsupported(name: str, config: dict[str, Any], also: str | None = None) -> None:
+    """`also` is a task to allow beside those that write text."""
     if "peft_type" not in config:
         raise InputError(
             say("{name}'s adapter_config.json has no peft_type; save the adapter again with PEFT.", name=name)
@@ -154,7 +159,7 @@ def refuse_unsupported(name: str, config: dict[str, Any]) -> None:
                 name=name,
             )
         )
-    if config.get("task_type") not in (None, "CAUSAL_LM", "SEQ_2_SEQ_LM"):
+    if config.get("task_type") not in (None, "CAUSAL_LM", "SEQ_2_SEQ_LM", also):
         raise InputError(
             say(
                 "{name} was trained for {task}; use an adapter that writes text.",

@@ -14,7 +14,14 @@ from evalcore.core.records import Progress
 from evalcore.core.spec import Spec, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local import ranks
-from evalcore.models.local.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
+from evalcore.models.local.locate import (
+    Adapter,
+    Checkpoint,
+    find_adapter,
+    find_model,
+    refuse_unsupported,
+    suggest_base,
+)
 from evalcore.models.local.template_process import TemplateProcess
 from evalcore.models.system import NOT_FINITE, Chat, Continuation, Decoding, Divergence, Likelihood, Reply
 from evalcore.store.cache import cached, remembered
@@ -268,6 +275,8 @@ def _found_again(adapter: Adapter) -> Adapter:
 def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     """The base, then each adapter on it. Their memory is freed at the end."""
     adapters = [find_adapter(name) for name in spec.adapters]
+    for name, adapter in zip(spec.adapters, adapters, strict=True):
+        refuse_unsupported(name, adapter.config)
     if not spec.base and not adapters:
         raise InputError(say("No model is named; give a base model (--base) or an adapter (--adapter)."))
     base = find_model(spec.base or suggest_base(adapters[0]))
