@@ -2,19 +2,28 @@
 
 from evalcore.core.text.messages import say
 from evalcore.inputs import cells
-from evalcore.inputs.columns import doubts, names, reported, sides
+from evalcore.inputs.columns import doubts, names, reported, sides, tasks
 from evalcore.inputs.columns.layout import CONVERSATIONS, OF_ANSWERS, Kind, Layout, flags
 
 # Whole names, as `names.plain` gives them, the likeliest first.
 _NAMES = {
-    "id": "id key docid questionid promptid exampleid sampleid itemid instanceid qid uid uuid conversationid",
+    "id": "id key docid questionid promptid exampleid sampleid itemid instanceid qid uid uuid conversationid "
+    "uniqueid",
     "prompt": f"{' '.join(CONVERSATIONS)} prompt question instruction input query userinput userprompt turns",
     "input": "input",
     "context": "context retrievalcontext retrievedcontext referencecontext",
     "system_prompt": "systemprompt systemmessage",
-    "tag": "tag tags category topic domain subject questiontype dataset type",
+    "tag": "tag tags category topic domain subject questiontype dataset type level difficulty sqlcomplexity",
 }
-_EXTRA = ("instruction_id_list", "kwargs", "source_passage", "source_place", "written_by")
+_EXTRA = (
+    "instruction_id_list",
+    "kwargs",
+    "source_passage",
+    "source_place",
+    "written_by",
+    "entry_point",
+    "db_id",
+)
 _ASKING = names.vocabulary("prompt question instruction input query")
 _SYSTEMS = names.CHECKPOINT | names.vocabulary(
     "system systemname model modelname modelid modeltype modelversion generator stage trainstage phase "
@@ -40,7 +49,10 @@ def guess(layout: Layout, kind: Kind) -> Layout:
     _take_settled(layout, kind)
     if kind != "questions" and _text_is_the_answer(layout):
         layout.take("answer", layout.called("text"))
+    tasks.take_material(layout)
     _guess_questions(layout)
+    _guess_task_id(layout, kind)
+    tasks.take_reference(layout, kind, [column for found in _candidates(layout) for column in found])
     chosen = "chosen chosenresponse responsechosen chosenanswer"
     if kind == "questions":
         layout.take("reference", layout.called(f"target {_EITHER} label solution {chosen}")[:1])
@@ -79,9 +91,17 @@ def _guess_questions(layout: Layout) -> None:
             found = [column for column in found if names.plain(column) not in CONVERSATIONS]
         layout.take(role, found if role == "tag" else found[:1])
     asking = [column for column in layout.free() if _asks(column)]
-    asking += layout.called("text originaltext sourcetext sentence problem user")
+    asking += layout.called("text originaltext sourcetext sentence problem user document review")
     layout.take("prompt", [column for column in asking if layout.has_words(column)][:1])
     layout.take("reference", [column for column in layout.free() if _is_right_answer(column)])
+
+
+def _guess_task_id(layout: Layout, kind: Kind) -> None:
+    """A `task_id` may as well name a group of questions."""
+    prompt = layout.one("prompt")
+    questions = len(layout.values(prompt)) if prompt else 0
+    least = len(layout.table.rows) if kind == "questions" else questions
+    layout.take("id", [column for column in layout.called("taskid") if len(layout.values(column)) >= least])
 
 
 def _asks(column: str) -> bool:
@@ -139,6 +159,7 @@ def _candidates(layout: Layout) -> tuple[list[str], list[str], list[str]]:
     possible = [column for column in layout.free() if column not in either and _could_answer(layout, column)]
     clear = [column for column in possible if _names_a_system(column)]
     unknown = [column for column in possible if column not in clear and doubts.could_be_said(layout, column)]
+    unknown = [column for column in unknown if tasks.could_be_attempts(layout, column)]
     if layout.all("reference") and any(map(layout.has_text, either)):
         either = list(filter(layout.has_text, either))
     if any(map(layout.has_text, clear + either)):
@@ -220,7 +241,9 @@ def _question(layout: Layout, doubt: str) -> str:
 
 def _could_answer(layout: Layout, column: str) -> bool:
     said = set(names.words(column))
-    if not said or said & _NO_ANSWERS or _asks(column) or names.plain(column) == "system":
+    if not said or said & _NO_ANSWERS or names.plain(column) == "system":
+        return False
+    if _asks(column) and not ("query" in said and tasks.holds_sql(layout, column)):
         return False
     if said & _JUDGING and not names.stage(column):
         return False

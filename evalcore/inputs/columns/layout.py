@@ -1,6 +1,7 @@
 """A table with a role for its columns."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,8 @@ ROLES = {
     "answer": say("A model's answer"),
     "reference": say("Right answer"),
     "system": say("Which model answered"),
+    "rejected": say("Rejected answer"),
+    "tests": say("Tests for code"),
     "id": say("Question's id"),
     "tag": say("Topic or category"),
     "context": say("Passage to answer from"),
@@ -64,6 +67,11 @@ class Layout:
     def values(self, column: str) -> list[str]:
         found = (cells.text(row.get(column)).strip() for row in self.table.rows.values())
         return [value for value in dict.fromkeys(found) if value]
+
+    def share(self, column: str, holds: Callable[[str], bool]) -> float:
+        """Of its first filled cells."""
+        found = cells.sample(self.table, column)
+        return sum(holds(cells.text(cell)) for cell in found) / max(len(found), 1)
 
     def has_words(self, column: str) -> bool:
         """Whether it holds anything, and not mostly numbers."""

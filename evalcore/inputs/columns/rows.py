@@ -9,7 +9,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Message
 from evalcore.core.text.messages import say
 from evalcore.inputs import cells
-from evalcore.inputs.columns import names
+from evalcore.inputs.columns import code_tests, labels, names
 from evalcore.inputs.columns.layout import CONVERSATIONS, ROLES, Layout, flags
 
 MAX_TURNS = 200
@@ -57,6 +57,12 @@ def read_rows(layout: Layout) -> list[Row]:
             rows += _turn_by_turn(whole, len(turns), layout, by_role, place)
         else:
             rows.append(_row(number, row, by_role, talk[0] if talk else None, place))
+    if listed := labels.in_order(layout):
+        for example in (read.example for read in rows):
+            example.references = [
+                name for label in example.references for name in labels.named(label, listed)
+            ]
+            example.extra["labels"] = listed
     if split := layout.one("split"):
         parts = layout.values(split)
         training = {part for part in parts if "train" in names.words(part)}
@@ -99,7 +105,7 @@ def _row(
         prompt="" if talk else one("prompt"),
         references=many("reference"),
         context=many("context"),
-        tags=many("tag"),
+        tags=[_tag(column, text) for column in by_role["tag"] for text in cells.texts(row.get(column))],
         extra={column: row[column] for column in by_role["extra"] if row.get(column) is not None},
     )
     read = Row(number, example, row)
@@ -114,12 +120,26 @@ def _row(
                 example.references = example.references or last
         read.unasked = not turns or turns[-1].role != "user"
         example.prompt, example.history = ("", turns) if read.unasked else (turns[-1].content, turns[:-1])
-    if given := one("input").strip():
+    given = one("input").strip()
+    if tests := code_tests.program(row, by_role["tests"]):
+        example.extra["tests"] = tests
+        if not by_role["answer"]:
+            shown = "\n".join(
+                [*(m.content for m in example.history), example.prompt, given, *example.context]
+            )
+            hint = code_tests.hint(shown, tests, cells.text(example.extra.get("entry_point")).strip())
+            given = f"{given}\n\n{hint}".strip()
+    if given:
         example.prompt = f"{example.prompt}\n\n{given}" if example.prompt else given
         example.extra["input"] = given
     if (instructions := one("system_prompt")) and all(m.role != "system" for m in example.history):
         example.history.insert(0, Message("system", instructions))
     return read
+
+
+def _tag(column: str, text: str) -> str:
+    graded = names.plain(column) in ("level", "difficulty") and text.isdecimal()
+    return f"{column} {text}" if graded else text
 
 
 def said(value: Any, place: str) -> Any:

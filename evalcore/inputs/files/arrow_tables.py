@@ -1,6 +1,8 @@
 """Parquet files, and data sets in a folder or on the hub."""
 
+import json
 import math
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -87,11 +89,25 @@ def read_data_set(name: str, source: str, subset: str | None, split: str | None)
         ) from error
     check_size(name, rows=len(found))
     # Stored values as they are: decoding a column of images or sound needs libraries that no example uses.
-    return _from_arrow(found.with_format("arrow")[:], name)
+    table = _from_arrow(found.with_format("arrow")[:], name)
+    table.label_names = label_names(found.features.to_dict())
+    return table
 
 
 def _from_arrow(table: Any, name: str) -> Table:
-    return from_records(dict(enumerate(map(as_json, table.to_pylist()), 1)), name)
+    read = from_records(dict(enumerate(map(as_json, table.to_pylist()), 1)), name)
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        read.label_names = label_names(json.loads(table.schema.metadata[b"huggingface"])["info"]["features"])
+    return read
+
+
+def label_names(features: dict[str, Any]) -> dict[str, list[str]]:
+    """The names of each ClassLabel among a data set's features."""
+    return {
+        column: list(map(str, feature["names"]))
+        for column, feature in features.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }
 
 
 def as_json(value: Any) -> Any:

@@ -41,6 +41,8 @@ class Table:
     separator: str = ""
     unnamed: list[str] = field(default_factory=list)
     """The columns that are named by their place."""
+    label_names: dict[str, list[str]] = field(default_factory=dict)
+    """By column, what its numbers stand for, where a data set says so."""
 
     def with_rows(self, rows: dict[int, dict[str, Any]]) -> "Table":
         columns = list(dict.fromkeys(key for row in rows.values() for key in row))

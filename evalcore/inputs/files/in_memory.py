@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from evalcore.core.errors import InputError
-from evalcore.inputs.files.arrow_tables import as_json
+from evalcore.inputs.files.arrow_tables import as_json, label_names
 from evalcore.inputs.files.grid import MAX_ROWS, Table, check_size
 from evalcore.inputs.files.json_tables import from_records
 
@@ -42,7 +42,10 @@ def as_table(data: Any, name: str) -> Table:
         elif isinstance(row, list) and all(isinstance(turn, Mapping) for turn in row):
             row = {"messages": row}
         records[number] = as_json(dict(row) if isinstance(row, Mapping) else row)
-    return from_records(records, name)
+    table = from_records(records, name)
+    if hasattr(data, "with_format") and data.features:
+        table.label_names = label_names(data.features.to_dict())
+    return table
 
 
 def _rows(data: Any, name: str) -> Iterable[Any]:

@@ -26,7 +26,7 @@ def restore(table: Table) -> None:
         if _holds_lists(table, column):
             for row in table.rows.values():
                 if isinstance(cell := row.get(column), str):
-                    row[column] = _parsed(cell)
+                    row[column] = parsed(cell)
     plain = {column: names.plain(column) for column in table.columns}
     if table.separator and {"actualoutput", "retrievalcontext"} <= set(plain.values()):
         for column in [column for column in plain if plain[column] in ("context", "retrievalcontext")]:
@@ -47,7 +47,7 @@ def _holds_lists(table: Table, column: str) -> bool:
 def _is_numpy(cell: Any) -> bool:
     if not isinstance(cell, str) or not cell.startswith(("['", '["', "array([")):
         return False
-    return isinstance(_parsed(cell), list) and (cell[0] == "a" or _with_commas(cell) != cell)
+    return isinstance(parsed(cell), list) and (cell[0] == "a" or _with_commas(cell) != cell)
 
 
 def _with_commas(printed: str) -> str:
@@ -55,7 +55,7 @@ def _with_commas(printed: str) -> str:
     return _ITEM.sub(lambda item: f"{item[1]}, " if item[2] else item[1], printed)
 
 
-def _parsed(cell: str) -> Any:
+def parsed(cell: str) -> Any:
     printed = array[1] if (array := _ARRAY.fullmatch(cell.strip())) else cell.strip()
     if not printed.startswith("["):
         return cell
