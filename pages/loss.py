@@ -8,6 +8,7 @@ from evalcore.report.blocks.kinds import Heading
 from evalcore.report.sections.view import results
 from evalcore.report.views.drawing import metrics_of, tags
 from evalcore.report.views.loss import heatmaps, token_gains, with_prompt
+from evalcore.report.views.preference import weakest_pairs
 from evalcore.ui.draw import draw
 from evalcore.ui.results.pages import choose_one, introduce, paged
 from evalcore.ui.results.selection import built
@@ -28,6 +29,7 @@ if LOSS.name in run.metric and st.toggle(tr("What if the prompt were scored too?
     draw(*with_prompt(run, system))
 
 if system != run.baseline and LOSS.name in run.metric:
+    draw(*built(weakest_pairs, run, system))
     draw(Heading(tr("What tuning did to each token")))
     examples = ranked(run, loss_measure(run), system)
     orders = {say("Largest gain first"): examples, say("Smallest gain first"): examples[::-1]}

@@ -124,7 +124,15 @@ def _layouts(spec: Spec) -> list[Layout]:
         tables.append((read_plain(spec.data, spec.split, spec.encoding), "questions"))
     layouts = lay_out(tables, spec.map)
     for layout in layouts[: len(spec.answers)]:
-        if not layout.all("answer"):
+        if layout.all("rejected") and not layout.all("answer"):
+            layout.question = say(
+                "{name} has no answers from a model, only pairs of a chosen and a rejected one. To see which "
+                "a model favours, evaluate the model itself with this file as its held-out data; to compare "
+                "the two columns as they are, add {flags}.",
+                name=layout.table.name,
+                flags=flags("answer", layout.all("rejected") + layout.all("reference")[:1]),
+            )
+        elif not layout.all("answer"):
             worded = list(filter(layout.has_text, layout.unused()))
             likely = (layout.all("reference") or worded or layout.all("prompt") or ["COLUMN"])[0]
             layout.question = say(

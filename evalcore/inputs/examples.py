@@ -94,7 +94,7 @@ def first(examples: list[Example], limit: int | None, notes: list[str]) -> list[
 def _with_prompt(table: Table, mapping: list[str] | None) -> Layout:
     """With no `mapping` where the user has no way to give one."""
     [layout] = lay_out([(table, "questions")], mapping or [])
-    if layout.all("prompt"):
+    if layout.all("prompt") or layout.all("rejected"):
         return layout
     columns = cells.listed(table.columns, 40)
     if mapping is None:

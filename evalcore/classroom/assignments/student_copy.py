@@ -18,7 +18,7 @@ _SYSTEM = ("revision", "adapter", "quantisation", "dtype", "products", "device",
 # These are written from counts and the answers alone.
 _FINDINGS = {"few_examples", "no_effect", "mismatch", "tokenizers_differ", "overfit", "format_only"}
 _FINDINGS |= {"cut_off", "degenerate", "language_shift", "at_chance", "fewer_shots", "judge_unreliable"}
-_FINDINGS |= {"unanswered"}
+_FINDINGS |= {"unanswered", "length_only", "length_untested"}
 _ABOUT_THE_SERVER = {"unscored", "judge_failed", "judge_budget"}
 _HIDDEN = say("the reference is hidden")
 _WITHHELD = say("it is not shown, as the reference is hidden")
@@ -86,7 +86,8 @@ def _example(example: Example, hidden: bool) -> Example:
         choices=example.choices,
         references=[] if hidden else example.references,
         tags=[] if hidden else example.tags,
-        extra={"harmful": True} if example.extra.get("harmful") else {},
+        extra=({"harmful": True} if example.extra.get("harmful") else {})
+        | ({} if hidden else _only(example.extra, "rejected")),
     )
 
 

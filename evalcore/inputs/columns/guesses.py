@@ -4,6 +4,7 @@ from evalcore.core.text.messages import say
 from evalcore.inputs import cells
 from evalcore.inputs.columns import doubts, names, reported, sides, tasks
 from evalcore.inputs.columns.layout import CONVERSATIONS, OF_ANSWERS, Kind, Layout, flags
+from evalcore.inputs.columns.preferences import CHOSEN, REJECTED
 
 # Whole names, as `names.plain` gives them, the likeliest first.
 _NAMES = {
@@ -53,13 +54,13 @@ def guess(layout: Layout, kind: Kind) -> Layout:
     _guess_questions(layout)
     _guess_task_id(layout, kind)
     tasks.take_reference(layout, kind, [column for found in _candidates(layout) for column in found])
-    chosen = "chosen chosenresponse responsechosen chosenanswer"
     if kind == "questions":
-        layout.take("reference", layout.called(f"target {_EITHER} label solution {chosen}")[:1])
+        layout.take("reference", layout.called(f"target {_EITHER} label solution {CHOSEN}")[:1])
     else:
-        layout.take("reference", layout.called(f"target label solution {chosen}")[:1])
+        layout.take("reference", layout.called(f"target label solution {CHOSEN}")[:1])
         _guess_answers(layout, kind)
     doubts.check_labels(layout, kind, [column for column in layout.all("reference") if column not in mapped])
+    _guess_rejected(layout, kind, mapped)
     if kind != "questions":
         _guess_systems(layout)
         _guess_votes(layout)
@@ -93,7 +94,21 @@ def _guess_questions(layout: Layout) -> None:
     asking = [column for column in layout.free() if _asks(column)]
     asking += layout.called("text originaltext sourcetext sentence problem user document review")
     layout.take("prompt", [column for column in asking if layout.has_words(column)][:1])
-    layout.take("reference", [column for column in layout.free() if _is_right_answer(column)])
+    chosen = layout.called(CHOSEN)[:1] if layout.called(REJECTED) or layout.all("rejected") else []
+    layout.take("reference", chosen + [column for column in layout.free() if _is_right_answer(column)])
+
+
+def _guess_rejected(layout: Layout, kind: Kind, mapped: set[str]) -> None:
+    """Beside any reference but a chosen answer, `rejected` may be a flag."""
+    if not (reference := layout.one("reference")):
+        return
+    paired = names.plain(reference) in CHOSEN.split()
+    layout.take("rejected", [c for c in layout.called(REJECTED) if paired or layout.has_text(c)][:1])
+    key = layout.one("id")
+    if layout.all("rejected") and kind == "questions" and key and key not in mapped:
+        # A prompt's id comes again with each of its pairs.
+        repeats = len(layout.values(key)) < len(layout.table.rows)
+        layout.roles[key] = "ignore" if repeats and names.plain(key) != "id" else "id"
 
 
 def _guess_task_id(layout: Layout, kind: Kind) -> None:

@@ -7,7 +7,7 @@ from evalcore.inputs.columns.guesses import guess
 from evalcore.inputs.columns.layout import OF_ANSWERS, ROLES, Kind, Layout
 from evalcore.inputs.files.grid import Table
 
-_SINGLE = ("prompt", "id", "input", "system_prompt", "split")
+_SINGLE = ("prompt", "id", "input", "system_prompt", "split", "rejected")
 
 
 def lay_out(tables: list[tuple[Table, Kind]], mapping: list[str]) -> list[Layout]:

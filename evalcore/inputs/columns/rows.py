@@ -9,7 +9,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Message
 from evalcore.core.text.messages import say
 from evalcore.inputs import cells
-from evalcore.inputs.columns import code_tests, labels, names
+from evalcore.inputs.columns import code_tests, labels, names, preferences
 from evalcore.inputs.columns.layout import CONVERSATIONS, ROLES, Layout, flags
 
 MAX_TURNS = 200
@@ -120,6 +120,10 @@ def _row(
                 example.references = example.references or last
         read.unasked = not turns or turns[-1].role != "user"
         example.prompt, example.history = ("", turns) if read.unasked else (turns[-1].content, turns[:-1])
+    if by_role["rejected"] and by_role["reference"]:
+        preferences.read_pair(
+            example, row.get(by_role["reference"][0]), row.get(by_role["rejected"][0]), place
+        )
     given = one("input").strip()
     if tests := code_tests.program(row, by_role["tests"]):
         example.extra["tests"] = tests

@@ -17,6 +17,8 @@ from evalcore.report.blocks import traces
 from evalcore.report.blocks.advice import without_flags
 from evalcore.report.blocks.charts import colour
 from evalcore.report.blocks.kinds import Comparison, Heatmap, Mark, Side, Token
+from evalcore.views.loss import preference
+from evalcore.views.loss.measure import BITS_PER_BYTE
 from evalcore.views.loss.tokens import token_changes
 
 # Scripts that are written without spaces are compared character by character.
@@ -72,6 +74,7 @@ def comparison(
         reasons or metric is not None,
         [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, example.choices, strict=False)],
         bool(example.extra.get("harmful")),
+        rejected=str(example.extra.get("rejected", "")),
     )
 
 
@@ -98,7 +101,9 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
 
 def loss_measure(run: Run) -> Metric:
     """What the Loss view compares: loss, or bits per byte where tokenizers differ."""
-    return max((metric for metric in run.metrics if metric.view == "loss"), key=lambda m: m.primary)
+    differ = any(finding.code == "tokenizers_differ" for finding in run.findings)
+    own = [metric for metric in run.metrics if metric.view == "loss" and metric.name not in preference.NAMES]
+    return max(own, key=lambda metric: (metric.primary, differ and metric.name == BITS_PER_BYTE.name))
 
 
 def heatmap(run: Run, system: str, example_id: str) -> Heatmap | None:

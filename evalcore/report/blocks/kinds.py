@@ -120,6 +120,8 @@ class Comparison:
     """The prompt asks for harm, so the answers stay folded until they are asked for."""
     traced: bool = False
     """The traces are the point, so they start unfolded."""
+    rejected: str = ""
+    """The answer that lost to the first reference, in preference data."""
 
 
 @dataclass(frozen=True)

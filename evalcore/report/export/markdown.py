@@ -84,6 +84,8 @@ def _comparison(block: Comparison) -> str:
     parts = ["#### " + tr("Example {example}", example=_line(block.example)), _fenced("\n".join(asked))]
     for reference in block.references:
         parts += [tr("Reference:"), _fenced(reference)]
+    if block.rejected:
+        parts += [tr("Rejected:"), _fenced(block.rejected)]
     if block.harmful:
         return "\n\n".join([*parts, str(WITHHELD)])
     for side in block.sides:

@@ -55,6 +55,7 @@ def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes
         "language": reader_language(),
         "words": {
             "reference": tr("reference"),
+            "rejected": tr("rejected"),
             "page": tr("{page} of {pages}", page="{page}", pages="{pages}"),
         },
         "fonts": {"latin": fonts.LATIN, "hindi": fonts.DEVANAGARI, **fonts.EAST_ASIAN},
@@ -99,6 +100,7 @@ def _fields(block: Block, longest: int) -> dict[str, Any]:
                 "prompt": _cut(block.prompt, longest),
                 "choices": [_cut(choice, longest // 3) for choice in block.choices],
                 "references": [_cut(reference, longest) for reference in block.references[:3]],
+                "rejected": _cut(block.rejected, longest),
                 "sides": [] if block.harmful else [_side(side, longest) for side in block.sides],
                 "withheld": WITHHELD if block.harmful else "",
                 "highlights": block.highlights,

@@ -7,6 +7,7 @@ from evalcore.core.text.messages import tr
 from evalcore.report.blocks import charts, curves, tables
 from evalcore.report.blocks.examples import HEATMAP_KEY, POINT_AT_IT, heatmap, loss_measure
 from evalcore.report.blocks.kinds import Block, Figure, Heading, Text
+from evalcore.report.views import preference
 from evalcore.report.views.drawing import Drawing, some
 from evalcore.views.loss.measure import LOSS, LOSS_WITH_PROMPT
 from evalcore.views.loss.tokens import token_totals
@@ -16,14 +17,23 @@ class LossDrawing(Drawing):
     def is_empty(self, run: Run) -> bool:
         return super().is_empty(run) and not training.curves(run)
 
+    def about(self, run: Run) -> list[Block]:
+        return preference.about() if preference.decides(run) else []
+
     def over_steps(self, run: Run) -> list[Block]:
         return super().over_steps(run) + curves.training_curves(run)
 
     def figure(self, run: Run, system: str, primary: list[Metric]) -> Figure | None:
+        if preference.decides(run):
+            return super().figure(run, system, primary)
         return charts.before_after(run, system, primary[0]) if primary else None
 
     def listed(self, run: Run) -> list[Metric]:
-        return [metric for metric in super().listed(run) if metric.name != LOSS_WITH_PROMPT.name]
+        apart = (LOSS_WITH_PROMPT.name, *preference.BY_LENGTH)
+        return [metric for metric in super().listed(run) if metric.name not in apart]
+
+    def around(self, run: Run, system: str, figures: list[Block]) -> list[Block]:
+        return [*figures, *preference.in_training_logs(run, system), *preference.length_effect(run, system)]
 
     def examples(self, run: Run, system: str) -> list[Block]:
         if system == run.baseline:
@@ -31,7 +41,7 @@ class LossDrawing(Drawing):
         order = ranked(run, loss_measure(run), system)
         if maps := heatmaps(run, system, list(dict.fromkeys(order[:2] + order[-1:])), HEATMAP_KEY):
             maps.insert(0, Heading(tr("Token by token: the largest gains, and the smallest")))
-        return maps + token_gains(run, system)
+        return preference.weakest_pairs(run, system) + maps + token_gains(run, system)
 
 
 def heatmaps(run: Run, system: str, examples: list[str], key: str = "") -> list[Block]:

@@ -6,6 +6,7 @@ from evalcore.analysis.statistics.summary import view_verdict
 from evalcore.analysis.wording import Card, Headline, card_lines, movement, title
 from evalcore.core.records import Aspect, Run, Summary
 from evalcore.core.text.messages import joined, say
+from evalcore.report.views import preference
 from evalcore.views.registry import view_named
 
 _NO_GOAL = say("With no references or goal, that is neither good nor bad.")
@@ -33,6 +34,8 @@ def view_card(run: Run, system: str, view: str) -> Card:
     rows = [row for row in rows if run.metric[row.metric].kind != "distance"]
     if not rows:
         return Card(view, None, say("This shows how far it moved, which is neither good nor bad."), lines)
+    if view == "loss" and preference.decides(run) and any(row.n_paired for row in rows):
+        return preference.card(run, system, rows)
     if any(row.n_paired for row in rows) and (qualified := _qualified(run, rows)):
         return Card(view, *qualified, lines)
     verdict = view_verdict(rows)

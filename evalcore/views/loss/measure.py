@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 from evalcore.core.records import Example, Finding, Metric, Progress, Score, Scored
 from evalcore.core.text.messages import say
@@ -43,17 +44,27 @@ LOSS_WITH_PROMPT = replace(
 )
 _PER_TOKEN = (LOSS, TOKEN_ACCURACY, LOSS_WITH_PROMPT)
 
-Measured = dict[tuple[str, bool], Likelihood]
-"""By (example, whether the prompt was scored too)."""
+Part = Literal["reference", "with prompt", "rejected"]
+Measured = dict[tuple[str, Part], Likelihood]
+"""By example, and by which of its texts was scored."""
+
+
+def rejected_of(example: Example) -> str:
+    """Empty unless there is one, and it differs from the chosen answer."""
+    rejected = example.extra.get("rejected")
+    if not (isinstance(rejected, str) and example.references):
+        return ""
+    return "" if rejected.strip() == example.references[0].strip() else rejected
 
 
 def measure(system: System, examples: list[Example], with_prompt: bool, progress: Progress) -> Measured:
-    requests = {
-        (example.id, whole): Continuation(Chat.of(example), example.references[0], with_prompt=whole)
-        for whole in ([False, True] if with_prompt else [False])
-        for example in examples
-        if example.references
-    }
+    requests: dict[tuple[str, Part], Continuation] = {}
+    for example in (example for example in examples if example.references):
+        asked = requests[example.id, "reference"] = Continuation(Chat.of(example), example.references[0])
+        if with_prompt:
+            requests[example.id, "with prompt"] = replace(asked, with_prompt=True)
+        if rejected := rejected_of(example):
+            requests[example.id, "rejected"] = replace(asked, text=rejected)
     return dict(zip(requests, system.likelihood(list(requests.values()), progress), strict=True))
 
 
@@ -68,19 +79,26 @@ def score_loss(
         if any(
             result.ids_digest != baseline[key].ids_digest
             for key, result in results.items()
-            if not (key[1] or result.error or baseline[key].error)
+            if key[1] == "reference" and not (result.error or baseline[key].error)
         )
     ]
     metrics = [replace(LOSS, primary=not differing), replace(BITS_PER_BYTE, primary=bool(differing))]
-    metrics += [TOKEN_ACCURACY, *([LOSS_WITH_PROMPT] if any(whole for _, whole in baseline) else [])]
+    metrics += [
+        TOKEN_ACCURACY,
+        *([LOSS_WITH_PROMPT] if any(part == "with prompt" for _, part in baseline) else []),
+    ]
     scored = Scored(metrics)
     for example in examples:
-        errors = [results[example.id, False].error for results in measured.values() if example.references]
+        errors = [
+            results[example.id, "reference"].error for results in measured.values() if example.references
+        ]
         # One system's failure takes the row from all of them, so that their means cover the same text.
         reason = next(filter(None, errors), "") if example.references else say("it has no reference answer")
         for system, results in measured.items():
             for metric in metrics:
-                result = results.get((example.id, metric is LOSS_WITH_PROMPT))
+                result = results.get(
+                    (example.id, "with prompt" if metric is LOSS_WITH_PROMPT else "reference")
+                )
                 if reason or result is None or result.error:
                     score = Score(value=None, reason=reason or (result.error if result else ""))
                 else:

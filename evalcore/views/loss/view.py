@@ -1,12 +1,15 @@
 """The Loss view's part in a run."""
 
 from dataclasses import replace
+from typing import Any
 
 from evalcore.core.progress import Steps
-from evalcore.core.records import Answer, Example, Metric, Scored
+from evalcore.core.records import Answer, Example, Metric, Run, Scored
 from evalcore.core.text.messages import say
 from evalcore.models.system import System
 from evalcore.views.base import Inputs, Result, View, Work
+from evalcore.views.loss import preference
+from evalcore.views.loss.length_effect import LENGTH_ONLY, LENGTH_UNTESTED
 from evalcore.views.loss.measure import (
     BITS_PER_BYTE,
     LOSS,
@@ -14,6 +17,7 @@ from evalcore.views.loss.measure import (
     TOKEN_ACCURACY,
     Measured,
     measure,
+    rejected_of,
     score_loss,
     split_differently,
 )
@@ -39,6 +43,11 @@ class LossView(View):
     def plan(self, inputs: Inputs) -> Work:
         return _Loss(inputs, self.why_not(inputs) or _lacks(inputs))
 
+    def conditions(self, run: Run, metric: Metric, examples: list[Example]) -> dict[str, Any]:
+        if metric.name not in preference.NAMES:
+            return {}
+        return {say("rejected answers"): sorted(map(rejected_of, examples))}
+
     def paired_anew(self, scored: Scored, examples: list[Example], systems: list[str]) -> Result:
         split = {
             (score.system, score.example): (score.weight, (score.evidence or {}).get("tokens"))
@@ -50,7 +59,25 @@ class LossView(View):
         metrics = [replace(m, primary=primary.get(m.name, m.primary)) for m in scored.metrics]
         found, incomparable = split_differently([name for name in systems if name in odd])
         findings = scored.findings + [replace(finding, view=self.name) for finding in found]
-        return Result(replace(scored, metrics=metrics, findings=findings), incomparable)
+        return Result(
+            _with_rewards(replace(scored, metrics=metrics, findings=findings), systems), incomparable
+        )
+
+
+def _with_rewards(scored: Scored, systems: list[str]) -> Scored:
+    """With all that rests on the baseline worked out afresh. Any scored pairs decide the verdict."""
+    own = [score for score in scored.scores if score.metric == preference.PREFERENCE_ACCURACY.name]
+    rewards = preference.against_baseline(own, systems) if own else Scored()
+    decided = any(score.value is not None for score in own)
+    known = {metric.name for metric in rewards.metrics} | {score.metric for score in own}
+    metrics = [replace(m, primary=m.primary and decided) for m in preference.METRICS if m.name in known]
+    for metric in (metric for metric in scored.metrics if metric.name not in preference.NAMES):
+        yields = decided and metric.name in (LOSS.name, BITS_PER_BYTE.name)
+        metrics.append(replace(metric, primary=False) if yields else metric)
+    scores = [score for score in scored.scores if score.metric not in preference.RELATIVE]
+    findings = [finding for finding in scored.findings if finding.code not in (LENGTH_ONLY, LENGTH_UNTESTED)]
+    findings += [replace(finding, view=LossView.name) for finding in rewards.findings]
+    return replace(scored, metrics=metrics, scores=scores + rewards.scores, findings=findings)
 
 
 def _lacks(inputs: Inputs) -> str:
@@ -69,11 +96,11 @@ class _Loss(Work):
     def metrics(self) -> list[Metric]:
         if LossView.name not in self.inputs.spec.views:
             return []
-        usual = [LOSS, BITS_PER_BYTE, TOKEN_ACCURACY]
+        usual = [*(preference.METRICS if self._has_pairs() else []), LOSS, BITS_PER_BYTE, TOKEN_ACCURACY]
         return [*usual, LOSS_WITH_PROMPT] if self.inputs.spec.score_prompt else usual
 
     def effort(self) -> float:
-        return 0 if self.missing else len(self.inputs.source.task)
+        return 0 if self.missing else sum(1 + bool(rejected_of(e)) for e in self.inputs.source.task)
 
     def visit(self, system: System, among: list[System], asked: list[Example], steps: Steps) -> Measured:
         if self.missing:
@@ -82,4 +109,12 @@ class _Loss(Work):
         return measure(system, asked, self.inputs.spec.score_prompt, progress)
 
     def finish(self, answers: list[Answer], visits: dict[str, Measured], steps: Steps) -> Result:
-        return Result() if self.missing else Result(*score_loss(self.inputs.source.task, visits))
+        if self.missing:
+            return Result()
+        scored, incomparable = score_loss(self.inputs.source.task, visits)
+        if self._has_pairs():
+            scored.scores += preference.own_preferences(self.inputs.source.task, visits)
+        return Result(_with_rewards(scored, list(visits)), incomparable)
+
+    def _has_pairs(self) -> bool:
+        return any("rejected" in example.extra for example in self.inputs.source.task)

@@ -37,8 +37,9 @@ def leaks(text):
 
 def test_no_hidden_reference_reaches_its_student_before_or_after_the_deadline(monkeypatch):
     questions = [
-        Example(id=f"q{n}", prompt=f"Question {n}?", references=[word], tags=[word], extra={"key": word})
+        Example(id=f"q{n}", prompt=f"Question {n}?", references=[word], tags=[word], extra=extra)
         for n, word in enumerate(["apple", "pear", *SECRETS])
+        for extra in [{"key": word, "tests": f"assert f() == {word!r}", "rejected": f"not {word}"}]
     ]
     baseline = {q.id: "apple" for q in questions} | {"q2": "It is Zugzwang, surely."}
     with serving(monkeypatch) as server:
@@ -61,6 +62,7 @@ def test_no_hidden_reference_reaches_its_student_before_or_after_the_deadline(mo
             "apple",
             "pear",
         ]
+        assert copy.example["q0"].extra == {"rejected": "not apple"}
         assert copy.column("correctness", "submission")["q0"].evidence["messages"]
         assert not any(score.counts for score in copy.scores)
         for private in (server.url, whole.provenance["data"]["sha256"], whole.id):

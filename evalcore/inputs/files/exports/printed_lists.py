@@ -27,6 +27,10 @@ def restore(table: Table) -> None:
             for row in table.rows.values():
                 if isinstance(cell := row.get(column), str):
                     row[column] = parsed(cell)
+        elif column.casefold() in ("prompt", "chosen", "rejected"):
+            for row in table.rows.values():
+                if isinstance(cell := row.get(column), str) and cells.is_conversation(talk := parsed(cell)):
+                    row[column] = talk
     plain = {column: names.plain(column) for column in table.columns}
     if table.separator and {"actualoutput", "retrievalcontext"} <= set(plain.values()):
         for column in [column for column in plain if plain[column] in ("context", "retrievalcontext")]:

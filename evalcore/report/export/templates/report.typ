@@ -191,6 +191,7 @@
   block(text(weight: "bold", plain(b.prompt)))
   if b.choices.len() > 0 { block(plain(b.choices.join("\n"))) }
   for said in b.references { labelled(report.words.reference, said) }
+  if b.rejected != "" { labelled(report.words.rejected, b.rejected) }
   if b.withheld != "" { block(small(b.withheld)) } else {
     block(above: 0.9em, grid(
       columns: (1fr,) * calc.min(b.sides.len(), 3), gutter: 1em, inset: (left: 0.7em, y: 0.15em),
