@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import time
@@ -13,6 +12,8 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.models import llama_cpp
+
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KEY = "sk-only-for-the-test-server"
 
@@ -20,14 +21,6 @@ KEY = "sk-only-for-the-test-server"
 class Server(NamedTuple):
     url: str
     model: str = "smol"
-
-
-def _program() -> str:
-    # Where the variable is set, a missing program is a failure and not a skip.
-    program = os.environ.get("EVALCORE_TEST_LLAMA_SERVER") or shutil.which("llama-server")
-    if not program:
-        pytest.skip("needs llama.cpp's llama-server on PATH, or its path in EVALCORE_TEST_LLAMA_SERVER")
-    return program
 
 
 def free_port() -> int:
@@ -45,7 +38,7 @@ def real_server(tmp_path_factory):
 @contextmanager
 def llama_server(folder: Path, port: int, context=8192, slots=4, retrained=False, template=None):
     """A `retrained` model has other weights, and the same file name, size and metadata."""
-    program = _program()
+    program = llama_cpp.program("llama-server")
     server = Server(f"http://127.0.0.1:{port}/v1")
     options = {
         "--model": _convert(folder / "smol.gguf", retrained, template),

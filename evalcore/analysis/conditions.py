@@ -102,8 +102,10 @@ def by_design(systems: dict[str, Provenance]) -> list[str]:
 
 
 def intended(system: Provenance, other: Provenance) -> dict[str, str]:
-    """What really differs because a list of systems said so, with both values where they are short."""
+    """What really differs because a list of systems or a file said so, with both values where short."""
     asked = system.get("asked", {}).keys() | other.get("asked", {}).keys()
+    if is_from_gguf(system) or is_from_gguf(other):
+        asked |= {"quant"}
     if not asked:
         return {}
     own, theirs = (_conditions(each) | _identity(each) for each in (system, other))
@@ -112,6 +114,12 @@ def intended(system: Provenance, other: Provenance) -> dict[str, str]:
         for what, keys in _SET_BY.items()
         if keys & asked and what in own and what in theirs and own[what] != theirs[what]
     }
+
+
+def is_from_gguf(system: Provenance) -> bool:
+    """To give such a file is to ask for its quantisation."""
+    used = system.get("quantisation")
+    return isinstance(used, dict) and used.get("format") == "gguf"
 
 
 def _identity(system: Provenance) -> dict[str, Any]:

@@ -23,7 +23,9 @@ def run(
     adapters: Annotated[
         Texts, option("PATH", "A PEFT adapter, folder or hub id. Repeatable.", "--adapter")
     ] = None,
-    tuned: Annotated[Texts, option("MODEL", "A fully fine-tuned model. Repeatable.")] = None,
+    tuned: Annotated[
+        Texts, option("MODEL", "A whole tuned or merged model, or a GGUF file. Repeatable.")
+    ] = None,
     quant: Annotated[
         Texts,
         option("4bit|8bit|none", "How the weights are loaded. Default: 4bit. Repeat it to compare them."),

@@ -129,10 +129,12 @@ def _continued(
     longest = longest_packable(model)
     fast = {index: ids for index, ids in rows.items() if len(ids) + rooms[index] <= longest}
     # A prompt near the limit gets fewer new tokens, and must not shorten the answers batched with it.
-    by_room: dict[int, dict[int, int]] = {}
+    by_room: dict[tuple[int, int], dict[int, int]] = {}
     for index, ids in rows.items():
         if index not in fast:
-            by_room.setdefault(rooms[index], {})[index] = len(ids) + rooms[index]
+            need = len(ids) + rooms[index]
+            unpadded = len(ids) if need > getattr(model, "longest_padded", need) else 0
+            by_room.setdefault((rooms[index], unpadded), {})[index] = need
 
     def work(batch: list[int]) -> list[Written]:
         return _write(

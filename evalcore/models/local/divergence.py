@@ -39,7 +39,7 @@ class Trace:
             # A copy, because an adapter can overwrite the head's weights in place.
             self._head, self._config = deepcopy(head), model.config.get_text_config()
         seen: list[torch.Tensor] = []
-        with head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0])):
+        with head.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0, -len(ids) :])):
             logits = _logits(model, ids)
         again = self.logits(seen[0]).to(logits.device) if seen else logits[:0]
         same = again.shape == logits.shape and torch.allclose(again, logits, atol=1e-3, equal_nan=True)

@@ -25,12 +25,14 @@ from evalcore.models.local.hardware import (
     cards,
     is_out_of_memory,
     model_class,
+    model_config,
     need_of,
     quantisation_of,
     require_room,
     room_for_copies,
 )
 from evalcore.models.local.locate import Adapter, Checkpoint, hub_error
+from evalcore.models.local.virtual_tokens import WithVirtualTokens
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -86,7 +88,11 @@ class Host:
         require_room(checkpoint, placement)
         dtype = getattr(torch, placement.dtype)
         options: dict[str, Any] = {}
-        if placement.quant != "none" and not checkpoint.config.get("quantization_config"):
+        if checkpoint.gguf:
+            from evalcore.models.local import gguf_reading
+
+            options = gguf_reading.options(checkpoint.gguf) | {"config": model_config(checkpoint)}
+        elif placement.quant != "none" and not checkpoint.config.get("quantization_config"):
             options["quantization_config"] = BitsAndBytesConfig(
                 load_in_4bit=placement.quant == "4bit",
                 load_in_8bit=placement.quant == "8bit",
@@ -106,6 +112,8 @@ class Host:
             )
             self.quantisation = quantisation_of(model)
             self.weight_bytes = model.get_memory_footprint()
+            if checkpoint.gguf:
+                gguf_reading.stretch_positions(model, checkpoint.gguf)
             if placement.device == "mps":
                 model = (model if placement.quant == "none" else model.dequantize(dtype=dtype)).to("mps")
         except Exception as error:
@@ -158,7 +166,9 @@ class Host:
             with warnings.catch_warnings(), fitted(adapter, list(shapes), self._base) as folder:
                 warnings.simplefilter("ignore")
                 tuned = PeftModel.from_pretrained(self._base, folder, strict_adapter_check="error")
-                self._tuned = tuned.eval()
+                self._tuned = WithVirtualTokens(tuned.eval()) if adapter.virtual_tokens else tuned.eval()
+                if adapter.virtual_tokens and not self._tuned.fits():
+                    raise ValueError("size mismatch")
         except Exception as error:
             # A failed load leaves adapter layers half installed.
             self.release()
@@ -182,6 +192,13 @@ def load_tokenizer(checkpoint: Checkpoint, adapter: Adapter | None, for_baseline
     had; the baseline then takes only its template.
     """
     own = _tokenizer(checkpoint.name, checkpoint.source, checkpoint.revision)
+    if checkpoint.original:
+        from evalcore.models.local.gguf_reading import has_vocabulary
+
+        # A GGUF file keeps the tokens, but only names the way in which a text is split into them.
+        if has_vocabulary(own, original := load_tokenizer(checkpoint.original, None, for_baseline=True)):
+            original.chat_template = own.chat_template or original.chat_template
+            own = original
     if not own.chat_template and "text_config" in checkpoint.config:
         own.chat_template = _processors_template(checkpoint)
     if adapter is None or adapter.tokenizer_identity is None:

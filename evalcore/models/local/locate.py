@@ -1,16 +1,23 @@
 """From a hub id or folder to a checkpoint with a known identity, without loading it."""
 
+import glob
 import hashlib
 import json
 import re
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from evalcore.core import settings
 from evalcore.core.errors import InputError, ModelError, first_line
+from evalcore.core.extras import require_extra
 from evalcore.core.records import digest
 from evalcore.core.spec import local_path, shown_name
 from evalcore.core.text.messages import joined, message_of, say
+from evalcore.models.local.gguf_files import gguf_file, is_gguf
 
 _TOKENIZER = (
     "tokenizer*",
@@ -23,6 +30,7 @@ _TOKENIZER = (
 )
 _ADAPTER = ("adapter_config.json", "adapter_model.*")
 _MODEL = ("config.json", "generation_config.json", "*.safetensors", "pytorch_model*.bin", "*.py")
+_VIRTUAL = ("PROMPT_TUNING", "PREFIX_TUNING", "P_TUNING")
 _HASH_UP_TO = 500_000_000
 _PRE_QUANTISED = re.compile(r"(-unsloth)?-bnb-[48]bit$", re.IGNORECASE)
 
@@ -35,17 +43,30 @@ class Checkpoint:
     """The hub commit; None for a folder."""
     identity: str
     config: dict[str, Any]
+    gguf: Path | None = None
+    """The file that holds the weights, if they are not in `source`."""
+    original: "Checkpoint | None" = None
+    """The model that a GGUF file may have been converted from."""
 
     @property
     def name(self) -> str:
-        return shown_name(self.source)
+        return self.gguf.name if self.gguf else shown_name(self.source)
 
     @property
     def has_encoder(self) -> bool:
         return bool(self.config.get("is_encoder_decoder"))
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.name, "revision": self.revision or self.identity}
+        described: dict[str, Any] = {"model": self.name, "revision": self.revision or self.identity}
+        if self.gguf:
+            quantisation = {"quant": f"GGUF {self.config['gguf']['type']}".strip(), "format": "gguf"}
+            described |= {"quantisation": quantisation, "weight_bytes": self.gguf.stat().st_size}
+        elif own := self.config.get("quantization_config"):
+            bits = (quant for quant in ("4bit", "8bit") if own.get(f"load_in_{quant}"))
+            described["saved_in"] = next(bits, own.get("quant_method"))
+        elif dtype := self.config.get("dtype") or self.config.get("torch_dtype"):
+            described["saved_in"] = dtype
+        return described
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,10 @@ class Adapter:
         return str(self.config.get("base_model_name_or_path") or "")
 
     @property
+    def virtual_tokens(self) -> int:
+        return int(self.config.get("num_virtual_tokens") or 0)
+
+    @property
     def classifies(self) -> bool:
         return self.config.get("task_type") == "SEQ_CLS"
 
@@ -74,6 +99,8 @@ class Adapter:
 
 
 def find_model(name: str) -> Checkpoint:
+    if is_gguf(name):
+        return _find_gguf(name)
     if folder := _folder(name, say("model")):
         if (folder / "adapter_config.json").exists():
             raise InputError(
@@ -93,7 +120,43 @@ def find_model(name: str) -> Checkpoint:
     return Checkpoint(name, file.parent.name, digest(name, file.parent.name), _config(file, name))
 
 
+def _find_gguf(name: str) -> Checkpoint:
+    require_extra("gguf", say("A GGUF file"))
+    try:
+        file = gguf_file(name)
+    except InputError:
+        raise
+    except Exception as error:
+        raise hub_error(name, error) from error
+    identity = _hash_files(file.parent, (glob.escape(file.name),))
+    folder = settings.home() / "gguf" / digest(identity, version("transformers"), version("evalcore"))[:32]
+    if not folder.exists():
+        try:
+            from evalcore.models.local.gguf_reading import write_settings
+        except ImportError as error:
+            raise InputError(
+                say("A GGUF file needs a newer transformers; update it with: pip install -U transformers")
+            ) from error
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+            write_settings(file, file.name, Path(draft, "read"))
+            # Another process may have been quicker.
+            with suppress(OSError):
+                Path(draft, "read").rename(folder)
+    # Marked as quantised already, so that it is not quantised again.
+    config = _config(folder / "config.json", name) | {"quantization_config": {"quant_method": "gguf"}}
+    return Checkpoint(str(folder), None, identity, config, file)
+
+
 def find_adapter(name: str) -> Adapter:
+    if is_gguf(name):
+        raise InputError(
+            say(
+                "{name} is GGUF, which an adapter cannot be; give a whole model as the tuned model "
+                "(--tuned), or the folder that PEFT saved as the adapter.",
+                name=name,
+            )
+        )
     folder = _folder(name, say("adapter"))
     source = str(folder or name)
     if folder is None:
@@ -152,10 +215,11 @@ def refuse_unsupported(name: str, config: dict[str, Any], also: str | None = Non
         raise InputError(
             say("{name} asks for other code or adapters to be loaded; merge it and use --tuned.", name=name)
         )
-    if config.get("num_virtual_tokens"):
+    if config.get("num_virtual_tokens") and not (config["peft_type"] in _VIRTUAL and config.get("task_type")):
         raise InputError(
             say(
-                "{name} adds virtual tokens (prompt or prefix tuning); use an adapter such as LoRA.",
+                "{name} has virtual tokens that cannot be run here; use prompt tuning, prefix tuning or "
+                "p-tuning, with a task_type.",
                 name=name,
             )
         )

@@ -44,7 +44,9 @@ Result = TypeVar("Result", Reply, Likelihood, Divergence)
 class _Shared:
     """The one `Host` of a run, made on first use because importing it takes seconds."""
 
-    def __init__(self) -> None:
+    def __init__(self, base: Checkpoint | None = None) -> None:
+        self.base = base
+        """The run's first local model."""
         self.traces: dict[tuple[str, Placement], Trace] = {}
         """By system, so that a baseline reads a text once for any number of challengers."""
 
@@ -75,6 +77,10 @@ class LocalSystem:
     """Whether `placement` is to be used without trying if the model overflows in it."""
     _tally: Counter[int] = field(default_factory=Counter)
     _overflowed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.checkpoint.gguf and (base := self.shared.base) and not base.gguf:
+            self.checkpoint = replace(self.checkpoint, original=base)
 
     @cached_property
     def used(self) -> "Placement":
@@ -111,7 +117,7 @@ class LocalSystem:
             "trained_on": shown_name(self.adapter.trained_on),
         }
         inspected = remembered(("describe", self._scope), dict[str, Any], inspect)
-        return counts | self.checkpoint.describe() | {"adapter": adapter} | self._settings() | inspected
+        return counts | {"adapter": adapter} | self._settings() | inspected | self.checkpoint.describe()
 
     def _settings(self) -> dict[str, Any]:
         return {
@@ -199,16 +205,20 @@ class LocalSystem:
 
         tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
         prompter = prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
-        if self.prompts_like and self.prompts_like.tokenizer_identity:
-            own = load_tokenizer(self.checkpoint, None, for_baseline=True)
-            if tokenizer.chat_template != own.chat_template:
-                prompter.sandbox = TemplateProcess(self.prompts_like.name)
+        saved = self.prompts_like if self.prompts_like and self.prompts_like.tokenizer_identity else None
+        if saved or self.checkpoint.gguf:
+            base = self.checkpoint.original if self.checkpoint.gguf else self.checkpoint
+            if not base or tokenizer.chat_template != load_tokenizer(base, None, True).chat_template:
+                prompter.sandbox = TemplateProcess((saved or self.checkpoint).name)
         return prompter
 
     def limit(self) -> int:
         """The most tokens that it reads."""
         context = getattr(self._config.get_text_config(), "max_position_embeddings", None)
-        return int(min(context or 10**9, self.spec.max_length or 10**9))
+        return int(min((context or 10**9) - self._virtual_tokens(), self.spec.max_length or 10**9))
+
+    def _virtual_tokens(self) -> int:
+        return self.adapter.virtual_tokens if self.adapter else 0
 
     def work(self, decoding: Decoding | None, requests: list[Any]) -> Iterator[dict[int, Any]]:
         """Replies, or with no `decoding` likelihoods, computed in this process and not stored."""
@@ -243,7 +253,8 @@ class LocalSystem:
         }
         # Adapters are often saved with a copy of the base's tokenizer, which must not cost a new baseline.
         files = self.prompts_like.tokenizer_identity if self.prompts_like else None
-        tokenizer = remembered(("tokenizer", scope, files), str, lambda: self.prompter.identity(files))
+        lent = [self.checkpoint.original.identity] if self.checkpoint.original else []
+        tokenizer = remembered(("tokenizer", scope, files, *lent), str, lambda: self.prompter.identity(files))
         return scope | {"tokenizer": tokenizer}
 
 
@@ -255,6 +266,8 @@ def follow() -> int:
     def work(order: tuple[tuple[Any, ...], Decoding | None], requests: list[Any]) -> Iterator[dict[int, Any]]:
         (name, checkpoint, placement, spec, *adapters), decoding = order
         if (key := repr(order[0])) not in systems:
+            if checkpoint.gguf:
+                checkpoint = replace(find_model(str(checkpoint.gguf)), original=checkpoint.original)
             own, like = (_found_again(adapter) if adapter else None for adapter in adapters)
             systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared, settled=True)
         return systems[key].work(decoding, requests)
@@ -282,11 +295,22 @@ def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     base = find_model(spec.base or suggest_base(adapters[0]))
     from evalcore.models.local.hardware import place
 
-    shared = _Shared()
+    shared = _Shared(base)
     names = iter(distinct_names(["base", *spec.adapters]))
     # These rewrite the base's weights as they load, and must meet them as they were in training.
     rewrites = any(adapter.rewrites_base for adapter in adapters)
-    placement = place(base, spec.quant, keep_layers=rewrites)
+    try:
+        placement = place(base, spec.quant, keep_layers=rewrites)
+    except ModelError as error:
+        if not base.gguf:
+            raise
+        raise ModelError(
+            say(
+                "{name} is expanded to 16 bits or more to run here, which this machine has no room for; "
+                "serve it with llama.cpp or Ollama, and give that endpoint as the model.",
+                name=base.name,
+            )
+        ) from error
     systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
     systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
     try:

@@ -70,6 +70,8 @@ def altered_base(model: Any) -> str:
         return "the adapter's initialisation rewrote the base's weights"
     if any(getattr(config, "layer_replication", None) for config in configs):
         return "the adapter repeats some of the base's layers"
+    if any(config.is_prompt_learning and config.modules_to_save for config in configs):
+        return "some of the base's layers were trained beside the virtual tokens"
     for name, weight in model.named_parameters():
         # An adapter's own weights carry its name, as in lora_A.default.weight.
         if weight.requires_grad and not model.peft_config.keys() & set(name.split(".")):

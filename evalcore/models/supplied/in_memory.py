@@ -23,6 +23,7 @@ from evalcore.models.local.hardware import Placement, quantisation_of
 from evalcore.models.local.locate import Checkpoint, refuse_unsupported
 from evalcore.models.local.prompts import Prompter
 from evalcore.models.local.system import LocalSystem
+from evalcore.models.local.virtual_tokens import WithVirtualTokens
 from evalcore.models.supplied.borrowed_model import adapter_configs, base_name, borrowed, quant_of
 from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply, System
 
@@ -92,10 +93,16 @@ class MemorySystem(LocalSystem):
 
     def model(self, merged: bool = False) -> Any:
         model = self._supplied.model
+        if any(config.is_prompt_learning for config in adapter_configs(model)):
+            return WithVirtualTokens(model) if self._supplied.adapted else model.get_base_model()
         if hasattr(model, "get_base_model"):
             tuner = model.base_model
             tuner.enable_adapter_layers() if self._supplied.adapted else tuner.disable_adapter_layers()
         return model
+
+    def _virtual_tokens(self) -> int:
+        configs = adapter_configs(self._supplied.model) if self._supplied.adapted else []
+        return sum(config.num_virtual_tokens for config in configs if config.is_prompt_learning)
 
     def _in_float32(self) -> LocalSystem:
         """The model is its owner's, who chose its number format."""

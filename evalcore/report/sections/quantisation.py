@@ -1,9 +1,13 @@
-"""One model at several quantisations: what each saves in memory, and what it costs in loss and answers."""
+"""One model at several quantisations, merged or in a GGUF file: what each form saves, and what it costs."""
 
 from typing import Any
 
+from evalcore.analysis.changes import values
+from evalcore.analysis.conditions import is_from_gguf
 from evalcore.analysis.statistics import paired
+from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.records import TASK, Run
+from evalcore.core.spec import QUANT_NAMES
 from evalcore.core.text.messages import say, tr
 from evalcore.report.blocks.examples import loss_measure
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
@@ -16,6 +20,18 @@ _KEY = say(
 )
 _COPY = say(
     "To save time on a CPU, 4-bit weights are expanded: they keep their rounding, but not their saving."
+)
+_SAME_TUNE = say(
+    "Where these are forms of one fine-tune, the differences are what merging and quantising cost. A changed "
+    "answer need not be a worse one: after one different word, the rest differs too."
+)
+_ON_LOADING = say(
+    "A model that was quantised as it loaded shows that cost too. To see it as it was saved, run it "
+    "unquantised."
+)
+_EXPANDED = say(
+    "A GGUF file's weights are expanded to run here, and keep their rounding. llama.cpp also rounds as it "
+    "computes, so its figures differ a little."
 )
 
 
@@ -37,29 +53,109 @@ def compared(run: Run) -> dict[str, dict[str, Any]]:
 
 
 def side_by_side(run: Run) -> list[Block]:
+    return _quantisations(run) + _whole_models(run)
+
+
+def _quantisations(run: Run) -> list[Block]:
     if not (systems := compared(run)):
         return []
     whole = systems[run.baseline]["weight_bytes"]
-    loss = loss_measure(run).title if run.rows(run.baseline, "loss") else tr("Loss")
-    table = Table([tr("System"), tr("Weight memory"), loss, tr("Answers that changed")], [])
+    table = _table(run)
     for name, system in systems.items():
-        quant, size = system["quantisation"]["quant"], system["weight_bytes"]
-        bits = {"4bit": tr("4-bit"), "8bit": tr("8-bit"), "none": system.get("dtype")}
-        kind = tr("{kind} weights", kind=bits.get(quant, quant))
+        kind, size = tr("{kind} weights", kind=_ran_in(system)), system["weight_bytes"]
         share = (
             ""
             if name == run.baseline
             else tr("{share:.0%} of {baseline}", share=size / whole, baseline=run.baseline)
         )
-        table.rows.append([Cell(name, kind), Cell(_size(size), share), _loss(run, name), _changes(run, name)])
+        table.rows.append([Cell(name, kind), Cell(_size(size), share), *_costs(run, name, run.baseline)])
     key = f"{_KEY} {_COPY}" if any(system.get("device") == "cpu" for system in systems.values()) else _KEY
     return [Heading(tr("What quantisation saves and costs")), table, Text(key, "small")]
 
 
-def changed(run: Run, system: str) -> tuple[list[str], int]:
+def _whole_models(run: Run) -> list[Block]:
+    """Against the baseline they show what tuning gained, so here they are set against the tuned model."""
+    try:
+        systems = _forms(run)
+        rows = [[Cell(name, _form(made)), _weights(made)] for name, made in systems.items()]
+    except (AttributeError, LookupError, TypeError):
+        return []
+    if len(systems) < 2:
+        return []
+    first, *others = systems
+    table = _table(run)
+    table.rows.extend([*row, *_costs(run, name, first)] for row, name in zip(rows, systems, strict=True))
+    key = [_SAME_TUNE]
+    if any(_quantised_on_loading(systems[name]) for name in others):
+        key.append(_ON_LOADING)
+    if any(map(is_from_gguf, systems.values())):
+        key.append(_EXPANDED)
+    heading = Heading(tr("Whole models set against {system}", system=first))
+    return [heading, table, Text(" ".join(map(str, key)), "small")]
+
+
+def _forms(run: Run) -> dict[str, dict[str, Any]]:
+    """The form that is nearest to what was trained, then the whole models that may have been made from it."""
+    described = run.provenance["systems"]
+    made = {name: described[name] for name in run.systems if described[name].get("weight_bytes")}
+    adapters = [name for name in made if made[name]["adapter"]]
+    bases = {made[name]["revision"] for name in [run.baseline, *adapters] if name in made}
+    wholes = [name for name in made if made[name]["revision"] not in bases]
+    files = [name for name in wholes if is_from_gguf(made[name])]
+    if adapters and wholes:
+        first = min(adapters, key=lambda name: _distance(run, name, wholes[0]))
+    elif files and len(wholes) > 1:
+        first = max(wholes, key=lambda name: (name not in files, made[name]["weight_bytes"]))
+        wholes = files
+    elif files and run.baseline in made:
+        first = run.baseline
+    else:
+        return {}
+    return {name: made[name] for name in [first, *wholes]}
+
+
+def _distance(run: Run, system: str, other: str) -> float:
+    ours, theirs = (values(run, "loss", name) for name in (system, other))
+    return sum(abs(ours[key] - theirs[key]) for key in ours.keys() & theirs.keys())
+
+
+def _form(system: dict[str, Any]) -> str:
+    ran, saved = _ran_in(system), system.get("saved_in")
+    if system["adapter"]:
+        return tr("an adapter on {kind} weights", kind=ran)
+    if saved in (None, ran, system["quantisation"]["quant"]):
+        return tr("{kind} weights", kind=ran)
+    return tr("saved in {saved}, run in {kind}", saved=saved, kind=ran)
+
+
+def _ran_in(system: dict[str, Any]) -> str:
+    quant = system["quantisation"]["quant"]
+    return str(system.get("dtype") if quant == "none" else QUANT_NAMES.get(quant, quant))
+
+
+def _quantised_on_loading(system: dict[str, Any]) -> bool:
+    quant = system["quantisation"]["quant"]
+    return quant in ("4bit", "8bit") and system.get("saved_in") != quant and not system.get("in_memory")
+
+
+def _weights(system: dict[str, Any]) -> Cell:
+    return Cell(_size(system["weight_bytes"]), tr("the file's size") if is_from_gguf(system) else "")
+
+
+def _table(run: Run) -> Table:
+    loss = loss_measure(run).title if run.rows(run.baseline, "loss") else tr("Loss")
+    return Table([tr("System"), tr("Weight memory"), loss, tr("Answers that changed")], [])
+
+
+def _costs(run: Run, system: str, against: str) -> list[Cell]:
+    return [_loss(run, system, against), _changes(run, system, against)]
+
+
+def changed(run: Run, system: str, against: str | None = None) -> tuple[list[str], int]:
     """The task's examples that it answered in other words than the baseline, and how many both answered."""
+    names = (against or run.baseline, system)
     texts = {
-        example.id: [a.text for name in (run.baseline, system) if (a := run.answer.get((example.id, name)))]
+        example.id: [a.text for name in names if (a := run.answer.get((example.id, name)))]
         for example in run.examples
         if example.set == TASK
     }
@@ -71,19 +167,24 @@ def _size(size: int) -> str:
     return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:,.{0 if size >= 1e7 else 2}f} MB"
 
 
-def _loss(run: Run, system: str) -> Cell:
+def _loss(run: Run, system: str, against: str) -> Cell:
     if not run.rows(system, "loss"):
         return Cell("–", tr("not measured"))
     metric = loss_measure(run)
-    row = paired.figures(run, metric)[system]
+    if against == run.baseline:
+        row = paired.figures(run, metric)[system]
+    else:
+        names = list(dict.fromkeys([against, system]))
+        scores = [score for name in names for score in run.column(metric.name, name).values()]
+        row = summarise([metric], names, scores, examples=run.examples)[-1]
     # The usual two decimals would hide what 8-bit does.
     return with_verdict("–" if row.mean is None else f"{row.mean:.3f}", metric, row)
 
 
-def _changes(run: Run, system: str) -> Cell:
-    if system == run.baseline:
+def _changes(run: Run, system: str, against: str) -> Cell:
+    if system == against:
         return Cell("–")
-    different, total = changed(run, system)
+    different, total = changed(run, system, against)
     if not total:
         return Cell("–", tr("no answers to compare"))
     return Cell(

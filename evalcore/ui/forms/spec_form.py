@@ -216,7 +216,12 @@ def _more() -> None:
             slot="{prompt}",
         )
         field(st.text_area, tr("Prompt template"), help=about, key="spec_template")
-        field(st.text_area, tr("Fully fine-tuned models or endpoints, one to a line"), key="spec_tuned")
+        field(
+            st.text_area,
+            tr("Fully fine-tuned models or endpoints, one to a line"),
+            help=tr("Also a merged model's folder, or a GGUF file."),
+            key="spec_tuned",
+        )
         field(st.checkbox, tr("Also score the prompt"), key="spec_score_prompt")
     with decoding:
         field(st.number_input, tr("Temperature (0 is greedy)"), 0.0, 5.0, step=0.1, key="spec_temperature")
