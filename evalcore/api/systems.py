@@ -8,6 +8,7 @@ from typing import Any, Literal
 from evalcore.core import user_calls
 from evalcore.core.errors import InputError
 from evalcore.core.spec import local_path
+from evalcore.models.local.heads.saved import CLASSIFIER
 from evalcore.models.local.system import distinct_names
 from evalcore.models.supplied.function import SuppliedFunction
 from evalcore.models.system import Supplied
@@ -73,6 +74,10 @@ def _is_model(thing: object) -> bool:
     return hasattr(thing, "named_modules") and hasattr(thing, "config")
 
 
+def _has_head(model: Any) -> bool:
+    return any(type(layer).__name__.endswith(CLASSIFIER) for layer in model.modules())
+
+
 def _is_pair(given: Sequence[Any]) -> bool:
     return len(given) == 2 and _is_model(given[0]) and hasattr(given[1], "decode")
 
@@ -116,11 +121,15 @@ def _add(lineup: Lineup, name: str, system: System, adapted: bool = True) -> Non
     if system.model is None or isinstance(system.model, str):
         own |= {"model": system.model, "adapter": system.adapter and fspath(system.adapter)}
     elif _is_model(system.model):
+        from evalcore.models.supplied.head_in_memory import SuppliedHead
         from evalcore.models.supplied.in_memory import SuppliedModel
 
         if fixed := own.keys() & {"adapter", "quant"}:
             raise InputError(f"{name} is in memory already, so its {min(fixed)} is fixed; leave that out.")
-        lineup.supplied[name] = SuppliedModel(system.model, system.tokenizer, adapted)
+        if _has_head(system.model):
+            lineup.supplied[name] = SuppliedHead.of(name, system.model, system.tokenizer)
+        else:
+            lineup.supplied[name] = SuppliedModel(system.model, system.tokenizer, adapted)
     else:
         if fixed := own.keys() - {"prompt", "system_prompt", "passages"}:
             raise InputError(f"{name} is a function, which takes no {min(fixed)}; set that inside it.")
@@ -134,6 +143,11 @@ def _add_base(lineup: Lineup, tuned: System) -> None:
         return
     from evalcore.models.supplied.borrowed_model import altered_base, base_name, quant_of
 
+    if _has_head(tuned.model):
+        # With its adapter switched off, its head would be the random one that training began with.
+        name = base_name(tuned.model) or None
+        _add(lineup, "base", replace(tuned, model=name, tokenizer=None, quant=quant_of(tuned.model)))
+        return
     if not (why := altered_base(tuned.model)):
         _add(lineup, "base", tuned, adapted=False)
         return

@@ -28,5 +28,11 @@ class Provenance(TypedDict, total=False):
     from_python: bool
 
 
+def has_classifier(systems: Any) -> bool:
+    """Of a provenance's `systems`, which in an imported run may be anything."""
+    described = systems.values() if isinstance(systems, dict) else ()
+    return any(isinstance(system, dict) and "classifier" in system for system in described)
+
+
 StoredProvenance = Annotated[Provenance, GetPydanticSchema(lambda _, schema: schema(dict[str, Any]))]
 """Kept as it is on reading, because an imported run may hold more there, or something else."""

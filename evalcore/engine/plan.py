@@ -12,6 +12,7 @@ from evalcore.core.text.messages import joined, say
 from evalcore.documents.retrieval import Retrieval, retrieve
 from evalcore.engine.sources import read_source
 from evalcore.inputs.files.trainer_state import Curve, read_curves
+from evalcore.models.local.heads.task import classification
 from evalcore.models.remote.endpoint import is_endpoint, open_endpoint
 from evalcore.models.remote.meter import Meter
 from evalcore.models.system import require_torch
@@ -73,12 +74,18 @@ def plan(spec: Spec, parent: Run | None = None, source: Source | None = None, ow
     if any(local := _local(spec, own)):
         require_torch(say("Running a model"))
     source = source or read_source(spec, parent)
-    systems = list(source.systems) if spec.ready else [entry.name for entry in lineup(spec)]
+    entries = [] if spec.ready else lineup(spec)
+    labelling = classification(spec, entries, own.systems, source.task, source.training)
+    if labelling:
+        entries = labelling.systems
+        spec = spec if spec.rules or own.rules else spec.model_copy(update={"rules": [labelling.rule]})
+    systems = list(source.systems) if spec.ready else [entry.name for entry in entries]
     meter = Meter(spec.judge_budget)
     notes = [*source.notes, *_unpriced(spec, meter)]
     retrieval = retrieve(spec, source.task, notes)
     curves = read_curves(spec, len(systems), notes)
-    inputs = Inputs(spec, source, own, systems, local, retrieval.found if retrieval else None, meter.beside())
+    found = retrieval.found if retrieval else None
+    inputs = Inputs(spec, source, own, systems, local, found, meter.beside(), labelling)
     works = {view.name: view.plan(inputs) for view in VIEWS}
     if all(work.missing for work in works.values()) and not spec.pairs:
         raise InputError(joined([source.name, works[spec.views[0]].missing], ": "))

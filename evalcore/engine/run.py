@@ -97,7 +97,7 @@ def _gathered(
         questions=[example for work in planned.works.values() for example in work.questions()],
         incomparable=source.incomparable
         | {k: why for r in results.values() for k, why in r.incomparable.items()},
-        notes=planned.notes + notes,
+        notes=planned.notes + visits.notes + notes,
         missing=planned.missing | {view: message_of(r.failure) for view, r in results.items() if r.failure},
         settings={key: value for result in results.values() for key, value in result.settings.items()},
         provenance=visits.provenance | made,

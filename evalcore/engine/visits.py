@@ -10,8 +10,9 @@ from evalcore.core.spec import SystemSpec, shown_name
 from evalcore.core.text.messages import say
 from evalcore.engine.assemble import versions
 from evalcore.engine.plan import Plan
+from evalcore.models.local.heads.systems import Classifier
 from evalcore.models.system import Chat, System
-from evalcore.models.systems import EndpointSystem, in_turns, lineup, open_systems, worded
+from evalcore.models.systems import EndpointSystem, in_turns, lineup, open_classifiers, open_systems, worded
 from evalcore.store.cache import Used
 from evalcore.views.base import WRITING
 
@@ -37,6 +38,7 @@ class Visits:
     by_system: dict[str, Visit] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     provenance: Provenance = field(default_factory=lambda: Provenance())
+    notes: list[str] = field(default_factory=list)
 
 
 def answering_effort(planned: Plan) -> float:
@@ -48,13 +50,18 @@ def answering_effort(planned: Plan) -> float:
 
 def visit_systems(planned: Plan, steps: Steps, used: Used) -> Visits:
     spec, visits, made = planned.inputs.spec, {}, Provenance()
-    entries = {entry.name: entry for entry in lineup(spec)}
+    task, supplied = planned.inputs.classification, planned.inputs.own.systems
+    entries = {entry.name: entry for entry in (task.systems if task else lineup(spec))}
     steps.start(say("Loading the models (the first time includes the download)"))
-    with open_systems(spec, planned.meter, planned.inputs.own.systems) as systems:
+    with (
+        open_classifiers(spec, task, planned.meter, supplied)
+        if task
+        else open_systems(spec, planned.meter, supplied)
+    ) as systems:
         for group in in_turns(systems):
             # An adapter that does not fit should fail before the long work on its base.
             for system in group:
-                if getattr(system, "adapter", None):
+                if entries[system.name].adapter:
                     system.describe()
             for system in group:
                 before = frozenset(used.until_finished)
@@ -71,12 +78,21 @@ def visit_systems(planned: Plan, steps: Steps, used: Used) -> Visits:
 
         made["versions"] = versions(*LIBRARIES)
     findings = [Finding(code="judge_budget", message=_STOPPED)] if planned.meter.stopped else []
-    return Visits({name: visits[name] for name in entries}, findings, made)
+    classifiers = [system for system in systems if isinstance(system, Classifier)]
+    findings += [
+        Finding(code="classifier", system=c.name, message=m) for c in classifiers for m in c.warnings
+    ]
+    notes = list(dict.fromkeys(note for classifier in classifiers for note in classifier.notes))
+    return Visits({name: visits[name] for name in entries}, findings, made, notes)
 
 
 def _visit(planned: Plan, system: System, among: list[System], entry: SystemSpec, steps: Steps) -> Visit:
     found, answers, by_view = planned.retrieval, list[Answer](), {}
     asked = [worded(found.put(e, entry) if found else e, entry) for e in planned.inputs.source.task]
+    if isinstance(system, Classifier):
+        effort = answering_effort(planned) + sum(work.effort() for work in planned.works.values())
+        system.prepare(asked, steps.start(say("Classifying: {system}", system=system.name), effort))
+        steps = Steps(None)
     for view, work in planned.works.items():
         if work.needs_answers and asked and not answers:
             answers = _answer(system, asked, steps, answering_effort(planned))

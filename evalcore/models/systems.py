@@ -10,6 +10,9 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Message, Progress, digest
 from evalcore.core.spec import Spec, SystemSpec
 from evalcore.core.text.messages import say
+from evalcore.models.local.heads.saved import Head, SavedHead, writes_no_text
+from evalcore.models.local.heads.systems import Chooser, Guesser, Reader, Trained, Turns
+from evalcore.models.local.heads.task import Classification, classifiers_in
 from evalcore.models.local.locate import find_adapter, suggest_base
 from evalcore.models.local.system import LocalSystem, distinct_names, local_systems
 from evalcore.models.local.templates import PlainTemplate
@@ -173,6 +176,8 @@ def open_systems(
         raise InputError(
             say("{name} is an endpoint, not an adapter; give it as a tuned model (--tuned).", name=misplaced)
         )
+    if classifiers := classifiers_in(spec, entries, supplied):
+        raise writes_no_text(classifiers[0])
     usual = spec.base
     if not usual and not all(entry.model or entry.name in supplied for entry in entries):
         if not adapters:
@@ -211,6 +216,40 @@ def open_systems(
             weights = found.checkpoint, found.placement
             systems.append(LocalSystem(entry.name, *weights, own, found.adapter, found.prompts_like, shared))
         yield systems
+
+
+@contextmanager
+def open_classifiers(
+    spec: Spec, task: Classification, meter: Meter, supplied: Mapping[str, Supplied]
+) -> Iterator[list[System]]:
+    """In the order of the task's systems. An endpoint or a function answers in writing, as ever."""
+    turns, made = Turns(), dict[str, System]()
+    writers = [entry for entry in task.systems if entry.name not in (*task.heads, *task.guessers)]
+    # A maximum length is where a head's text is cut, and would leave no room for the list of labels.
+    theirs = spec.model_copy(update={"systems": writers, "adapters": [], "tuned": [], "max_length": None})
+    with ExitStack() as stack:
+        stack.callback(turns.take, None)
+        for system in stack.enter_context(open_systems(theirs, meter, supplied)) if writers else ():
+            made[system.name] = (
+                Chooser(system, task.labels, turns) if isinstance(system, LocalSystem) else system
+            )
+        for entry in task.systems:
+            if entry.name in task.guessers:
+                made[entry.name] = Guesser(entry.name, task.frequencies)
+            elif entry.name in task.heads:
+                (head, orders), own = task.heads[entry.name], _alone(spec, entry, "")
+                made[entry.name] = Trained(entry.name, _reader(head, entry, own, turns), orders, own.template)
+        yield [made[entry.name] for entry in task.systems]
+
+
+def _reader(head: Head, entry: SystemSpec, spec: Spec, turns: Turns) -> Reader:
+    from evalcore.models.local.heads.stored import StoredReader
+    from evalcore.models.supplied.head_in_memory import MemoryReader, SuppliedHead
+
+    if isinstance(head, SavedHead):
+        return StoredReader(head, spec, entry.quant is not None, turns)
+    assert isinstance(head, SuppliedHead)
+    return MemoryReader(head, spec)
 
 
 def _alone(spec: Spec, system: SystemSpec, usual: str) -> Spec:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from evalcore.core.errors import ModelError
 from evalcore.core.progress import Steps
-from evalcore.core.provenance import Provenance
+from evalcore.core.provenance import Provenance, has_classifier
 from evalcore.core.records import TASK, Answer, Example, Metric, Passage, Run, Scored
 from evalcore.core.spec import Spec
 from evalcore.core.text.messages import say
+from evalcore.models.local.heads.task import Classification
 from evalcore.models.remote.meter import Meter
 from evalcore.models.system import Supplied, System
 
@@ -79,6 +80,12 @@ class Inputs:
     retrieved: Mapping[str, list[Passage]] | None
     meter: Meter
     """For any endpoint that a view calls. It draws on the same budget as the systems."""
+    classification: Classification | None = None
+
+    @property
+    def only_labels(self) -> bool:
+        """Whether a system is a classifier, which writes no text of its own."""
+        return self.classification is not None or has_classifier(self.source.systems)
 
     @property
     def with_passages(self) -> list[Example]:

@@ -1,7 +1,5 @@
 """A run's figures as tables."""
 
-from collections import Counter
-
 from evalcore.analysis import wording
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.core.text.messages import joined, tr
@@ -9,7 +7,6 @@ from evalcore.report.blocks.kinds import Cell, Table
 from evalcore.views.loss.measure import LOSS, perplexity
 
 MOST_TAGS = 60
-MOST_LABELS = 20
 
 
 def results(run: Run, system: str, metrics: list[Metric]) -> Table:
@@ -40,35 +37,6 @@ def by_tag(run: Run, system: str, metrics: list[Metric]) -> Table | None:
         if part.kind == "tag" and any(metric.name in rows for metric in metrics):
             table.rows.append([Cell(part.name), *(_slice(m, rows.get(m.name)) for m in metrics)])
     return table if 1 < len(table.rows) <= MOST_TAGS else None
-
-
-def confusion(run: Run, system: str, metric: Metric) -> Table | None:
-    """The labels given (columns) for each right label (rows). None unless the metric reads a few labels."""
-    scores = [score for score in run.column(metric.name, system).values() if score.value is not None]
-    read = {
-        score.example: (str(evidence["expected"]), evidence["given"] and str(evidence["given"]))
-        for score in scores
-        if {"expected", "given"} <= (evidence := score.evidence or {}).keys()
-    }
-    if not read:
-        return None
-    cells = Counter(read.values())
-    spelling = {label.casefold(): label for pair in cells for label in pair if label}
-    for score in scores:
-        # An empty answer is failed before the rule sees it, so it has no evidence.
-        if score.example not in read:
-            reference = next(filter(None, map(str.strip, run.example[score.example].references)), "")
-            cells[spelling.setdefault(reference.casefold(), reference), None] += 1
-    labels = sorted({label for pair in cells for label in pair if label})
-    if len(labels) > MOST_LABELS:
-        return None
-    table = Table(
-        [tr("Right label"), *(tr("Said {label}", label=label) for label in labels), tr("No clear label")], []
-    )
-    for right in labels:
-        given = [Cell(f"{cells[right, one]:,}", "right" if one == right else "") for one in (*labels, None)]
-        table.rows.append([Cell(right), *given])
-    return table
 
 
 def with_verdict(figure: str, metric: Metric, row: Summary, *more: str) -> Cell:

@@ -23,6 +23,7 @@ STATISTICS = say(
     "examples. Holm's correction covers a view's main measures, and a verdict needs a corrected p "
     "under 0.05. “Unclear” means that these examples cannot tell; it does not mean “no harm”."
 )
+_NO_SKILL = say("no model, but a guess from the held-out labels' frequencies that never reads the text")
 _WORDS = [
     (say("Baseline"), say("The system that the others are set against, usually the model before tuning.")),
     (
@@ -132,6 +133,8 @@ def _kind(system: dict[str, Any]) -> str:
         return tr("ready answers from {source}", source=system["source"])
     if "function" in system:
         return tr("a Python function")
+    if system.get("classifier") == "frequencies":
+        return _NO_SKILL
     if "model" not in system:
         return ""
     used = system.get("quantisation")
@@ -140,6 +143,8 @@ def _kind(system: dict[str, Any]) -> str:
     model = {"4bit": tr("{model} in 4-bit", model=model), "8bit": tr("{model} in 8-bit", model=model)}.get(
         quant, model
     )
+    if system.get("classifier") == "likelihood":
+        return tr("{model}, choosing among the labels", model=model)
     if system.get("adapter"):
         return tr("{model} with an adapter", model=model)
     return tr("{model} at an endpoint", model=model) if "endpoint" in system else model
@@ -174,6 +179,8 @@ def _system(system: dict[str, Any]) -> str:
         return tr("ready answers from {source}", source=system["source"])
     if "function" in system:
         return tr("the Python function {function}", function=system["function"])
+    if system.get("classifier") == "frequencies":
+        return _NO_SKILL
     decoding = str(decoding_used(system))
     if decoding and system["decoding"]["temperature"]:
         decoding = tr("{decoding}, seed {seed}", decoding=decoding, seed=system["decoding"]["seed"])
@@ -233,4 +240,11 @@ def _system(system: dict[str, Any]) -> str:
                 device=device,
             )
         )
-    return "; ".join([*parts, decoding])
+    return "; ".join([*parts, _classifying(system) if "classifier" in system else decoding])
+
+
+def _classifying(system: dict[str, Any]) -> str:
+    labels = ", ".join(system["labels"])
+    if system["classifier"] == "head":
+        return tr("a classification head whose outputs are {labels}", labels=labels)
+    return tr("told the labels ({labels}), it answers with the likeliest", labels=labels)

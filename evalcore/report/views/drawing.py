@@ -7,6 +7,7 @@ from evalcore.analysis.changes import failing, ranked, values
 from evalcore.core.records import TASK, Metric, Run
 from evalcore.core.text.messages import say, tr, tr_n
 from evalcore.report.blocks import charts, curves, tables
+from evalcore.report.blocks.confusion import confusion
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cards, Figure, Heading, Text
 from evalcore.report.views.verdict import view_card
@@ -55,11 +56,7 @@ class Drawing:
         if quiet:
             names = ", ".join(str(metric.title).lower() for metric in quiet)
             blocks.append(Text(tr("Checks that no answer failed: {names}.", names=names), "small"))
-        for metric in primary:
-            for name in dict.fromkeys([run.baseline, system]):
-                if confused := tables.confusion(run, name, metric):
-                    blocks += [Heading(tr("Which labels {system} confuses", system=name)), confused]
-        return blocks
+        return blocks + [block for metric in primary for block in confusion(run, system, metric)]
 
     def examples(self, run: Run, system: str) -> list[Block]:
         """Failures first: they are what there is to learn from."""

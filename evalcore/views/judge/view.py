@@ -34,6 +34,8 @@ class JudgeView(View):
     spec_keys = (*paired_keys, "judge_budget")
 
     def plan(self, inputs: Inputs) -> Work:
+        if inputs.only_labels:
+            return Work(inputs, say("A classifier gives only a label, so a judge has nothing to read."))
         if missing := self.why_not(inputs):
             if (old := inputs.source.parent) and inputs.spec.clean != old.spec.get("clean", []):
                 missing = say("The clean-up steps changed the answers, so ask for the judge again.")

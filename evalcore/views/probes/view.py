@@ -44,6 +44,10 @@ class ProbesView(View):
     spec_keys = ("probe_answers", "probes", "probe_limit", "probe_margin", "judge_refusals")
 
     def plan(self, inputs: Inputs) -> Work:
+        if inputs.only_labels and not inputs.source.probes:
+            return Work(
+                inputs, say("A classifier gives only a label, so it cannot be asked other questions.")
+            )
         if missing := self.why_not(inputs):
             return Work(inputs, missing)
         spec, probes, notes = inputs.spec, inputs.source.probes, list[str]()

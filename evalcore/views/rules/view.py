@@ -9,7 +9,7 @@ from evalcore.views.base import Inputs, Result, View, Work
 from evalcore.views.rules.catalogue import is_rule
 from evalcore.views.rules.form.schemas import carrying_schema, names_a_file
 from evalcore.views.rules.retrieval import RETRIEVED, score_retrieval
-from evalcore.views.rules.scoring import rules_named, score_rules
+from evalcore.views.rules.scoring import ALWAYS, rules_named, score_rules
 
 
 class RulesView(View):
@@ -40,12 +40,17 @@ class _Rules(Work):
         """The metrics that something depends on, so that they join the proposed rules."""
         return [*self.inputs.own.weighted, *(one.metric for one in self.inputs.spec.requirements)]
 
+    @property
+    def _idle(self) -> set[str]:
+        """The checks of a text's health, where the answers are a classifier's labels."""
+        return {*ALWAYS} - {*self.inputs.spec.rules, *self._required} if self.inputs.only_labels else set()
+
     def metrics(self) -> list[Metric]:
         inputs, source = self.inputs, self.inputs.source
         if RulesView.name not in inputs.spec.views:
             return []
         named = rules_named(self._typed, source.task, needed=self._required)
-        metrics = [rule.metric for rule in (*inputs.own.rules, *named)]
+        metrics = [rule.metric for rule in (*inputs.own.rules, *named) if rule.metric.name not in self._idle]
         if inputs.retrieved or inputs.own.systems or any(a.passages for a in source.scored.answers):
             metrics.append(RETRIEVED)
         return metrics
@@ -63,6 +68,9 @@ class _Rules(Work):
             elif not kept:
                 # With this view left out, the health checks still raise their findings.
                 scored.findings = score_rules([], task, answers, needed=self._required).findings
+        if idle := self._idle:
+            metrics = [metric for metric in scored.metrics if metric.name not in idle]
+            scored = Scored(metrics, [score for score in scored.scores if score.metric not in idle])
         parent = self.inputs.source.parent
         named = parent.spec.get("rules", []) if parent and self.missing else self.inputs.spec.rules
         # Proposed rules are named only where a requirement has added a schema's file to them.

@@ -5,7 +5,7 @@ import pytest
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example, Run
-from evalcore.report.blocks.tables import confusion
+from evalcore.report.blocks.confusion import matrices
 from evalcore.views.rules.scoring import score_rules
 
 MOOD = "positive,negative,neutral"
@@ -76,10 +76,14 @@ def test_accuracy_macro_f1_and_confusion_count_unparsable_answers_as_wrong():
     assert means["label"] == 0.5
     assert means["label_unparsable"] == pytest.approx(2 / 6)
     assert means["label_macro_f1"] == pytest.approx((4 / 5 + 2 / 4 + 0) / 3)
-    table = confusion(run, "s", run.metric["label"])
-    assert table.columns == ["Right label", "Said cat", "Said dog", "Said eel", "No clear label"]
-    assert ["".join(cell.text for cell in row) for row in table.rows] == ["cat2100", "dog0101", "eel0001"]
-    assert confusion(run, "s", run.metric["label_unparsable"]) is None
+    assert matrices(run, "s", run.metric["label"])["s"] == {
+        ("cat", "cat"): 2,
+        ("cat", "dog"): 1,
+        ("dog", "dog"): 1,
+        ("dog", None): 1,
+        ("eel", None): 1,
+    }
+    assert matrices(run, "s", run.metric["label_unparsable"]) == {}
 
 
 def test_any_of_several_references_is_right_and_the_label_is_highlighted(score):
