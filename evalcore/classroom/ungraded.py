@@ -24,7 +24,8 @@ from evalcore.store.runs import Listing
 from evalcore.views.judge import criteria
 from evalcore.views.probes.catalogue import options_of
 from evalcore.views.probes.question_file import is_sheet
-from evalcore.views.rules.form.schemas import names_a_file
+from evalcore.views.rules.catalogue import names_a_file
+from evalcore.views.rules.naming import split_name
 
 MOST_JOBS = 2
 MOST_STORED_MB = 300
@@ -118,6 +119,8 @@ def check(actor: Actor, spec: Spec) -> None:
             raise Forbidden(say("That is not one of your uploads; upload the file again."))
     if spec.parent:
         listing(actor, spec.parent)
+    if any(split_name(rule)[1].startswith("sql:") for rule in spec.rules):
+        raise Forbidden(say("A rule cannot name a file on the server; put the tables in a context column."))
     if any(map(names_a_file, spec.rules)):
         raise Forbidden(say("A rule cannot name a file on the server; type the schema itself, in braces."))
     if not set(spec.criteria) <= set(built_in_criteria()):

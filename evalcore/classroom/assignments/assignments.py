@@ -17,7 +17,7 @@ from evalcore.core.spec import Spec
 from evalcore.inputs.cells import listed
 from evalcore.models.remote.endpoint import is_endpoint
 from evalcore.store.queries import query, writing
-from evalcore.views.rules.form.schemas import names_a_file
+from evalcore.views.rules.catalogue import names_a_file
 
 _ANSWERING = {"base", "quant", "system_prompt", "template", "max_length", "max_new_tokens", "temperature"}
 _ANSWERING |= {"top_p", "seed", "probes", "probe_limit", "mmlu_data", "mmlu_shots", "mmlu_chat"}
@@ -129,7 +129,8 @@ def _checked(assignment: Assignment) -> Assignment:
         )
     if any(map(names_a_file, assignment.spec.rules)):
         raise InputError(
-            "Students see each rule, so it cannot name a file; type the schema itself, in braces."
+            "Students see each rule, so it cannot name a file; type a JSON schema itself, in braces, and "
+            "put SQL's tables in each question's context."
         )
     if assignment.baseline and assignment.spec.base:
         raise InputError("The baseline is a base model or a file of its answers, not both; remove one.")

@@ -11,8 +11,7 @@ from evalcore.inputs import cells
 from evalcore.inputs.files import harpia
 from evalcore.inputs.files.harpia import ACTUAL, EXPECTED, ROLE_OF, Choice
 from evalcore.inputs.files.tables import read_table
-from evalcore.views.rules.catalogue import CATALOGUE, parse_rule
-from evalcore.views.rules.form.schemas import names_a_file
+from evalcore.views.rules.catalogue import CATALOGUE, names_a_file, parse_rule
 
 MOST_METRICS = 50
 

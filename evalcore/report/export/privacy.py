@@ -23,7 +23,9 @@ _SHORTEST_KEY = 12
 _ROOT = r"(?:[A-Za-z]:[\\/]|~?/|\\\\)"
 _PATH = re.compile(rf"{_ROOT}[^\n]*[^\s.]")
 _FOLDERS = re.compile(rf"(?<![\w:/\\.~…<-]){_ROOT}(?:[^\s/\\'\"]+[\\/]+)+")
-_SCHEMA_FILE = re.compile(rf"json_schema:\s*({_ROOT}.*?\.json)", re.IGNORECASE)
+_RULE_FILE = re.compile(
+    rf"json_schema:\s*({_ROOT}.*?\.json)|(?:^|= )sql:(?:[^=]*=)?\s*({_ROOT}.*[^\s/\\])", re.I
+)
 # In a spec or a provenance these hold what a person typed, and no place.
 _TYPED = {"system_prompt", "template", "rules", "clean", "map", "mistakes", "steps", "levels", "criterion"}
 _TYPED |= {"requirements"}
@@ -31,7 +33,7 @@ _TYPED |= {"requirements"}
 
 def shareable(run: Run) -> Run:
     """Doing this twice changes nothing more, so an export comes back from another copy as it left."""
-    run = _replaced(run, dict.fromkeys(_keys(), "[key]") | _schema_names(run))
+    run = _replaced(run, dict.fromkeys(_keys(), "[key]") | _file_names(run))
     cut = _folder_cutter()
     changes = {
         "answers": [replace(a, error=cut(a.error)) if a.error else a for a in run.answers],
@@ -55,13 +57,16 @@ def _keys() -> list[str]:
     return [key for variable in variables if len(key := keys.find(variable)) >= _SHORTEST_KEY]
 
 
-def _schema_names(run: Run) -> dict[str, str]:
-    """A rule's metric is named as it was typed, and so holds the path of its schema."""
+def _file_names(run: Run) -> dict[str, str]:
+    """A rule's metric is named as it was typed, and so holds the path of its schema or database."""
     names: dict[str, str] = {}
-    for metric in run.metrics:
-        for path in _SCHEMA_FILE.findall(metric.name):
+    recorded = [rule for rule in map(str, run.spec.get("rules") or []) if "json_schema:" not in rule]
+    for rule in [*(metric.name for metric in run.metrics), *recorded]:
+        for path in map("".join, _RULE_FILE.findall(rule)):
             name = PureWindowsPath(path).name
-            while name in names.values() or any(m.name == f"json_schema:{name}" for m in run.metrics):
+            while name in names.values() or any(
+                m.name == rule.replace(path, name) for m in run.metrics if m.name != rule
+            ):
                 name = f"other/{name}"
             names.setdefault(path, name)
     return names

@@ -9,7 +9,7 @@ from evalcore.core.text.messages import say, tr
 from evalcore.report.blocks.examples import comparison
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
 from evalcore.report.views.judge_card import criteria
-from evalcore.views.rules.catalogue import parse_rule
+from evalcore.views.rules.catalogue import names_a_file, parse_rule
 from evalcore.views.rules.retrieval import RETRIEVED
 
 TITLE = say("Retrieval or the model?")
@@ -90,6 +90,8 @@ def _reads(metric: Metric) -> bool:
     # A rule that names a file would open it, and an imported run may name any.
     if "json_schema" in metric.name:
         return False
+    if names_a_file(metric.name):
+        return True
     try:
         return parse_rule(metric.name).needs_reference
     except InputError:

@@ -130,6 +130,12 @@ KINDS: dict[str, tuple[str, str, Fields]] = {
         "",
         partial(_optional, say("Allowed error, such as 0.01 or 1%"), say("None")),
     ),
+    "sql": (
+        say("Right SQL result"),
+        "",
+        partial(_optional, say("Database file or folder"), say("Empty to use each row's CREATE TABLE text")),
+    ),
+    "code": (say("Python code passes the tests"), "", _nothing),
     "exact_match": (say("Exact match with the reference"), "", _exact),
     "answer_only": (say("Only the answer, with no chat"), "", _nothing),
     "contains": (say("Contains a text"), "", _text),

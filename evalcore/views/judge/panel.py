@@ -19,6 +19,7 @@ from evalcore.views.judge.llm.judge import open_llm_judge
 from evalcore.views.judge.planted import main_language
 from evalcore.views.judge.protocol import Judge
 from evalcore.views.judge.verdicts import absent, count_rows, judge_answers
+from evalcore.views.rules.programs.bare import wants_program
 
 SECOND = "@2"
 """Ends the names of the second judge's metrics."""
@@ -171,18 +172,18 @@ class Panel:
             for place, criterion in enumerate(self.criteria):
                 data = self.pooled.get(criterion.name, examples)
                 card = seat.card(criterion, data, share(progress, 2 * place, parts))
-                metric = _metric(seat, criterion, card)
+                metric = _metric(seat, criterion, card.doubt or _misread(seat, data))
                 judging = share(progress, 2 * place + 1, parts)
                 own = judge_answers(judge, criterion, examples, answers, judging)
                 rows, before = count_rows(own, answers), card.rows or Rows(given=0, scored=0)
                 card.rows = Rows(given=before.given + rows.given, scored=before.scored + rows.scored)
                 scored.metrics.append(metric)
                 scored.scores += [replace(score, metric=metric.name) for score in own]
-                if card.doubt:
+                if metric.doubt:
                     message = say(
                         "{metric}: {doubt} Its scores are shown, but they decide nothing.",
                         metric=metric.title,
-                        doubt=card.doubt,
+                        doubt=metric.doubt,
                     )
                     evidence = {"metric": metric.name}
                     scored.findings.append(
@@ -191,7 +192,14 @@ class Panel:
         return scored
 
 
-def _metric(seat: Seat, criterion: Criterion, card: Card) -> Metric:
+def _misread(seat: Seat, examples: list[Example]) -> str:
+    sample = examples[:50]
+    if isinstance(seat.judge, BuiltinJudge) and 2 * sum(map(wants_program, sample)) > len(sample):
+        return say("The built-in judge reads prose, and cannot tell whether code or SQL is right.")
+    return ""
+
+
+def _metric(seat: Seat, criterion: Criterion, doubt: str) -> Metric:
     pairwise = criterion.kind == "pairwise"
     return Metric(
         name=criterion.name + seat.suffix,
@@ -203,7 +211,7 @@ def _metric(seat: Seat, criterion: Criterion, card: Card) -> Metric:
         else criterion.label,
         about=seat.judge.about(criterion),
         kind="preference" if pairwise else "number",
-        doubt=card.doubt,
+        doubt=doubt,
         unit="%" if pairwise else "",
         bounds=(0, 1),
         pass_mark=None if pairwise else criterion.pass_mark,

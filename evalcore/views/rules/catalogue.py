@@ -22,6 +22,8 @@ from evalcore.views.rules.form import (
 )
 from evalcore.views.rules.health import checks
 from evalcore.views.rules.naming import split_name
+from evalcore.views.rules.programs.code import rule as code
+from evalcore.views.rules.programs.sql import rule as sql
 from evalcore.views.rules.rule import BadArgument, Rule
 
 _ASPECTS: dict[ModuleType, Aspect] = {
@@ -39,6 +41,8 @@ _ASPECTS: dict[ModuleType, Aspect] = {
     numbers: "content",
     short_answers: "content",
     fields: "content",
+    sql: "content",
+    code: "content",
     answer_only: "form",
     overlap: "wording",
     checks: "",
@@ -50,6 +54,20 @@ _ASPECT_OF = {entry.name: aspect for module, aspect in _ASPECTS.items() for entr
 
 def is_rule(typed: str) -> bool:
     return split_name(typed)[1].partition(":")[0] in _BY_NAME
+
+
+def names_a_file(typed: str) -> bool:
+    """No other rules read one."""
+    return schemas.names_a_file(typed) or split_name(typed)[1].startswith("sql:")
+
+
+def carrying_file(typed: str) -> str:
+    """The rule as a run records it, so that it can be scored again."""
+    return (
+        sql.carrying_place(typed)
+        if split_name(typed)[1].startswith("sql:")
+        else schemas.carrying_schema(typed)
+    )
 
 
 def parse_rule(typed: str) -> Rule:

@@ -13,10 +13,15 @@ from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.content.fields import reference_json
 from evalcore.views.rules.content.labels import MOST_LABELS
+from evalcore.views.rules.content.maths_task import maths_rules
 from evalcore.views.rules.content.numbers import BOX, HASHES, reference_number
 from evalcore.views.rules.content.quantities import quantities
 from evalcore.views.rules.content.short_answers import core_of
 from evalcore.views.rules.language import NAMES, language_of
+from evalcore.views.rules.programs.code import rule as code
+from evalcore.views.rules.programs.code.problem import has_python_tests
+from evalcore.views.rules.programs.sql import rule as sql
+from evalcore.views.rules.programs.sql.finding import is_query
 from evalcore.views.rules.rule import Case, Rule
 
 T = TypeVar("T")
@@ -46,6 +51,8 @@ _USUAL_ENDING = re.compile(
 
 def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list[Rule]:
     """The first is the main one. Each metric's `why` says what it was chosen for."""
+    if programs := _programs(_sample(examples)):
+        return programs
     known = [example for example in examples if example.references and example.references[0].strip()]
     if not known:
         return _from_answers(answers)
@@ -53,8 +60,10 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
     references, prompts = _sample(every), [example.prompt for example in _sample(known)]
     if _mostly(references, lambda text: reference_json(text) is not None):
         return _content("json_match", say("The references are JSON."))
+    if maths := maths_rules(references, prompts):
+        return maths
     if _mostly(references, _CODE.search):
-        why = say("The references are code, and no rule can tell whether code is right.")
+        why = say("The references are code. To run Python code, add a column named tests.")
         return [_describing("rouge_l", why)]
     if labels := _labels(every):
         return _content(labels, say("The references are labels from a small set."))
@@ -79,6 +88,25 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
         # A summary or a translation is there for what it says, so no gain in style makes it better.
         return [_describing("rouge_l", why), *(_describing(h.metric.name, h.metric.why) for h in habits)]
     return [*habits, _describing("rouge_l", why, primary=False)]
+
+
+def _programs(examples: list[Example]) -> list[Rule]:
+    """The rule that runs the answers. Where this machine cannot, one that describes them and says why."""
+    solved = [example for example in examples if "".join(example.references).strip()]
+    if _mostly(solved, lambda example: is_query(example.references[0])):
+        name, lack = "sql", sql.lacks(solved)
+        if any(map(sql.tables_of, solved)):
+            why = say("The references are SQL, and the rows have tables to run it on.")
+        else:
+            why = say("The references are SQL. With no tables to run it on, the queries are parsed.")
+    elif _mostly(examples, has_python_tests, 0.5):
+        name, lack, why = "code", code.refusal(), say("The rows have tests in Python.")
+    else:
+        return []
+    if not lack:
+        return _content(name, why) if solved else [_because(name, why)]
+    why = say("Only wording is compared. {lack}", lack=lack) if solved else lack
+    return [_describing("rouge_l" if solved else "length", why, primary=True)]
 
 
 def prompt_language(examples: Sequence[Example]) -> str | None:

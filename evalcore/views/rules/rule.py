@@ -1,6 +1,6 @@
 """What a rule is, and the parts that rules are built from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -33,6 +33,10 @@ class Rule:
     """Further figures that are scored whenever this rule is. They describe, so none is primary."""
     unusable: Callable[[Example], str | None] | None = None
     """Says why an example cannot be scored whatever the answer, or gives None where it can."""
+    require: Callable[[Sequence[Example]], None] = lambda examples: None
+    """Raises `InputError`, before any long work, if these examples cannot be scored on this machine."""
+    reads_empty: bool = False
+    """Whether `check` gets empty answers too, because only it can tell which rows nobody can be scored on."""
 
 
 @dataclass(slots=True, frozen=True)

@@ -32,6 +32,7 @@ def rules_named(
         chosen = {rule.metric.name: rule for rule in propose(list(map(to_match, examples)), answers)}
         typed = [name for name in needed if is_rule(name)]
     for rule in map(parse_rule, [*typed, *ALWAYS]):
+        rule.require(examples)
         chosen.setdefault(rule.metric.name, rule)
     toned = next((rule for name, rule in chosen.items() if name.partition(":")[0] == "formality"), None)
     if toned and (SLIPS.metric.name in needed or in_korean(answers)):
@@ -102,7 +103,7 @@ def _settle(rule: Rule, example: Example, answer: Answer) -> Score | None:
         return Score(value=None, reason=reason)
     metric = rule.metric
     # An empty answer has a health check of its own, and must not pass for a loop or a cut as well.
-    if metric.name in CHECKS:
+    if metric.name in CHECKS or rule.reads_empty:
         return None
     if metric.kind == "pass_fail" and metric.direction != "neither" and not answer.text.strip():
         return Score(value=float(metric.direction == "lower"), reason=say("empty answer"))

@@ -23,6 +23,7 @@ class Tried(NamedTuple):
 def try_rule(rule: Rule, examples: Sequence[Example], answers: Sequence[Answer]) -> list[Tried]:
     """With no answers, the references stand in for them."""
     task = {example.id: example for example in examples if example.set == TASK}
+    rule.require(list(task.values()))
     given = [answer for answer in answers if answer.example in task] or [
         Answer(example=e.id, system="reference", text=e.references[0]) for e in task.values() if e.references
     ]

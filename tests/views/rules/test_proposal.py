@@ -67,7 +67,7 @@ def written(tmp_path, rows):
         ([f"{fact}. Happy learning!" for fact in FACTS], "", "closing:Happy learning! rouge_l"),
         (["오늘은 맑다냥", "우유를 마셔라냥", "잘 모르겠냥", "같이 가자냥"], "", "closing:냥"),
         ([f"{fact}." for fact in FACTS], "", "rouge_l"),
-        (["SELECT name FROM singer", "select count(*) from t"], "", "rouge_l"),
+        (["SELECT name FROM singer", "select count(*) from t"], "", "sql answer_only"),
     ],
 )
 def test_the_task_is_worked_out_from_the_references(references, prompt, expected):
@@ -116,9 +116,8 @@ def test_style_is_no_goal_in_a_summary_or_a_translation(asked, style):
         ),
         (
             "sql",
-            "Changed",
-            "ROUGE-L is higher. Only wording was measured. To learn whether the answers are right, add the "
-            "judge.",
+            "Mixed",
+            "Its form improved, but fewer answers are right (100% → 67%). That fall could be chance.",
         ),
         (
             "summ",
@@ -132,7 +131,7 @@ def test_each_usual_assignment_gets_a_careful_markers_verdict(name, label, sente
     run = compared(CASES / "assignments" / f"{name}.csv")
     assert headline(run) == (label, sentence)
     assert ("better" in {row.verdict for row in run.summary}) == (name == "banmal")
-    if name in ("sql", "summ"):
+    if name == "summ":
         assert not any(metric.name.startswith("formality") for metric in run.metrics)
         return
     for system, marks in MARKS[name].items():

@@ -12,6 +12,7 @@ from evalcore.core.text.messages import joined, say, say_n
 from evalcore.views.rules.health.cutoff import Cut, cuts
 from evalcore.views.rules.health.drift import drift
 from evalcore.views.rules.health.repetition import looped
+from evalcore.views.rules.programs.bare import is_asked_program
 from evalcore.views.rules.rule import Case, Check, Entry, Rule, each, fixed, highlight, pass_fail
 
 MIN_SHARE_MID_SENTENCE = 0.05
@@ -59,8 +60,10 @@ def _template_tokens(case: Case) -> Score:
 
 def _cut_off(cases: list[Case]) -> list[Score]:
     return [
-        Score(value=1.0, reason=_sign(cut)) if cut else Score(value=0.0, reason=say("no sign of a cut"))
-        for cut in cuts([cast(Reply, case).answer for case in cases])
+        Score(value=1.0, reason=_sign(cut))
+        if cut and not (cut.sign == "mid_sentence" and is_asked_program(case.example, case.text))
+        else Score(value=0.0, reason=say("no sign of a cut"))
+        for case, cut in zip(cases, cuts([cast(Reply, case).answer for case in cases]), strict=True)
     ]
 
 

@@ -9,6 +9,7 @@ from evalcore.core.text.messages import say
 from evalcore.core.text.prose import BLANK, own_prose
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.language import language_name, language_of, same_language
+from evalcore.views.rules.programs.bare import is_asked_program
 
 
 def _words(text: str) -> frozenset[str]:
@@ -60,6 +61,8 @@ def drift(example: Example, answer: str, prompts: dict[str, str | None]) -> Scor
         return Score(value=None, reason=say("too little prose in the answer to tell"))
     if same_language(given, asked):
         return Score(value=0.0, reason=say("in the prompt's language"))
+    if is_asked_program(example, answer):
+        return Score(value=None, reason=say("too little prose in the answer to tell"))
     name = language_name(given)
     instructions = [prompt, *(turn.content for turn in example.history if turn.role != "assistant")]
     if any(_language(text[:_SAMPLE]) == given for text in [*example.references, prompt[-_SAMPLE:]]):

@@ -1,0 +1,1 @@
+"""Rules that run the answer: SQL on a database, and Python against its tests."""

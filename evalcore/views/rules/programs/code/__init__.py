@@ -1,0 +1,1 @@
+"""The `code` rule. `rule` asks, `sandbox` confines, and `harness` runs inside."""
