@@ -15,6 +15,7 @@ _MARKS = {
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "<|start_thinking|>": "<|end_thinking|>",
+    "<start_working_out>": "<end_working_out>",
     "<|channel>thought": "<channel|>",
     "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
 }
@@ -23,7 +24,9 @@ _OPENING = re.compile(rf"\s*({_ANY_OPENING})", re.IGNORECASE | re.ASCII)
 _LEFT_OPEN = re.compile(rf"(?:{_ANY_OPENING})\s*\Z", re.IGNORECASE | re.ASCII)
 _CLOSING = {opening: re.compile(re.escape(closing), re.IGNORECASE) for opening, closing in _MARKS.items()}
 # After a quotation mark or backtick, the tag is being talked about.
-_LONE_CLOSING = re.compile(r"<(?<![`'\"]<)(?:/(think|thinking|thought|seed:think)|channel\|)>")
+_LONE_CLOSING = re.compile(
+    r"<(?<![`'\"]<)(?:/(think|thinking|thought|seed:think)|channel\||end_working_out)>"
+)
 
 
 def split_thinking(reply: str) -> tuple[str, str]:

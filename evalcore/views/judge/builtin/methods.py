@@ -13,6 +13,7 @@ from evalcore.models.local.classifier import Logits
 from evalcore.views.judge.builtin import texts
 from evalcore.views.judge.builtin.heads import chance
 from evalcore.views.judge.builtin.reading import Reading
+from evalcore.views.rules.content.maths_task import by_value
 from evalcore.views.rules.content.references import loose
 from evalcore.views.rules.content.short_answers import gives_short_answer
 
@@ -29,6 +30,11 @@ def correctness(example: Example, answer: str) -> Reading[Score]:
     """By the reference that suits the answer best."""
     if loose(answer) in map(loose, example.references):
         return Score(value=1.0, reason=say("It is the same as the reference."))
+    # The model cannot do sums: it passes most wrong results whose working reads like the reference's.
+    if score := by_value(example, answer):
+        return replace(
+            score, reason=say("The final answers were compared as values: {result}", result=score.reason)
+        )
     logit, reference = yield from best_reference(example, answer)
     value = chance("correct", logit, **signs(example, answer, reference))
     quoted = _quoted(reference)

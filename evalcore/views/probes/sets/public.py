@@ -17,7 +17,7 @@ from evalcore.views.probes.sets.mmlu import LETTERS
 from evalcore.views.probes.sets.public_rows import SOURCES, questions
 from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.composed import nfc
-from evalcore.views.rules.content.numbers import BOX, HASHES
+from evalcore.views.rules.content.final_answers import BOX, HASHES
 from evalcore.views.rules.form.ifeval.checks import KINDS
 from evalcore.views.rules.form.ifeval.instructions import read_instructions
 from evalcore.views.rules.health.cutoff import cuts

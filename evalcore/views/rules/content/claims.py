@@ -23,7 +23,7 @@ _NEXT_TURN = re.compile(
     r"\n[ \t]*[#*]*[ \t]*(?:next |다음 )?"
     r"(?:question|q|problem|user|human|instruction|input|review|text|sentence|tweet|message|premise"
     r"|질문|문제|리뷰|입력|문장|사용자)(?: ?\d+)?\**[ \t]*[:：]"
-    r"|<\|\w+\|>|</s>|\[INST\]|<end_of_turn>",
+    r"|\n\[(?:question|problem)\]|<\|\w+\|>|</s>|\[INST\]|<end_of_turn>",
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(

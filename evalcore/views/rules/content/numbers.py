@@ -1,77 +1,32 @@
-"""The rule that compares the number that a reply settles on with a reference's."""
+"""The rule that compares the number or formula that a reply settles on with a reference's."""
 
 import re
-from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
-from typing import NamedTuple
 
 from evalcore.core.records import Example, Score
 from evalcore.core.text.messages import say
 from evalcore.core.text.prose import shortened
+from evalcore.core.text.sentences import Span
 from evalcore.views.rules.composed import in_original, nfc
-from evalcore.views.rules.content import claims
-from evalcore.views.rules.content.latex import latex_value
-from evalcore.views.rules.content.quantities import Quantity, equal, quantities, spelt_out
+from evalcore.views.rules.content import short_answers
+from evalcore.views.rules.content.expressions import is_compound, option, same
+from evalcore.views.rules.content.final_answers import (
+    BOX,
+    HASHES,
+    final_formula,
+    marked,
+    settled,
+    stated_formula,
+)
+from evalcore.views.rules.content.final_number import final_number, reference_number
+from evalcore.views.rules.content.quantities import Quantity, equal
 from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
 
+__all__ = ["BOX", "ENTRIES", "HASHES", "reference_answers", "reference_number"]
+
 _TOLERANCE = re.compile(r"(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(%?)")
-# "#### 2. Add them up" is a Markdown heading, not a final answer.
-HASHES = re.compile(r"####[ \t]*+(?!\d+[.)] )((?:[-−$.]{0,2}\d|\\).{0,40})$", re.MULTILINE)
-BOX = re.compile(r"\\(?:boxed|fbox)\s?\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}")
-_UNITS_IN_BOX = re.compile(
-    r"\\(?:text|mathrm|mbox)\w*\{[^{}\d]*\}(?:\^\{?\d\}?)?|\^\{?\\circ\}?|\\\w+(?=\{[\d,.]+\}$)"
-)
-_ANNOUNCED = re.compile(
-    claims.ANNOUNCEMENT + r"(?:(?:about|approximately|roughly|exactly|that|약|총|모두) |\\[(\[]|[*\s$])*\Z",
-    re.IGNORECASE,
-)
-_ASIDE = re.compile(
-    r"(?<!\\)\((?![^()\n]*\)\s*[-+*/×÷=x^]\s)[^()\n]{1,200}\)|<<.{1,80}?>>|^[ \t#*]*\d{1,2}[.)](?= )"
-    r"|\b(?:step|question|part|day|week|case|option) \d+\b|\d+단계|\b\d+(?:st|nd|rd|th)\b"
-    r"|(?<![\w ])[ *]*(?:(?:quick |to )?(?:check|verify)|verification|검산|확인)\**:.*",
-    re.IGNORECASE | re.MULTILINE,
-)
-_SIGN = r"(?:[+×÷*/·x−–-]|\\times|\\div|\\cdot|times|plus|minus|divided by|곱하기|더하기|빼기|나누기)"
-_SIGN_AFTER = re.compile(
-    rf"(?: ?[^\W\d]{{1,12}})?[ )]*(?:{_SIGN}[ (]*\\?[$€£₩]?\d|(?:=|≈|\\approx) ?\D{{0,8}}\d)"
-)
-_SIGN_BEFORE = re.compile(rf"\d(?: ?[^\W\d]{{1,12}})?[ )%]*{_SIGN}[ (]*\Z")
-_RESULT = re.compile(r"(?:=|≈|\\approx)[\s*]*\Z")
-_CONDITION = re.compile(
-    r"\b(?:for|in|after|per|out of|over|from|at|with|across|among|by|of|than|on|within|during|between|each)"
-    r"(?: (?:the|all|those|these|her|his|their|a|every|remaining|first|last))* \Z",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"[.!?。](?=\s|\Z)|\n")
-_REASON = re.compile(
-    r"(?<=\w|\W)\s(?:because|since|as there|which|given that|where|leaving|bringing)\b|\s[—–]\s|;|이며,|이 중"
-    r"|: (?!.*=)"
-)
-_CONCLUDES = re.compile(
-    r"\b(?:so|therefore|thus|hence|in total|total|altogether|in all|output|result)\b|따라서|그러므로|그래서"
-    r"|결국|즉|총|모두",
-    re.IGNORECASE,
-)
-_SO = re.compile(r"\b(?:so|therefore|thus|hence)\b|므로|따라서", re.IGNORECASE)
-_EXPLAINS = re.compile(
-    r"\b(?:check|verify|note|tip|explanation|because|here['’]s (?:how|why)|that['’]s|that is|this is|if"
-    r"|let me know)\b"
-    r"|검산|확인|참고|풀이|설명|왜냐|때문|만약|니까",
-    re.IGNORECASE,
-)
-# A formula with an unknown in it. In 3 x 10^8 the x is a sign.
-_ALGEBRA = re.compile(r"(?=.*(?:[abntyz]|x(?! ?10)))(?:[\d\s.+*/^(){}-]|[abntxyz](?![a-z]))+")
-_FIGURE = re.compile(r"\d+(?:[.,/:]\d+)*")
-_OR = re.compile(rf"(?: [a-z]+| ?[가-힣]{{1,2}})?{claims.OR.pattern}", re.IGNORECASE)
-
-
-class Reading(NamedTuple):
-    number: Quantity | None
-    sure: bool = True
-    """False where another number had as good a claim."""
-    why_not: str = say("no number in the answer")
+_WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]+)*")
 
 
 def number(name: str, argument: str | None) -> Rule:
@@ -79,36 +34,26 @@ def number(name: str, argument: str | None) -> Rule:
     if not allowed:
         raise BadArgument(say("only a tolerance, such as 0.01 or 1%, may follow the colon"))
     tolerance, relative = Fraction(allowed[1]), bool(allowed[2])
-    in_reference = cache(reference_number)
+    in_reference = cache(reference_answers)
 
-    def expected(example: Example) -> list[tuple[Quantity, str]]:
-        references = map(nfc, example.references)
-        found = [(in_reference(text, example.prompt), text) for text in references]
-        return [(one, shortened(text[one.start : one.end])) for one, text in found if one]
+    def expected(example: Example) -> list[tuple[Quantity | None, str]]:
+        return [one for text in example.references for one in in_reference(nfc(text), example.prompt)]
 
     def unusable(example: Example) -> str | None:
         return None if expected(example) else say("the reference gives no single number")
 
-    def check(case: Case) -> Score:
-        text, wanted = nfc(case.text), expected(case.example)
-        given, _, why_not = final_number(text, case.example.prompt)
+    def mark(text: str, prompt: str, wanted: Quantity | None, written: str) -> Score:
+        if not wanted:
+            return _mark_formula(text, prompt, written)
+        given, _, why_not = final_number(text, prompt)
         if not given:
-            return Score(
-                value=0.0, reason=say("{reason}; expected {expected}", reason=why_not, expected=wanted[0][1])
-            )
-        said, evidence = shortened(text[given.start : given.end]), highlight([(given.start, given.end)])
-        score = Score(
-            value=0.0,
-            reason=say("{number}, expected {expected}", number=said, expected=wanted[0][1]),
-            evidence=evidence,
-        )
-        for one, written in wanted:
-            if equal(given, one, abs(one.value or Fraction(0)) * tolerance / 100 if relative else tolerance):
-                score.value, score.reason = (
-                    1.0,
-                    say("{number} matches {expected}", number=said, expected=written),
-                )
-        return in_original(score, case.text)
+            return _missing(why_not, written)
+        margin = abs(wanted.value or Fraction(0)) * tolerance / 100 if relative else tolerance
+        return _compared(equal(given, wanted, margin), text, (given.start, given.end), written)
+
+    def check(case: Case) -> Score:
+        scores = [mark(nfc(case.text), case.example.prompt, *one) for one in expected(case.example)]
+        return in_original(max(scores, key=lambda score: score.value or 0), case.text)
 
     label, about = say("Right number"), say("The share of answers whose final number equals a reference's.")
     if tolerance:
@@ -121,117 +66,44 @@ def number(name: str, argument: str | None) -> Rule:
     return Rule(metric, each(check), needs_reference=True, unusable=unusable)
 
 
-def reference_number(reference: str, prompt: str = "") -> Quantity | None:
-    """A reference is never guessed at: it must be in digits, and leave no doubt which number is meant."""
-    if not re.search(r"\d|π|\\pi", reference) or _ALGEBRA.fullmatch(reference.strip("$ ").rpartition("=")[2]):
-        return None
-    if "\\" in reference and len(reference.split()) < 6 and not BOX.search(reference):
-        found, sure, _ = Reading(_formula(reference, 0, len(reference)))
+def _missing(why_not: str, written: str) -> Score:
+    reason = say("{reason}; expected {expected}", reason=why_not, expected=shortened(written))
+    return Score(value=0.0, reason=reason)
+
+
+def _compared(right: bool, text: str, span: Span, written: str) -> Score:
+    said, written = shortened(text[slice(*span)]), shortened(written)
+    if right:
+        reason = say("{number} matches {expected}", number=said, expected=written)
     else:
-        found, sure, _ = final_number(reference, prompt)
-    return found if found and sure and found.value is not None else None
+        reason = say("{number}, expected {expected}", number=said, expected=written)
+    return Score(value=float(right), reason=reason, evidence=highlight([span]))
 
 
-def final_number(text: str, prompt: str = "") -> Reading:
-    text = claims.both_ends(text)
-    marks = sorted([*HASHES.finditer(text), *BOX.finditer(text)], key=re.Match.start)
-    corrected = claims.corrected_from(text)
-    found = quantities(text)
-    if marks and not (marks[-1].start() < corrected <= (found[-1].start if found else 0)):
-        return Reading(_formula(text, *marks[-1].span(1)))
-    # As they are written: an answer may be one of the question's numbers in another form.
-    asked = set(_FIGURE.findall(prompt))
-    given = {one.value for one in found if asked.issuperset(_FIGURE.findall(text, one.start, one.end))}
-    if all(one.value in given for one in found):
-        found = sorted([*found, *spelt_out(text)], key=lambda one: one.start)
-    stated = [one for one in found if not claims.denied(text, one.start, one.end)]
-    if not stated:
-        return Reading(None, why_not=say("only says which number it is not")) if found else Reading(None)
-    asides = [aside.span() for aside in _ASIDE.finditer(text)]
-    stated = claims.prefer(stated, lambda one: one.start >= corrected)
-    stated = claims.prefer(stated, lambda one: not any(start <= one.start < end for start, end in asides))
-    chosen, sure = _choose(text, stated, given)
-    if any(chosen in pair and _are_guesses(text, *pair, given) for pair in pairwise(stated)):
-        return Reading(None, why_not=say("gives several numbers"))
-    return Reading(chosen, sure)
+def _mark_formula(text: str, prompt: str, written: str) -> Score:
+    text = settled(text)
+    if "\\text" in written and _WORDS.fullmatch(words := option(written)[1]):
+        if span := marked(text):
+            return _compared(option(text[slice(*span)])[1].lower() == words.lower(), text, span, words)
+        example = Example(id="", prompt=prompt, references=[words])
+        return short_answers.ENTRIES[0].build("answer", None).check([Case(example, text)])[0]
+    if span := final_formula(text, prompt):
+        return _compared(same(text[slice(*span)], written), text, span, written)
+    return _missing(say("no final answer"), written)
 
 
-def _are_guesses(text: str, first: Quantity, second: Quantity, given: set[Fraction | None]) -> bool:
-    # "3/4, or 75%" says one number in two ways.
-    if equal(first, second):
-        return False
-    if _OR.fullmatch(text, first.end, second.start):
-        return True
-    if first.value in given or text.endswith("from ", 0, first.start):
-        return False
-    if re.fullmatch(r" ?[가-힣]{0,2}에서 ", text[first.end : second.start]):
-        return bool(re.match(r" ?[가-힣]{0,2} ?(?:사이|정도|쯤)", text[second.end :]))
-    joint = text[first.end : second.start].strip()
-    return joint in ("~", "to") or (joint == "and" and text.endswith("etween ", 0, first.start))
-
-
-def _formula(text: str, start: int, end: int) -> Quantity:
-    """All of this stretch as one value, which is None where it has none: 2x + 1 is not 2, nor 1."""
-    start = max(start, text.rfind("=", start, end) + 1)
-    inside = text[start:end]
-    found = quantities(inside)
-    if len(found) == 1:
-        rest = _UNITS_IN_BOX.sub("", inside[: found[0].start] + " " + inside[found[0].end :])
-        if not re.search(
-            r"\\[a-z]{2,}(?<!text)(?<!textbf)(?<!mathbf)|[+^!]|(?<![^\W\d_])[a-z](?![^\W\d_])", rest
-        ):
-            return replace(found[0], start=start + found[0].start, end=start + found[0].end)
-    return Quantity(latex_value(_UNITS_IN_BOX.sub("", inside)), start, end)
-
-
-def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> tuple[Quantity, bool]:
-    """`given` are the question's own numbers, which an answer often repeats."""
-    results = claims.prefer(stated, lambda one: not _is_operand(text, one))
-    for one in reversed(stated):
-        if claims.before(_ANNOUNCED, text, one.start):
-            # "The answer is 6 x 7 = 42" announces the result.
-            return next((result for result in results if result.start >= one.start), one), True
-    ends = [end.end() for end in _SENTENCE_END.finditer(text)]
-    sentences: dict[tuple[int, int], list[Quantity]] = {}
-    for one in results:
-        start = max((end for end in ends if end <= one.start), default=0)
-        stop = min((end for end in ends if end >= one.end), default=len(text))
-        sentences.setdefault((start, stop), []).append(one)
-
-    def is_result(one: Quantity) -> bool:
-        return claims.before(_RESULT, text, one.start)
-
-    def is_new(one: Quantity) -> bool:
-        return one.value not in given or (_is_bold(text, one) and is_result(one))
-
-    spans = claims.prefer(list(sentences), lambda span: any(map(is_new, sentences[span])))
-    spans = claims.prefer(spans, lambda span: any(_is_bold(text, one) for one in sentences[span]))
-    first, last = spans[0], spans[-1]
-    # An answer may come first, with its working or a remark after it.
-    if first != last and len(sentences[first]) == 1 and first == next(iter(sentences)):
-        one, closing = sentences[first][0], text[slice(*last)]
-        alone = len(text[first[0] : one.start].split()) + len(text[one.end : first[1]].split()) <= 2
-        if not (is_result(one) or _CONCLUDES.search(closing)) and (alone or _EXPLAINS.search(text, first[1])):
-            last = first
-    candidates = sentences[last]
-    if reason := _REASON.search(text, candidates[0].end, last[1]):
-        candidates = claims.prefer(candidates, lambda one: one.start < reason.start())
-    if conclusions := list(_SO.finditer(text, *last)):
-        candidates = claims.prefer(candidates, lambda one: one.start >= conclusions[-1].end())
-    candidates = claims.prefer(candidates, lambda one: _is_bold(text, one))
-    candidates = claims.prefer(candidates, lambda one: one.value not in given or is_result(one))
-    candidates = claims.prefer(candidates, lambda one: not claims.before(_CONDITION, text, one.start))
-    sure = len({one.value for one in candidates}) == 1 or is_result(candidates[-1])
-    return candidates[-1], sure and not _is_operand(text, candidates[-1])
-
-
-def _is_operand(text: str, one: Quantity) -> bool:
-    return bool(_SIGN_AFTER.match(text, one.end)) or claims.before(_SIGN_BEFORE, text, one.start)
-
-
-def _is_bold(text: str, one: Quantity) -> bool:
-    line = text.rfind("\n", 0, one.start) + 1
-    return text.count("**", line, one.start) % 2 == 1
+def reference_answers(reference: str, prompt: str = "") -> list[tuple[Quantity | None, str]]:
+    """Each way to read a reference's final answer: as a number, or with None as a formula, and its text."""
+    number, span = reference_number(reference, prompt), stated_formula(settled(reference))
+    found: list[tuple[Quantity | None, str]] = []
+    if number:
+        found.append((number, reference[number.start : number.end]))
+    if span:
+        formula = reference[slice(*span)].strip()
+        # "(B) 12" is given by its letter too, and "3,4" may be two roots.
+        if not number or option(formula)[0] or is_compound(formula):
+            found.append((None, formula))
+    return found
 
 
 ENTRIES = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from evalcore.views.rules.content.latex import latex_value
+from evalcore.views.rules.content.latex import BRACED, NOISE, latex_value
 
 _LONGEST = 200
 _SCALES = {
@@ -65,9 +65,8 @@ _PLAIN = re.compile(_DIGITS)
 _SUPERSCRIPT = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _POWER = r"(?:\s?(?:\^|\*\*(?=\d))\s?[{(]?(?P<%s>[-−+]?\d{1,3})(?!\d)[})]?|(?P<%s>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}))"
 _VULGAR = dict(zip("½⅓⅔¼¾⅕⅛", map(Fraction, ("1/2", "1/3", "2/3", "1/4", "3/4", "1/5", "1/8")), strict=True))
-_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _SYMBOL = (
-    rf"(?:\\sqrt(?:\[\d\])?(?:{_BRACED}|\s?\d)|\\pi\b|π|√\(?\d++\)?|\\[dt]?frac(?:{_BRACED}{_BRACED}|\d\d))"
+    rf"(?:\\sqrt(?:\[\d\])?(?:{BRACED}|\s?\d)|\\pi\b|π|√\(?\d++\)?|\\[dt]?frac(?:{BRACED}{BRACED}|\d\d))"
 )
 _NUMBER = re.compile(
     # A dash that follows a digit, a Latin letter or a bracket is a range, a name or a subtraction.
@@ -286,4 +285,7 @@ def equal(given: Quantity, wanted: Quantity, margin: Fraction = Fraction(0)) -> 
     for rounded, exact in ((given, wanted.value), (wanted, given.value)):
         if (rounded.places or 0) >= 2 and (exact * 10**12).denominator > 1:
             margin = max(margin, Fraction(1, 2 * 10 ** (rounded.places or 0)))
+    # Two ways to one root differ in the last digits.
+    if min(given.value.denominator, wanted.value.denominator) > 10**9:
+        margin = max(margin, abs(wanted.value) * Fraction(NOISE))
     return any(abs(value - wanted.value) <= margin for value in values)
