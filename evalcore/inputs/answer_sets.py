@@ -10,7 +10,7 @@ from evalcore.core.records import Answer, Example, Finding, Score, Scored
 from evalcore.core.spec import Spec
 from evalcore.core.text.messages import say
 from evalcore.inputs import cells
-from evalcore.inputs.columns import names, reported, sides
+from evalcore.inputs.columns import labels, names, reported, sides
 from evalcore.inputs.columns.layout import CONVERSATIONS, Kind, Layout, flags
 from evalcore.inputs.columns.roles import lay_out
 from evalcore.inputs.columns.rows import Row, read_rows, reading_notes, said, set_aside_training
@@ -109,6 +109,7 @@ def read_answers(spec: Spec, settled: bool = False) -> AnswerSet:
     examples = first(join.examples, spec.limit, notes)
     sources = {name: (sheet, column) for sheet in sheets for column, name in sheet.systems.items()}
     answers = [answer for system in systems for answer in _answers(*sources[system], examples)]
+    labels.match_answers(examples, answers)
     name = ", ".join(dict.fromkeys(layout.table.name for layout in layouts[: len(spec.answers)]))
     training = list({(e.prompt, *e.references): e for e in training}.values())
     scored = _reported(sheets, systems, examples)
@@ -177,9 +178,9 @@ def _hints(layout: Layout) -> list[str]:
 def _labels(sources: list[str]) -> list[str]:
     """A name for each file: its own or, where tools give every file the same name, its folder's."""
     paths = [Path(source).absolute() for source in sources]
-    for labels in ([path.stem for path in paths], [path.parent.name for path in paths]):
-        if len(set(labels)) == len(labels) and all(labels):
-            return labels
+    for found in ([path.stem for path in paths], [path.parent.name for path in paths]):
+        if len(set(found)) == len(found) and all(found):
+            return found
     return [path.name for path in paths]
 
 

@@ -89,3 +89,16 @@ def test_pairs_are_compared_as_two_systems_only_on_request(spec, read):
         read_answers(spec(rows))
     found = read(rows, map=["answer=rejected", "answer=chosen"])
     assert texts(found) == {"rejected": ["Black."], "chosen": ["Blue."]}
+
+
+def test_a_transcript_with_no_last_question_is_listed_and_left_out(tmp_path):
+    rows = [LAYOUTS["hh-rlhf"][0], both("\n\nHuman: Sky?\n\nAssistant: Well.\n\nAssistant: {}".format)]
+    found = read_held_out(Spec(data=saved(rows, tmp_path / "a.jsonl")))
+    assert len(found.examples) == 1 and "1 of 2 conversations were left out" in found.notes[0]
+
+
+def test_answers_that_share_only_a_letter_have_no_prompt(tmp_path):
+    with pytest.raises(InputError, match="row 1 has no prompt"):
+        read_held_out(
+            Spec(data=saved([{"chosen": "Sure thing.", "rejected": "Sorry."}], tmp_path / "a.jsonl"))
+        )

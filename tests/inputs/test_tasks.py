@@ -153,3 +153,8 @@ def test_class_labels_are_named_in_their_order(tmp_path):
     examples = read_held_out(Spec(data=str(tmp_path / "a.parquet"))).examples
     assert [example.references for example in examples] == [["pos"], ["neg"], []]
     assert examples[0].extra == {"labels": ["pos", "mid", "neg"]}
+
+
+def test_answers_that_are_a_labels_number_are_set_against_its_number(read):
+    found = read("text,label,label_text,base,tuned\nDull.,0,bad,1,0\nFine.,1,good,1,1")
+    assert [example.references for example in found.examples] == [["0"], ["1"]]

@@ -1,5 +1,6 @@
 """The names that numbered labels stand for."""
 
+from evalcore.core.records import Answer, Example
 from evalcore.inputs import cells
 from evalcore.inputs.columns import names
 from evalcore.inputs.columns.layout import Layout
@@ -27,3 +28,16 @@ def named(label: str, listed: list[str]) -> list[str]:
     if number is None or label in listed:
         return [label]
     return [listed[int(number)]] if 0 <= number < len(listed) else []
+
+
+def match_answers(examples: list[Example], answers: list[Answer]) -> None:
+    """Where the models answer with the labels' numbers, the references are numbers too."""
+    listed = next((example.extra["labels"] for example in examples if "labels" in example.extra), None)
+    if not isinstance(listed, list):
+        return
+    numbers = {name: str(place) for place, name in enumerate(map(str, listed))}
+    given = [(answer.text or "").strip() for answer in answers]
+    if sum(text in numbers.values() for text in given) > sum(text in numbers for text in given):
+        for example in examples:
+            example.references = [numbers.get(name, name) for name in example.references]
+            example.extra.pop("labels", None)

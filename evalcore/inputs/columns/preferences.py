@@ -12,10 +12,12 @@ _SPEAKER = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant): ?")
 _ROLES = {"Human": "user", "Assistant": "assistant"}
 
 
-def read_pair(example: Example, chosen: Any, rejected: Any, place: str) -> None:
-    """Give the example both answers, and the question too where they hold it."""
-    asked = bool(example.prompt)
-    if not asked and isinstance(chosen, str) and isinstance(rejected, str):
+def read_pair(example: Example, chosen: Any, rejected: Any, place: str) -> bool:
+    """Give the example both answers, and the question too where they hold it.
+
+    False for a conversation in which no user's message comes before the last answer.
+    """
+    if not example.prompt and isinstance(chosen, str) and isinstance(rejected, str):
         if _is_transcript(chosen):
             chosen, rejected = _transcript(chosen), _transcript(rejected)
         else:
@@ -23,17 +25,19 @@ def read_pair(example: Example, chosen: Any, rejected: Any, place: str) -> None:
             chosen, rejected = (text.removeprefix(example.prompt) for text in (chosen, rejected))
     before, good = _parts(chosen, place)
     others, bad = _parts(rejected, place)
-    if before and before[-1].role == "user":
-        if before[0].role == "assistant":
-            example.history += [Message("user", example.prompt), *before[:-1]]
-        elif len(before) > len(example.history):
-            example.history = before[:-1]
-        example.prompt = before[-1].content
+    turns = before or others
+    if turns and turns[-1].role == "user":
+        if turns[0].role == "assistant" and example.prompt:
+            example.history += [Message("user", example.prompt), *turns[:-1]]
+        elif len(turns) > len(example.history):
+            example.history = turns[:-1]
+        example.prompt = turns[-1].content
     if good.strip():
         example.references[:1] = [good]
         # Conversations that part before their last turn answer two different questions.
         if bad.strip() and (before == others or not (before and others)):
             example.extra["rejected"] = bad
+    return bool(example.prompt.strip()) or not turns
 
 
 def _parts(cell: Any, place: str) -> tuple[list[Message], str]:
@@ -59,4 +63,5 @@ def _shared_start(chosen: str, rejected: str) -> str:
     """Up to a whole word: "The sky is blue" and "The sky is black" do not ask "The sky is bl"."""
     differing = (place for place, (a, b) in enumerate(zip(chosen, rejected, strict=False)) if a != b)
     shared = chosen[: next(differing, min(len(chosen), len(rejected)))]
-    return shared[: max(shared.rfind(" "), shared.rfind("\n") + 1)] or shared
+    words = shared[: max(shared.rfind(" "), shared.rfind("\n") + 1)]
+    return words or ("" if " " in chosen else shared)

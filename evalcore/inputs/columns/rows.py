@@ -121,9 +121,8 @@ def _row(
         read.unasked = not turns or turns[-1].role != "user"
         example.prompt, example.history = ("", turns) if read.unasked else (turns[-1].content, turns[:-1])
     if by_role["rejected"] and by_role["reference"]:
-        preferences.read_pair(
-            example, row.get(by_role["reference"][0]), row.get(by_role["rejected"][0]), place
-        )
+        chosen, rejected = (row.get(by_role[role][0]) for role in ("reference", "rejected"))
+        read.unasked |= not preferences.read_pair(example, chosen, rejected, place)
     given = one("input").strip()
     if tests := code_tests.program(row, by_role["tests"]):
         example.extra["tests"] = tests

@@ -82,8 +82,8 @@ def _table(table: Table) -> str:
 def _comparison(block: Comparison) -> str:
     asked = [*(f"{turn.role}: {turn.content}" for turn in block.history), block.prompt, *block.choices]
     parts = ["#### " + tr("Example {example}", example=_line(block.example)), _fenced("\n".join(asked))]
-    for reference in block.references:
-        parts += [tr("Reference:"), _fenced(reference)]
+    for place, reference in enumerate(block.references):
+        parts += [tr("Chosen:") if block.rejected and not place else tr("Reference:"), _fenced(reference)]
     if block.rejected:
         parts += [tr("Rejected:"), _fenced(block.rejected)]
     if block.harmful:

@@ -55,6 +55,7 @@ def document(run: Run, options: Options, warn: Callable[[str], object]) -> bytes
         "language": reader_language(),
         "words": {
             "reference": tr("reference"),
+            "chosen": tr("chosen"),
             "rejected": tr("rejected"),
             "page": tr("{page} of {pages}", page="{page}", pages="{pages}"),
         },

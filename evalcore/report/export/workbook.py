@@ -92,6 +92,8 @@ def _answers(run: Run) -> Iterator[Row]:
                 "error": answer.error if answer else None,
                 "tags": ", ".join(example.tags),
             }
+            if rejected := example.extra.get("rejected"):
+                row["rejected"] = str(rejected)
             if trace := traces.walk(run, answer):
                 row["trace"] = traces.as_text(trace)
             row |= {f"score: {name}": s.value if s else None for name, s in scores.items()}

@@ -30,7 +30,7 @@ _SENTENCES = {
 
 
 def decides(run: Run) -> bool:
-    return PREFERENCE_ACCURACY.name in run.metric and run.metric[PREFERENCE_ACCURACY.name].primary
+    return any((m.name, m.view, m.primary) == (PREFERENCE_ACCURACY.name, "loss", True) for m in run.metrics)
 
 
 def card(run: Run, system: str, rows: list[Summary]) -> wording.Card:
@@ -111,7 +111,7 @@ def in_training_logs(run: Run, system: str) -> list[Block]:
 
 
 def weakest_pairs(run: Run, system: str) -> list[Block]:
-    if REWARD_MARGIN.name not in run.metric:
+    if system == run.baseline or not decides(run):
         return []
     metric, beside = run.metric[REWARD_ACCURACY.name], run.metric[PREFERENCE_ACCURACY.name]
     keys = ranked(run, run.metric[REWARD_MARGIN.name], system)[::-1][:_PAIRS_SHOWN]

@@ -81,13 +81,13 @@ def _untested(longer: bool, many: list[Shift], shifts: list[Shift]) -> str:
     if longer:
         return say(
             "The chosen answer is the longer in {count:,} of {total:,} pairs, so a taste for long answers "
-            "would score as well as the preference does. Add pairs whose chosen answer is the shorter.",
+            "would pass for the preference. Add pairs whose chosen answer is the shorter.",
             count=len(many),
             total=len(shifts),
         )
     return say(
         "The chosen answer is the shorter in {count:,} of {total:,} pairs, so a taste for short answers "
-        "would score as well as the preference does. Add pairs whose chosen answer is the longer.",
+        "would pass for the preference. Add pairs whose chosen answer is the longer.",
         count=len(many),
         total=len(shifts),
     )

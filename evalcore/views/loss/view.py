@@ -66,6 +66,9 @@ class LossView(View):
 
 def _with_rewards(scored: Scored, systems: list[str]) -> Scored:
     """With all that rests on the baseline worked out afresh. Any scored pairs decide the verdict."""
+    if any(metric.name in preference.NAMES and metric.view != LossView.name for metric in scored.metrics):
+        # A user's own rule has one of the names, so the run has no pairs.
+        return scored
     own = [score for score in scored.scores if score.metric == preference.PREFERENCE_ACCURACY.name]
     rewards = preference.against_baseline(own, systems) if own else Scored()
     decided = any(score.value is not None for score in own)

@@ -1,4 +1,4 @@
-"""Preference pairs in the Loss view, against adapters that TRL trained and evaluated. The pairs are made up."""
+"""Preference pairs in the Loss view, against adapters that TRL trained and evaluated."""
 
 import json
 import random
@@ -9,10 +9,13 @@ import torch
 
 from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
+from evalcore.report.export.formats import render
+from evalcore.report.options import Options
 from evalcore.report.views.verdict import view_card
 from tests.docs_examples import run_python
 from tests.models import plain
 from tests.models.helpers import conversation, loss_run
+from tests.report import reading
 
 pytestmark = pytest.mark.usefixtures("on_cpu")
 PAGE = "fine-tune-preference.md"
@@ -216,3 +219,11 @@ def test_the_manuals_recipe(dpo, tmp_path, monkeypatch):
     run_python(PAGE, "Preference tuning")
     page = (tmp_path / "preference.html").read_text()
     assert "always picking the longer would score 50%" in page and "<b>rejected</b>" in page
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", [".md", ".pdf", ".xlsx"])
+def test_exports_show_the_rejected_answer(tiny_base, tiny_adapter, tmp_path, suffix):
+    rows = [{"prompt": "Well?", "chosen": "Yes", "rejected": "Quokka"}]
+    run = loss_run(saved(rows, tmp_path / "a.jsonl"), tiny_base, tiny_adapter)
+    assert "Quokka" in reading.text(render(run, suffix, Options(pinned=("1",))), suffix)

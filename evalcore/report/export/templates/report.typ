@@ -190,7 +190,9 @@
   for (role, said) in b.before { labelled(role, said) }
   block(text(weight: "bold", plain(b.prompt)))
   if b.choices.len() > 0 { block(plain(b.choices.join("\n"))) }
-  for said in b.references { labelled(report.words.reference, said) }
+  for (place, said) in b.references.enumerate() {
+    labelled(if place == 0 and b.rejected != "" { report.words.chosen } else { report.words.reference }, said)
+  }
   if b.rejected != "" { labelled(report.words.rejected, b.rejected) }
   if b.withheld != "" { block(small(b.withheld)) } else {
     block(above: 0.9em, grid(
