@@ -53,3 +53,8 @@ def test_other_runs_have_no_such_table():
 def test_what_cannot_be_compared_is_refused(evalcore, more, message):
     code, _, err = evalcore("run", "--data", "x.csv", "--adapter", "a", "--quant", "none", *more)
     assert code == 2 and message in err
+
+
+def test_a_gguf_file_is_not_run_at_other_quantisations(evalcore, heldout):
+    done = evalcore("run", "--data", heldout, "--tuned", "model.gguf", "--quant", "none", "--quant", "4bit")
+    assert "A GGUF file has its own quantisation" in done.err

@@ -75,7 +75,9 @@ def run(
 ) -> None:
     """Compare a base model with its adapters or fine-tunes."""
     from evalcore.cli.outcome import check_report, deliver, make_run
+    from evalcore.core.errors import InputError
     from evalcore.core.spec import Spec
+    from evalcore.models.local.gguf_files import is_gguf
 
     typed = options.typed(context)
     if quant:
@@ -85,6 +87,8 @@ def run(
     saved = Spec.load(spec).model_dump() if spec else {}
     wanted = Spec.of(saved | typed, "The command")
     if quant and len(set(quant)) > 1:
+        if is_gguf(next(iter(wanted.tuned), wanted.base)):
+            raise InputError("A GGUF file has its own quantisation; give a file of each kind as --tuned.")
         wanted = wanted.across(quant)
     check_report(report, report_language)
     deliver(make_run(wanted, estimate_only=estimate), as_json, report, fail_on is not None, report_language)

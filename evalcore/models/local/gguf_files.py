@@ -16,7 +16,7 @@ _WHOLE = ("*.safetensors", "pytorch_model*.bin", "adapter_config.json")
 def is_gguf(name: str) -> bool:
     """Without asking the hub."""
     if not (path := local_path(name)):
-        return name.lower().endswith(".gguf") or bool(_ON_HUB.fullmatch(name))
+        return name.lower().endswith((".gguf", "-gguf")) or bool(_ON_HUB.fullmatch(name))
     if path.is_dir():
         return bool(_models(path, "*")) and not any(any(path.glob(pattern)) for pattern in _WHOLE)
     try:

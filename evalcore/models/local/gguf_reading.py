@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer
 from transformers import AutoConfig, GgufConfig, PreTrainedTokenizerFast
 from transformers import modeling_gguf_pytorch_utils as loader
 from transformers.integrations.gguf import convert_gguf_tokenizer, get_gguf_tokenizer, read_gguf_metadata
@@ -52,7 +52,8 @@ def write_settings(file: Path, name: str, folder: Path) -> None:
             raise _damaged(name) from error
         raise _unread(name, metadata["general.architecture"]) from error
     _complete(config, name, metadata, tensors)
-    config.gguf = {"type": _file_type(metadata), "has_divisors": _DIVISORS in tensors}
+    has_divisors = metadata["general.architecture"] == "llama" and _DIVISORS in tensors
+    config.gguf = {"type": _file_type(metadata), "has_divisors": has_divisors}
     try:
         tokenizer = _tokenizer(file)
     except Exception as error:
@@ -119,7 +120,8 @@ def _complete(config: Any, name: str, metadata: dict[str, Any], tensors: tuple[s
         rope |= {"rope_type": "linear", "factor": metadata[f"{kind}.rope.scaling.factor"]}
     elif scaling != "none":
         raise _unread(name, f"{kind}, {scaling}")
-    read = [_DIVISORS] if kind == "llama" else []
+    # Gemma 4's config has them built in.
+    read = [_DIVISORS] if kind in ("llama", "gemma4") else []
     if unread := [tensor for tensor in tensors if tensor.startswith("rope_") and tensor not in read]:
         raise _unread(name, f"{kind}, {unread[0]}")
     if kind in ("llama", "granite"):
@@ -131,8 +133,6 @@ def _tokenizer(file: Path) -> Any:
     """AutoTokenizer would mix in the files of any other tokenizer in the same folder."""
     kind, parts, settings = get_gguf_tokenizer(str(file))
     core, _ = convert_gguf_tokenizer(kind, parts)
-    if parts.get("pre_tokenizer_type") in ("smollm", "refact", "starcoder"):
-        core.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Digits(True), core.pre_tokenizer])
     # The class that it was built with adds its own usual tokens, for which the model has no rows.
     built = json.loads(core.to_str())
     built["added_tokens"] = [token for token in built["added_tokens"] if token["id"] < len(parts["tokens"])]

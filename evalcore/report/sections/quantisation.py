@@ -30,8 +30,8 @@ _ON_LOADING = say(
     "unquantised."
 )
 _EXPANDED = say(
-    "A GGUF file's weights are expanded to run here, and keep their rounding. llama.cpp also rounds as it "
-    "computes, so its figures differ a little."
+    "A GGUF file's weights are expanded to run here, and keep their rounding. llama.cpp may also round as "
+    "it computes, so its figures can differ a little."
 )
 
 

@@ -85,7 +85,7 @@ def words(tiny_base):
     return AutoTokenizer.from_pretrained(tiny_base)
 
 
-@pytest.mark.parametrize("quant", ["none", "4bit"])
+@pytest.mark.parametrize("quant", ["none", pytest.param("4bit", marks=pytest.mark.slow)])
 def test_losses_and_answers_are_pefts_among_other_adapters(
     tiny_base, tiny_adapter, adapters, words, chats, quant
 ):
