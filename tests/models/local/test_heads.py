@@ -180,6 +180,7 @@ def test_a_whole_model_reads_pairs_and_its_saved_names(folder):
     assert "whole read 40 of the examples as sentence pairs." in run.notes
 
 
+@pytest.mark.slow
 def test_a_long_text_is_cut_as_in_training_and_counted(folder):
     model, words = made.train(
         made.save_encoder(folder / "roberta", "roberta"), steps=2, target_modules=["query"]
@@ -239,6 +240,7 @@ def test_a_head_that_cannot_be_scored_is_refused(distilbert, tmp_path, change, m
         run_of(adapters=copy(tmp_path, **change))
 
 
+@pytest.mark.slow
 def test_a_pooler_that_nobody_saved_is_refused(folder):
     base = made.save_encoder(folder / "no-pooler")
     made.train(base, steps=0, target_modules=["query"])[0].save_pretrained("unpooled")
@@ -290,6 +292,7 @@ def test_the_recipe_for_a_head(distilbert, folder):
     assert "no-skill: no model, but a guess" in report
 
 
+@pytest.mark.slow
 def test_the_recipe_for_a_generated_label(tiny_adapter, folder):
     shutil.copytree(tiny_adapter, "my-adapter")
     run = run_python(PAGE, "Classification by generated label")["run"]
