@@ -12,7 +12,7 @@ from evalcore.views.rules.catalogue import CATALOGUE
 from evalcore.views.rules.scoring import ALWAYS
 
 ROWS = "".join(
-    f"What is {n} + 1?,{n + 1},The sum that you ask about comes to {n + 1} in all.,"
+    f"What comes after {n}?,{n + 1},The sum that you ask about comes to {n + 1} in all.,"
     f'"Gist: {n + 1}\nTip: count on"\n'
     for n in range(12)
 )

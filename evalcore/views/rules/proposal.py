@@ -12,9 +12,10 @@ from evalcore.core.text.prose import own_prose, word_count
 from evalcore.views.rules.catalogue import parse_rule
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.content.fields import reference_json
+from evalcore.views.rules.content.final_answers import BOX, HASHES
+from evalcore.views.rules.content.final_number import reference_number
 from evalcore.views.rules.content.labels import MOST_LABELS
 from evalcore.views.rules.content.maths_task import maths_rules
-from evalcore.views.rules.content.numbers import BOX, HASHES, reference_number
 from evalcore.views.rules.content.quantities import quantities
 from evalcore.views.rules.content.short_answers import core_of
 from evalcore.views.rules.language import NAMES, language_of

@@ -232,6 +232,7 @@ for attempt in (
 
 
 @sandboxed
+@pytest.mark.slow
 def test_the_sandbox_dies_with_evalcore():
     script = f"from {sandbox.__name__} import run; run('import time; time.sleep(60)', None, 60)"
     with psutil.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[4]) as parent:

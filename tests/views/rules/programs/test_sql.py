@@ -60,6 +60,7 @@ def file(tmp_path):
     return folder / "music.sqlite"
 
 
+@pytest.mark.slow
 def test_made_up_rows_tell_equivalent_queries_from_faulty_ones():
     assert Counter(value for *_, value in MARKED) == {1: 32, 0: 56}
     assert mismarked(TABLES) == {}
@@ -157,6 +158,7 @@ def test_tables_are_read_as_data_sets_write_them():
     ]
 
 
+@pytest.mark.slow
 def test_other_dialects_dates_keep_their_meaning():
     since = "SELECT count(*) FROM concert WHERE held >= {}".format
     ways = [
@@ -196,6 +198,7 @@ def test_parsing_sees_through_spelling():
         "```sql\nCREATE TABLE singer (name TEXT);\nINSERT INTO singer VALUES ('a;');\n{};\n```",
         "```sql\nCREATE TABLE singer (name TEXT);\n```\nThen:\n```\n{}\n```\nOr:\n```sql\nSELECT 2\n```",
         "```sql\nSELECT 1 FROM singer\n```\nWait, that is wrong.\n```sql\n{}\n```",
+        "```sql\nCREATE TABLE singer (name TEXT)\n\nINSERT INTO singer VALUES ('a')\n\n{}\n```",
         "Use the `SELECT` keyword, as in `{}`, and you're done.",
         "Select the names from the singer table:\n\n{}\n\nThis lists those who're over 30.",
         "The query is {}. It uses WHERE.",

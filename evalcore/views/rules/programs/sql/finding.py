@@ -14,7 +14,7 @@ _OPENING = (
     r"|truncate\s+table\s|attach\s+(?:database\s|')|pragma\s+\w|vacuum\s*(?:into\s|;|\Z))"
 )
 _START = re.compile(rf"\b{_OPENING}", re.IGNORECASE)
-_NEXT = re.compile(rf"\s*;\s*?\n?[ \t]*(?={_OPENING})", re.IGNORECASE)
+_NEXT = re.compile(rf"\s*+;\s*+(?={_OPENING})", re.IGNORECASE)
 TABLE = re.compile(
     rf"\bcreate\s+(?:temp\w*\s+)?table\s+(?:if\s+not\s+exists\s+)?({_NAME})\s*\(", re.IGNORECASE
 )
@@ -32,6 +32,7 @@ _JOINING = frozenset(
     "using and or not union intersect except all distinct as case when then else in like between set values "
     "into with is , = < > <= >= <> != + / ||".split()
 )
+_MOST_TRIES = 20
 _PROSE_WORDS = re.compile(r"\b(?:the|you|this|we|statement|clause|keyword)\b", re.IGNORECASE)
 
 
@@ -84,6 +85,9 @@ def _reads_as_prose(text: str, query: str) -> bool:
 
 def _fenced(code: str, language: str) -> str:
     first = next(scan(code), None)
+    if first and TABLE.match(code, first.start):
+        # A demonstration may have no semicolons.
+        return re.sub(rf"(?i)(?<=\))(?=\n+{_OPENING})", ";", code)
     if first and (first.text == "(" or _START.match(code, first.start)):
         return code
     # As in a string of another language's code.
@@ -94,28 +98,26 @@ def _fenced(code: str, language: str) -> str:
 def _in_prose(text: str) -> list[tuple[str, list[str]]]:
     """Runs of statements, each with the prose before it. Only those that look most like SQL are kept."""
     found: dict[int, list[tuple[str, list[str]]]] = {}
-    end = 0
+    end, tries = 0, 0
     for opening in _START.finditer(text):
-        if (start := opening.start()) < end:
+        start = opening.start()
+        before = text[max(start - 20, 0) : start].rstrip(" \t*")
+        placed = not before or before.endswith(("\n", ":", "`", '"', " is"))
+        capitals = text[start : start + 4].isupper()
+        if start < end or not (placed or capitals):
             continue
+        if (tries := tries + 1) > _MOST_TRIES:
+            break
         stop = _end(text, start)
         while more := _NEXT.match(text, stop):
             stop = _end(text, more.end())
         words = " ".join(token.text for token in scan(text[start:stop]) if token.kind == "word")
-        before = text[max(start - 20, 0) : start].rstrip(" \t*")
-        placed = not before or before.endswith(("\n", ":", "`", '"', " is"))
-        capitals = text[start : start + 4].isupper()
-        if (
-            len(words.split()) > 1
-            and (placed or capitals)
-            and not (_PROSE_WORDS.search(words) and not capitals)
-        ):
+        prose = bool(_PROSE_WORDS.search(words))
+        if " " in words and (capitals or not prose):
             whole = not only_reads(words) or bool(re.search(r"(?i)\bfrom\b", words))
-            rank = 4 * (not _PROSE_WORDS.search(words)) + 2 * whole + placed
+            rank = 4 * (not prose) + 2 * whole + placed
             found.setdefault(rank, []).append((text[end:start], statements(text[start:stop])))
             end = stop
-        if sum(map(len, found.values())) > 50:
-            break
     return found[max(found)] if found else []
 
 
