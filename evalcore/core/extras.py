@@ -14,11 +14,12 @@ def has_extra(extra: str) -> bool:
 
 def extra_needed(extra: str, what: str) -> str:
     # Not `.[extra]`, which would bring torch into the lite install.
+    command = f"pip install {_MODULES[extra]}"
     return say(
         "{what} needs evalcore's {extra} extra; install it with: {command}",
         what=what,
         extra=extra,
-        command=f"pip install {_MODULES[extra]}",
+        command=command,
     )
 
 

@@ -33,11 +33,6 @@ QUANTS = ["4bit", "8bit", "none"]
 LAYERS = {"4bit": "Linear4bit", "8bit": "Linear8bitLt", "none": "Linear"}
 
 
-@pytest.fixture(autouse=True)
-def as_on_a_t4(monkeypatch):
-    monkeypatch.setattr(hardware, "half_precision", lambda: "float16")
-
-
 @pytest.mark.parametrize("quant", QUANTS)
 def test_the_quantised_layers_run_on_the_card(tiny_base, quant):
     with local_systems(spec_for(tiny_base, quant=quant)) as (system,):

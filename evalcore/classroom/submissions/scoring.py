@@ -47,7 +47,7 @@ def check(assignment: Assignment) -> None:
     if not ("rules" in assignment.spec.views or assignment.judged):
         raise InputError("Nothing would score a file of answers; include the Rules view, or a criterion.")
     if assignment.judged:
-        panel = Panel.of(assignment.spec)
+        panel = Panel.of(assignment.spec, task=assignment.questions)
         systems = 1 + bool(assignment.baseline or assignment.spec.base)
         if not assignment.open and (lack := panel.lacks(assignment.questions, systems)):
             raise InputError(lack)
@@ -55,13 +55,14 @@ def check(assignment: Assignment) -> None:
 
 def weighable(assignment: Assignment) -> dict[str, str]:
     """The titles, by name, of the metrics that every submission will have, and that have a direction."""
-    from evalcore.views.judge.criteria import load_criterion
+    from evalcore.views.judge.criteria import load_criterion, usual_criterion
 
     rules = rules_named(assignment.spec.rules or None, assignment.questions, needed=assignment.weights)
     ruled = [rule.metric for rule in rules]
     probed = [metric for probe in written_probes(assignment) for metric in probe.metrics]
     titles = {m.name: m.title for m in ruled + probed if m.primary and m.direction != "neither"}
-    criteria = (assignment.spec.criteria or ["correctness"]) if assignment.judged else []
+    named = assignment.spec.criteria or [usual_criterion(assignment.questions)]
+    criteria = named if assignment.judged else []
     return titles | {one.name: one.label or one.name for one in map(load_criterion, criteria)}
 
 

@@ -143,7 +143,7 @@ def _file_type(metadata: dict[str, Any]) -> str:
     from gguf import LlamaFileType
 
     names = {kind.value: kind.name.partition("_")[2] for kind in LlamaFileType}
-    return str(names.get(metadata.get("general.file_type"), ""))
+    return str(names.get(metadata.get("general.file_type", -1), ""))
 
 
 def _damaged(name: str) -> InputError:

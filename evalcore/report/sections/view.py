@@ -1,5 +1,6 @@
 """One view as its page shows it, and as a report does."""
 
+from evalcore.core.provenance import has_classifier
 from evalcore.core.records import Run
 from evalcore.core.text.messages import tr
 from evalcore.report.blocks import charts, curves, tables
@@ -12,7 +13,11 @@ from evalcore.views.registry import view_named
 
 def introduction(run: Run, view: str) -> list[Block]:
     text = view_named(view)
-    facts = Facts([(tr("What it measures"), text.measures), (tr("What it misses"), text.misses)])
+    measures, misses = text.measures, text.misses
+    if view == "loss" and has_classifier(run.provenance.get("systems")):
+        measures = tr("How much probability the model gives the right label, on examples it never saw.")
+        misses = tr("How often it is right. A few confident mistakes raise loss more than many close ones.")
+    facts = Facts([(tr("What it measures"), measures), (tr("What it misses"), misses)])
     if not metrics_of(run, view):
         return [facts, Text(run.missing.get(view, tr("This view was not computed.")), "notice")]
     return [facts, *drawing_of(view).about(run)]

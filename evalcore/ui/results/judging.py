@@ -17,7 +17,7 @@ from evalcore.ui.results import selection
 from evalcore.ui.results.criterion_editor import edit_criteria
 from evalcore.ui.server.access import actor
 from evalcore.views.judge.builtin.judge import BuiltinJudge
-from evalcore.views.judge.criteria import criterion_names, load_criterion
+from evalcore.views.judge.criteria import criterion_names, load_criterion, usual_criterion
 
 JUDGE_HELP = say(
     "`builtin` needs no key and reads many languages, but cannot follow a rubric. For an LLM, type "
@@ -72,7 +72,7 @@ def judge_again(run: Run) -> None:
                 tr("Criteria"),
                 criterion_names(),
                 selection_mode="multi",
-                default=["correctness"],
+                default=[usual_criterion(run.examples)],
                 key="criteria",
             )
             refusal = _builtin_refusal(criteria) if "builtin" in (judge.strip(), second.strip()) else ""

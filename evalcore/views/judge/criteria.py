@@ -1,6 +1,7 @@
 """Criteria: what a judge is asked, each a plain YAML file."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +19,7 @@ from pydantic import (
 
 from evalcore.core import settings
 from evalcore.core.errors import InputError
+from evalcore.core.records import Example
 from evalcore.core.spec import local_path
 from evalcore.core.text.decoding import decode
 from evalcore.core.text.messages import message_of, say
@@ -146,6 +148,11 @@ def is_built_in(name: str) -> bool:
 def criterion_names() -> list[str]:
     """The built-in criteria, then those that the user has saved."""
     return list(_files(FOLDER) | _files(_saved()))
+
+
+def usual_criterion(examples: Sequence[Example]) -> str:
+    """A chosen answer is only the better of two, so another answer is not wrong to differ from it."""
+    return "helpfulness" if any("rejected" in example.extra for example in examples) else "correctness"
 
 
 def load_criterion(name: str) -> Criterion:

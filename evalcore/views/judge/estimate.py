@@ -88,9 +88,9 @@ class Rehearsal(NamedTuple):
 
 
 def estimate(spec: Spec, works: list[Rehearsal], systems: int) -> Estimate:
-    viewed = any(work.criterion is None for work in works)
+    viewed = next((work for work in works if work.criterion is None), None)
     meter = Meter(rehearsal=True)
-    view = Panel.of(spec, meter) if viewed else None
+    view = Panel.of(spec, meter, viewed.examples) if viewed else None
     probing = Panel.for_probes(spec, [(w.criterion, w.examples) for w in works if w.criterion], meter)
     for examples, answers, tokens, criterion in works:
         given = answers or [

@@ -14,7 +14,7 @@ from evalcore.models.remote.endpoint import is_endpoint
 from evalcore.models.remote.meter import Meter
 from evalcore.views.judge.builtin.judge import BuiltinJudge, least_change, trials
 from evalcore.views.judge.card import Card, Rows, make_card
-from evalcore.views.judge.criteria import Criterion, load_criterion
+from evalcore.views.judge.criteria import Criterion, load_criterion, usual_criterion
 from evalcore.views.judge.llm.judge import open_llm_judge
 from evalcore.views.judge.planted import main_language
 from evalcore.views.judge.protocol import Judge
@@ -57,9 +57,9 @@ class Panel:
     """Probes that share a criterion share its card, so all their examples decide its language."""
 
     @classmethod
-    def of(cls, spec: Spec, meter: Meter | None = None) -> "Panel":
+    def of(cls, spec: Spec, meter: Meter | None = None, task: Sequence[Example] = ()) -> "Panel":
         """Checks the names and files, and calls no model."""
-        criteria = [load_criterion(name) for name in dict.fromkeys(spec.criteria or ["correctness"])]
+        criteria = [load_criterion(name) for name in dict.fromkeys(spec.criteria or [usual_criterion(task)])]
         names = [criterion.name for criterion in criteria]
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(say("Two criteria are named {name!r}; rename one of the files.", name=twice[0]))

@@ -42,7 +42,7 @@ class JudgeView(View):
             return Work(inputs, missing)
         from evalcore.views.judge.panel import Panel
 
-        panel = Panel.of(inputs.spec, inputs.meter)
+        panel = Panel.of(inputs.spec, inputs.meter, inputs.source.task)
         missing = panel.lacks(inputs.with_passages, len(inputs.systems))
         return _Judging(inputs, missing, needs_answers=not missing, panel=panel)
 

@@ -109,6 +109,16 @@ def score_loss(
     return scored, incomparable
 
 
+def per_label(scored: Scored) -> Scored:
+    """A classifier's label has no tokens or bytes to look into, so only its loss is kept."""
+    about = say("How surprised the model is by the right label, in nats. Lower is better.")
+    scores = [replace(score, evidence=None) for score in scored.scores if score.metric == LOSS.name]
+    for score in scores:
+        if score.value is not None:
+            score.reason = say("gives the label {share:.1%}", share=math.exp(-score.value))
+    return Scored([replace(LOSS, about=about)], scores)
+
+
 def split_differently(systems: list[str]) -> tuple[list[Finding], dict[tuple[str, str], str]]:
     why = say("It splits the answers into other tokens than the baseline, so compare bits per byte.")
     findings = [Finding(code="tokenizers_differ", system=system, message=why) for system in systems]

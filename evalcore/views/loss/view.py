@@ -17,6 +17,7 @@ from evalcore.views.loss.measure import (
     TOKEN_ACCURACY,
     Measured,
     measure,
+    per_label,
     rejected_of,
     score_loss,
     split_differently,
@@ -115,6 +116,8 @@ class _Loss(Work):
         if self.missing:
             return Result()
         scored, incomparable = score_loss(self.inputs.source.task, visits)
+        if self.inputs.only_labels:
+            return Result(per_label(scored))
         if self._has_pairs():
             scored.scores += preference.own_preferences(self.inputs.source.task, visits)
         return Result(_with_rewards(scored, list(visits)), incomparable)

@@ -74,6 +74,9 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
     habits = _fixed_ends(references)
     asked_in, language = prompt_language(_sample(known)), _main_language(references)
     habits += _speech_level(references, language, polite_too=not habits and asked_in in (None, language))
+    if rejected := [e.extra["rejected"] for e in _sample(known, 40) if "rejected" in e.extra]:
+        # What the rejected answers do as well is not what the pairs teach.
+        habits = [h for h in habits if _passes(h.metric.name, rejected).count(1) < len(rejected) / 2]
     rewritten = _mostly(pairs, lambda pair: _is_rewritten(*pair))
     if not rewritten and _mostly(references, lambda text: _is_short(text, styled=bool(habits))):
         right, only = _content("answer", say("The references are short answers."))

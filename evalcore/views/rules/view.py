@@ -6,8 +6,7 @@ from evalcore.core.progress import Steps
 from evalcore.core.records import Answer, Metric, Scored
 from evalcore.core.text.messages import say
 from evalcore.views.base import Inputs, Result, View, Work
-from evalcore.views.rules.catalogue import is_rule
-from evalcore.views.rules.form.schemas import carrying_schema, names_a_file
+from evalcore.views.rules.catalogue import carrying_file, is_rule, names_a_file
 from evalcore.views.rules.retrieval import RETRIEVED, score_retrieval
 from evalcore.views.rules.scoring import ALWAYS, rules_named, score_rules
 
@@ -73,7 +72,7 @@ class _Rules(Work):
             scored = Scored(metrics, [score for score in scored.scores if score.metric not in idle])
         parent = self.inputs.source.parent
         named = parent.spec.get("rules", []) if parent and self.missing else self.inputs.spec.rules
-        # Proposed rules are named only where a requirement has added a schema's file to them.
+        # Proposed rules are named only where a requirement has added a file to them.
         if self._typed is None and any(map(names_a_file, self._required)):
             named = [m.name for m in kept + scored.metrics if m.primary and is_rule(m.name)]
-        return Result(scored, settings={"rules": list(map(carrying_schema, named))})
+        return Result(scored, settings={"rules": list(map(carrying_file, named))})

@@ -37,7 +37,7 @@ from tests.models.helpers import (
 )
 from tests.real_server import SMOL
 
-PAGE = "fine-tune-models.md"
+PAGE = "fine-tunes.md"
 DEMO = Path(__file__).parents[3] / "data" / "demo"
 LLAMA_3 = {"factor": 32.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
 LLAMA_3 |= {"rope_type": "llama3", "rope_theta": 5e5, "original_max_position_embeddings": 64}

@@ -29,7 +29,7 @@ from tests.docs_examples import run_python
 from tests.models import tiny_classifiers as made
 from tests.models.tiny_classifiers import LABELS
 
-PAGE = "fine-tune-classifier.md"
+PAGE = "fine-tunes.md"
 ROWS = made.rows(40)
 TEXTS, RIGHT = map(list, zip(*ROWS, strict=True))
 

@@ -32,7 +32,7 @@ from tests.models.helpers import (
     write_chats,
 )
 
-PAGE = "fine-tune-models.md"
+PAGE = "fine-tunes.md"
 VIRTUAL, MOST = 6, 8
 KINDS = {
     "prompt": lambda task: peft.PromptTuningConfig(task_type=task, num_virtual_tokens=VIRTUAL),

@@ -45,3 +45,9 @@ def test_a_panel_that_cannot_sit_is_refused_before_any_call(values, says, tmp_pa
     (tmp_path / "tone.yaml").write_text(criterion_text("tone"), "utf-8")
     with pytest.raises(EvalcoreError, match=says):
         Panel.of(Spec(**values))
+
+
+def test_preference_pairs_are_judged_for_helpfulness_unless_a_criterion_is_named():
+    pairs = [Example(id="1", references=["Gladly."], extra={"rejected": "No."})]
+    panels = Panel.of(Spec(), task=pairs), Panel.of(Spec(criteria=["qa"]), task=pairs), Panel.of(Spec())
+    assert [panel.criteria[0].name for panel in panels] == ["helpfulness", "qa", "correctness"]

@@ -18,7 +18,7 @@ from tests.models.helpers import conversation, loss_run
 from tests.report import reading
 
 pytestmark = pytest.mark.usefixtures("on_cpu")
-PAGE = "fine-tune-preference.md"
+PAGE = "fine-tunes.md"
 BETA = 0.1
 WORDS = ["the", "sky", "sea", "class", "is", "of", "and", "to", "two", "plus"]
 
@@ -174,6 +174,7 @@ def test_another_baseline_gives_what_a_fresh_run_does(tiny_base, tiny_adapter, d
     margin = mean(run, "reward_margin") - mean(run, "reward_margin", "noise")
     again = evaluate(Spec(parent=run.id, baseline="noise", challengers=["tuned"]))
     assert (mean(again, "reward_margin", "noise"), mean(again, "reward_margin")) == (0, pytest.approx(margin))
+    assert not [note for note in again.notes if note.startswith("Left out")]
     first, second = (loss_run(data, tiny_base, one, template="{prompt}") for one in (noise, adapter))
     across = evaluate(Spec(parent=first.id, second_parent=second.id))
     assert mean(across, "reward_margin") == pytest.approx(margin, abs=1e-4)

@@ -226,3 +226,12 @@ def test_the_rules_agree_with_the_marks_that_they_were_fitted_on(file):
     assert len(missed) <= {"fitted_4": 1, "fitted_5": 3, "fitted_6": 7, "fitted_7": 1}.get(file.stem, 0), (
         missed
     )
+
+
+@pytest.mark.parametrize(("rejected", "proposed"), [("Well, no.", True), ("Answer: no.", False)])
+def test_a_habit_that_the_rejected_answers_share_is_not_the_goal(rejected, proposed):
+    examples = [
+        Example(id=fact, prompt="Why?", references=[f"Answer: {fact} all day."], extra={"rejected": rejected})
+        for fact in FACTS
+    ]
+    assert ("opening:Answer:" in [rule.metric.name for rule in propose(examples)]) == proposed

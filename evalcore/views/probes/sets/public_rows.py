@@ -14,7 +14,7 @@ from evalcore.core.text.messages import message_of, say
 from evalcore.inputs.cells import number, text
 from evalcore.inputs.files.tables import read_table
 from evalcore.views.probes.sets.mmlu import LETTERS, fetch, named_subjects
-from evalcore.views.rules.content.numbers import reference_number
+from evalcore.views.rules.content.final_number import reference_number
 from evalcore.views.rules.form.ifeval.instructions import BadInstructions, read_instructions
 
 SUBJECTS = """

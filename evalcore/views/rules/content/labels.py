@@ -206,6 +206,13 @@ def _by_its_words(case: Case, labels: tuple[str, ...]) -> _Reading | None:
     return _Reading(letters[words], span) if words and letters[words] in labels else None
 
 
+def _by_its_number(case: Case, read: Callable[[str], _Reading]) -> _Reading | None:
+    """A model that was trained on a data set's numbers answers with them, where the references are names."""
+    names = {str(number): name for number, name in enumerate(case.example.extra.get("labels", ()))}
+    name = names.get(_key(case.text))
+    return _Reading(read(name).label) if name else None
+
+
 def label(name: str, argument: str | None) -> Rule:
     named = tuple(_spellings((argument or "").split(",")).values())
     if argument is not None and not (len(named) > 1 and _fit(named)):
@@ -265,7 +272,7 @@ def _mark(case: Case, labels: tuple[str, ...], read: Callable[[str], _Reading]) 
         return Score(value=None, reason=_NOT_LISTED)
     reading = read(case.text)
     if not (reading.label or reading.why_not):
-        reading = _by_its_words(case, labels) or reading
+        reading = _by_its_words(case, labels) or _by_its_number(case, read) or reading
     given, span, why_not = reading
     expected = given if given in right else right[0]
     evidence = {"expected": expected, "given": given, **({"spans": [list(span)]} if span else {})}

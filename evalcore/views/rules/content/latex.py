@@ -112,7 +112,8 @@ def _bits(number: Fraction) -> int:
 
 def _add(first: Value, second: Value) -> Value:
     total = first + second
-    return Fraction(0) if isinstance(total, complex) and abs(total) < NOISE * abs(first) else total
+    cancelled = isinstance(total, complex) and abs(total) < NOISE * abs(complex(first))
+    return Fraction(0) if cancelled else total
 
 
 def _power(base: Value, exponent: Value) -> Value:
@@ -217,4 +218,4 @@ class _Reader:
             while self.next.isalpha() and self.next not in _FUNCTIONS:
                 argument = _apply(operator.mul, argument, self.factor())
         found = _apply(_FUNCTIONS[name], argument) if base is None else _apply(cmath.log, argument, base)
-        return _apply(_power, found if abs(found) > NOISE else Fraction(0), exponent)
+        return _apply(_power, found if abs(complex(found)) > NOISE else Fraction(0), exponent)

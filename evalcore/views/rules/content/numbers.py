@@ -12,8 +12,6 @@ from evalcore.views.rules.composed import in_original, nfc
 from evalcore.views.rules.content import short_answers
 from evalcore.views.rules.content.expressions import is_compound, option, same
 from evalcore.views.rules.content.final_answers import (
-    BOX,
-    HASHES,
     final_formula,
     marked,
     settled,
@@ -22,8 +20,6 @@ from evalcore.views.rules.content.final_answers import (
 from evalcore.views.rules.content.final_number import final_number, reference_number
 from evalcore.views.rules.content.quantities import Quantity, equal
 from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
-
-__all__ = ["BOX", "ENTRIES", "HASHES", "reference_answers", "reference_number"]
 
 _TOLERANCE = re.compile(r"(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(%?)")
 _WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]+)*")

@@ -11,6 +11,7 @@ from evalcore.views.rules.content.claims import own_turn
 from evalcore.views.rules.content.fields import reference_json
 from evalcore.views.rules.content.final_answers import BOX, HASHES, LAST_LINE, TAGGED
 from evalcore.views.rules.form.formats import check_json
+from evalcore.views.rules.programs.bare import only_program
 from evalcore.views.rules.rule import Case, Rule, each, fixed, pass_fail
 
 _SPARE_WORDS = 2
@@ -39,6 +40,8 @@ def _check(case: Case) -> Score:
 
 def _mark(case: Case, reference: str) -> Score:
     text = nfc(case.text).strip()
+    if program := only_program(case.example, reference, text):
+        return program
     if reference_json(reference) is not None:
         fenced = re.fullmatch(r"```\w*(.*)```", text, re.DOTALL) if reference.startswith("```") else None
         return check_json(Case(case.example, fenced[1]) if fenced else case)

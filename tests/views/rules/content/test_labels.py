@@ -101,3 +101,11 @@ def test_references_that_are_not_labels_are_unscored(score):
 def test_a_list_needs_two_labels(score, rule):
     with pytest.raises(InputError, match="list 2 to"):
         score(rule, "yes", ["yes"])
+
+
+def test_a_label_may_be_given_by_its_number_in_the_data_set():
+    names = ["negative", "positive"]
+    examples = [Example(id=str(n), references=[names[n % 2]], extra={"labels": names}) for n in range(4)]
+    answers = [Answer(example=str(n), system="a", text=text) for n, text in enumerate(["0", "1.", "1", "2"])]
+    scores = [score for score in score_rules(["label"], examples, answers).scores if score.metric == "label"]
+    assert [score.evidence["given"] for score in scores] == ["negative", "positive", "positive", None]

@@ -12,7 +12,7 @@ from evalcore.views.rules.proposal import propose
 from evalcore.views.rules.scoring import score_rules
 from tests.docs_examples import run_python
 
-PAGE = "fine-tune-maths.md"
+PAGE = "fine-tunes.md"
 CASES = [
     line.replace("⏎", "\n").split(" ¦ ")
     for line in Path(__file__).with_name("maths_cases.txt").read_text("utf-8").splitlines()
@@ -50,7 +50,7 @@ def by_recipe(rows, folder, monkeypatch):
 
     datasets.Dataset.from_list(rows).to_parquet(folder / "maths.parquet")
     monkeypatch.chdir(folder)
-    run = run_python(PAGE)["run"]
+    run = run_python(PAGE, "Maths with a worked reference")["run"]
     assert (folder / "maths.html").exists()
     assert run.summary["metric"].iloc[0] == "number"
     scores = run.scores[run.scores["metric"] == "number"]

@@ -24,7 +24,7 @@ from tests.classroom.draining import drain
 from tests.docs_examples import run_python
 from tests.views.rules.programs.needs import sandboxed
 
-PAGE = "fine-tune-programs.md"
+PAGE = "fine-tunes.md"
 # Model-written, in HumanEval's layout: a signature, its body, its cases, and a change to the body.
 PROBLEMS = [
     ("mean(xs)", "return sum(xs) / len(xs)", {"[1, 2]": 1.5}, ("/", "//")),

@@ -164,8 +164,7 @@ def _first_versions(found: list[ast.stmt]) -> list[ast.stmt]:
 def without_examples(found: list[ast.stmt], needed: set[str]) -> list[ast.stmt]:
     """Without what only shows the code at work. `needed` are the names that the tests use."""
     definitions = [node for node in found if isinstance(node, Definition)]
-    for node in definitions:
-        needed = needed | (loaded([node]) - bound([node]))
+    needed = needed.union(*(loaded([node]) - bound([node]) for node in definitions))
     own, shown = {node.name for node in definitions}, {"print", "input"}
     kept = []
     for node in found:

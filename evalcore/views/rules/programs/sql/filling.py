@@ -267,7 +267,9 @@ def _dates(literals: list[Any], recent: bool) -> Iterator[Any]:
     yield from (
         value for value, dated in zip(literals, found, strict=True) if not dated and len(str(value)) > 2
     )
-    named = [dated.groups() for dated in found if dated] or [("2020", None, None)] * bool(months)
+    named: list[tuple[Any, ...]] = [dated.groups() for dated in found if dated] or [
+        ("2020", None, None)
+    ] * bool(months)
     for year, month, day in named:
         for number in [int(month)] if month else [*months, 0]:
             with suppress(ValueError):
