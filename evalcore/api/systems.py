@@ -9,7 +9,7 @@ from evalcore.core import user_calls
 from evalcore.core.errors import InputError
 from evalcore.core.spec import local_path
 from evalcore.models.local.heads.saved import CLASSIFIER
-from evalcore.models.local.system import distinct_names
+from evalcore.models.names import distinct_names
 from evalcore.models.supplied.function import SuppliedFunction
 from evalcore.models.system import Supplied
 

@@ -55,7 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     terminal.survive_any_encoding()
     if ranks.rank():
-        from evalcore.models.local.system import follow
+        from evalcore.models.local.followers import follow
 
         terminal.note(f"Process {ranks.rank()} computed {follow():,} requests.")
         return

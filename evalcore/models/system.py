@@ -1,10 +1,10 @@
 """What the views ask of a system, and what they get back. Nothing here needs torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from evalcore.core.errors import ModelError
 from evalcore.core.records import Example, Message, Progress, Stop, Trace
@@ -12,6 +12,8 @@ from evalcore.core.spec import Spec
 from evalcore.core.text.messages import say
 from evalcore.core.text.stored_messages import Packed
 from evalcore.core.text.thinking import split_thinking
+
+Result = TypeVar("Result")
 
 NOT_FINITE = say("the model's output was not a finite number")
 """Stored results are known by this exact value, so it is never reworded."""
@@ -148,3 +150,13 @@ class Supplied(Protocol):
     def local(self) -> bool: ...
 
     def open(self, name: str, spec: Spec) -> AbstractContextManager[System]: ...
+
+
+def gathered(batches: Iterable[dict[int, Result]], count: int, progress: Progress) -> list[Result]:
+    """In the order asked for, from batches that are keyed by place."""
+    results: dict[int, Result] = {}
+    progress(0, count)
+    for batch in batches:
+        results |= batch
+        progress(len(results), count)
+    return [results[index] for index in range(count)]

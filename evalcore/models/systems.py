@@ -10,12 +10,13 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Message, Progress, digest
 from evalcore.core.spec import Spec, SystemSpec
 from evalcore.core.text.messages import say
+from evalcore.models.local.adapters.saved import find_adapter, suggest_base
 from evalcore.models.local.heads.saved import Head, SavedHead, writes_no_text
 from evalcore.models.local.heads.systems import Chooser, Guesser, Reader, Trained, Turns
 from evalcore.models.local.heads.task import Classification, classifiers_in
-from evalcore.models.local.locate import find_adapter, suggest_base
-from evalcore.models.local.system import LocalSystem, distinct_names, local_systems
-from evalcore.models.local.templates import PlainTemplate
+from evalcore.models.local.system import LocalSystem, local_systems
+from evalcore.models.local.templates.plain import PlainTemplate
+from evalcore.models.names import distinct_names
 from evalcore.models.remote.completion import Request
 from evalcore.models.remote.endpoint import Endpoint, is_endpoint, open_endpoint
 from evalcore.models.remote.meter import Meter

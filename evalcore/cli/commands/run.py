@@ -77,7 +77,7 @@ def run(
     from evalcore.cli.outcome import check_report, deliver, make_run
     from evalcore.core.errors import InputError
     from evalcore.core.spec import Spec
-    from evalcore.models.local.gguf_files import is_gguf
+    from evalcore.models.local.gguf.files import is_gguf
 
     typed = options.typed(context)
     if quant:

@@ -9,7 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evalcore.models.local.locate import Checkpoint, find_model, hash_adapter, hub_error
+from evalcore.models.local.adapters.saved import hash_adapter
+from evalcore.models.local.hub_errors import hub_error
+from evalcore.models.local.locate import Checkpoint, find_model
 from evalcore.store.cache import cached
 
 Logits = dict[str, float]

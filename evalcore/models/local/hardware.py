@@ -12,7 +12,8 @@ from evalcore.core.errors import ModelError
 from evalcore.core.spec import Quant
 from evalcore.core.text.messages import say
 from evalcore.models.local import ranks
-from evalcore.models.local.locate import Checkpoint, hub_error
+from evalcore.models.local.hub_errors import hub_error
+from evalcore.models.local.locate import Checkpoint
 from evalcore.store.cache import remembered
 
 # On import it reports a missing optional kernel, and advises trusting remote code to get it.
@@ -62,7 +63,7 @@ def place(model: Checkpoint, quant: Quant, keep_layers: bool = False) -> Placeme
     if placement := fitting(size, quant, keep_layers):
         return placement
     on_gpu = torch.cuda.is_available()
-    whole, kind, fix = gpu_memory() if on_gpu else total_memory(), _memory(on_gpu), _leaner(quant)
+    whole, kind, fix = gpu_memory() if on_gpu else total_memory(), _memory(on_gpu), leaner(model, quant)
     raise ModelError(
         say(
             "{name} needs about {need:.1f} GB of {kind}, which is too much of this machine's {whole:.1f} "
@@ -83,7 +84,7 @@ def require_room(model: Checkpoint, placement: Placement) -> None:
     free = free_gpu_memory() if on_gpu else free_memory()
     if need <= free:
         return
-    kind, fix = _memory(on_gpu), _leaner(placement.quant)
+    kind, fix = _memory(on_gpu), leaner(model, placement.quant)
     if placement.widened:
         raise ModelError(
             say(
@@ -113,7 +114,12 @@ def _memory(on_gpu: bool) -> str:
     return say("GPU memory") if on_gpu else say("memory")
 
 
-def _leaner(quant: Quant) -> str:
+def leaner(model: Checkpoint, quant: Quant) -> str:
+    """What to do about a model that memory has no room for."""
+    if model.gguf:
+        return say(
+            "serve it with llama.cpp or Ollama as an endpoint, since a GGUF file is expanded to run here"
+        )
     return say("choose a smaller model") if quant == "4bit" else say("use 4-bit or a smaller model")
 
 

@@ -14,8 +14,8 @@ from evalcore.core.errors import first_line
 from evalcore.core.records import Message, digest
 from evalcore.core.text.messages import Said, say
 from evalcore.core.text.thinking import closing_mark, left_open, opening_mark, split_thinking
-from evalcore.models.local.template_process import TemplateProcess
-from evalcore.models.local.templates import PlainTemplate
+from evalcore.models.local.templates.plain import PlainTemplate
+from evalcore.models.local.templates.process import TemplateProcess
 from evalcore.models.system import Chat, Continuation
 from evalcore.models.tool_calls import SAMPLE, SAMPLE_CALL, ToolChat, exchange, read_calls
 

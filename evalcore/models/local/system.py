@@ -6,23 +6,17 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from importlib.metadata import version
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evalcore.core.errors import InputError, ModelError
+from evalcore.core.errors import InputError
 from evalcore.core.records import Progress
 from evalcore.core.spec import Spec, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local import ranks
-from evalcore.models.local.locate import (
-    Adapter,
-    Checkpoint,
-    find_adapter,
-    find_model,
-    refuse_unsupported,
-    suggest_base,
-)
-from evalcore.models.local.template_process import TemplateProcess
+from evalcore.models.local.adapters.saved import Adapter, find_adapter, refuse_unsupported, suggest_base
+from evalcore.models.local.locate import Checkpoint, find_model
+from evalcore.models.local.templates.process import TemplateProcess
+from evalcore.models.names import distinct_names
 from evalcore.models.system import NOT_FINITE, Chat, Continuation, Decoding, Divergence, Likelihood, Reply
 from evalcore.store.cache import cached, remembered
 
@@ -41,7 +35,7 @@ Request = TypeVar("Request")
 Result = TypeVar("Result", Reply, Likelihood, Divergence)
 
 
-class _Shared:
+class Shared:
     """The one `Host` of a run, made on first use because importing it takes seconds."""
 
     def __init__(self, base: Checkpoint | None = None) -> None:
@@ -71,7 +65,7 @@ class LocalSystem:
     adapter: Adapter | None = None
     prompts_like: Adapter | None = None
     """The adapter whose saved tokenizer and template apply: its own, or for the baseline the first one."""
-    shared: _Shared = field(default_factory=_Shared)
+    shared: Shared = field(default_factory=Shared)
     local: bool = True
     settled: bool = False
     """Whether `placement` is to be used without trying if the model overflows in it."""
@@ -201,7 +195,7 @@ class LocalSystem:
     @cached_property
     def prompter(self) -> "Prompter":
         from evalcore.models.local.encoder_decoder import prompter_for
-        from evalcore.models.local.loading import load_tokenizer
+        from evalcore.models.local.tokenizer_loading import load_tokenizer
 
         tokenizer = load_tokenizer(self.checkpoint, self.prompts_like, for_baseline=self.adapter is None)
         prompter = prompter_for(self._config, tokenizer, self.spec.template, self.spec.system_prompt)
@@ -258,32 +252,6 @@ class LocalSystem:
         return scope | {"tokenizer": tokenizer}
 
 
-def follow() -> int:
-    """Compute shares of the first process's work until it is finished, and say how many requests."""
-    shared = _Shared()
-    systems: dict[str, LocalSystem] = {}
-
-    def work(order: tuple[tuple[Any, ...], Decoding | None], requests: list[Any]) -> Iterator[dict[int, Any]]:
-        (name, checkpoint, placement, spec, *adapters), decoding = order
-        if (key := repr(order[0])) not in systems:
-            if checkpoint.gguf:
-                checkpoint = replace(find_model(str(checkpoint.gguf)), original=checkpoint.original)
-            own, like = (_found_again(adapter) if adapter else None for adapter in adapters)
-            systems[key] = LocalSystem(name, checkpoint, placement, spec, own, like, shared, settled=True)
-        return systems[key].work(decoding, requests)
-
-    return ranks.follow(work)
-
-
-def _found_again(adapter: Adapter) -> Adapter:
-    here = find_adapter(adapter.source)
-    if (here.identity, here.tokenizer_identity) != (adapter.identity, adapter.tokenizer_identity):
-        raise ModelError(
-            say("{name} differs from the first machine's; copy the same files to each.", name=adapter.name)
-        )
-    return here
-
-
 @contextmanager
 def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     """The base, then each adapter on it. Their memory is freed at the end."""
@@ -295,36 +263,14 @@ def local_systems(spec: Spec) -> Iterator[list[LocalSystem]]:
     base = find_model(spec.base or suggest_base(adapters[0]))
     from evalcore.models.local.hardware import place
 
-    shared = _Shared(base)
+    shared = Shared(base)
     names = iter(distinct_names(["base", *spec.adapters]))
     # These rewrite the base's weights as they load, and must meet them as they were in training.
     rewrites = any(adapter.rewrites_base for adapter in adapters)
-    try:
-        placement = place(base, spec.quant, keep_layers=rewrites)
-    except ModelError as error:
-        if not base.gguf:
-            raise
-        raise ModelError(
-            say(
-                "{name} is expanded to 16 bits or more to run here, which this machine has no room for; "
-                "serve it with llama.cpp or Ollama, and give that endpoint as the model.",
-                name=base.name,
-            )
-        ) from error
+    placement = place(base, spec.quant, keep_layers=rewrites)
     systems = [LocalSystem(next(names), base, placement, spec, None, next(iter(adapters), None), shared)]
     systems += [LocalSystem(next(names), base, placement, spec, a, a, shared) for a in adapters]
     try:
         yield systems
     finally:
         shared.release()
-
-
-def distinct_names(sources: list[str]) -> list[str]:
-    """Short names: the last part of each, with its parent where two agree, then a number."""
-    paths = [PurePath(source) for source in sources]
-    lasts = [shown_name(source).rpartition("/")[2] for source in sources]
-    names: list[str] = []
-    for path, last in zip(paths, lasts, strict=True):
-        name = f"{path.parent.name}/{last}" if lasts.count(last) > 1 and path.parent.name else last
-        names.append(f"{name} ({len(names) + 1})" if name in names else name)
-    return names

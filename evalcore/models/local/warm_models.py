@@ -17,7 +17,8 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import digest, no_progress
 from evalcore.core.spec import Spec, local_path
 from evalcore.core.text.messages import say
-from evalcore.models.local.system import LocalSystem, distinct_names
+from evalcore.models.local.system import LocalSystem
+from evalcore.models.names import distinct_names
 from evalcore.models.remote.keys import using
 from evalcore.models.system import Chat, Reply, System, require_torch
 from evalcore.models.systems import needs_torch, open_systems

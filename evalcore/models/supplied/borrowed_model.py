@@ -1,5 +1,6 @@
 """Somebody else's model in memory: what it is, and how to hand it back as it was."""
 
+import hashlib
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,7 +9,7 @@ from typing import Any
 import torch
 
 from evalcore.core.errors import EvalcoreError
-from evalcore.core.spec import Quant
+from evalcore.core.spec import Quant, shown_name
 from evalcore.models.kernels import products
 from evalcore.models.local.locate import find_model
 
@@ -57,6 +58,24 @@ def adapter_configs(model: Any) -> list[Any]:
         return []
     active = model.active_adapters
     return [model.peft_config[name] for name in (active() if callable(active) else active)]
+
+
+def described_adapter(model: Any) -> dict[str, Any] | None:
+    configs = adapter_configs(model)
+    if not configs:
+        return None
+    names = [name for name, config in model.peft_config.items() if any(config is c for c in configs)]
+    fingerprint = hashlib.sha256()
+    for key, weight in model.named_parameters():
+        if set(names) & set(key.split(".")):
+            fingerprint.update(weight.detach().flatten().cpu().view(torch.uint8).numpy())
+    return {
+        "name": ", ".join(names),
+        "sha256": fingerprint.hexdigest(),
+        "type": configs[0].peft_type.value,
+        "rank": getattr(configs[0], "r", None),
+        "trained_on": shown_name(configs[0].base_model_name_or_path or ""),
+    }
 
 
 def altered_base(model: Any) -> str:

@@ -11,8 +11,8 @@ from evalcore.models.local.hardware import quantisation_of
 from evalcore.models.local.heads.network import classify, limit_of
 from evalcore.models.local.heads.saved import Head, writes_no_text
 from evalcore.models.local.heads.systems import Reading, Text
-from evalcore.models.supplied.borrowed_model import base_name, borrowed
-from evalcore.models.supplied.in_memory import _adapter, _gathered
+from evalcore.models.supplied.borrowed_model import base_name, borrowed, described_adapter
+from evalcore.models.system import gathered
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class MemoryReader:
     def read(self, texts: Sequence[Text], progress: Progress) -> list[Reading]:
         with borrowed(self._model):
             batches = classify(self._model, self._tokenizer, list(texts), self._limit)
-            return _gathered(batches, len(texts), progress)
+            return gathered(batches, len(texts), progress)
 
     def describe(self) -> dict[str, Any]:
         model = self._model
@@ -47,7 +47,7 @@ class MemoryReader:
             "model": shown_name(base_name(model)) or type(model).__name__,
             "revision": getattr(model.config, "_commit_hash", None) or "unknown",
             "in_memory": True,
-            "adapter": _adapter(model),
+            "adapter": described_adapter(model),
             "device": model.device.type,
             "dtype": str(model.dtype).removeprefix("torch."),
             "quantisation": quantisation_of(model),

@@ -3,31 +3,42 @@
 Its weights may change between two calls, so nothing that it computes is cached. Nothing is merged.
 """
 
-import hashlib
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
-
-import torch
+from typing import Any
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Progress
-from evalcore.core.spec import Spec, shown_name
+from evalcore.core.spec import Spec
+from evalcore.models.local.adapters.saved import refuse_unsupported
+from evalcore.models.local.adapters.virtual_tokens import WithVirtualTokens
 from evalcore.models.local.divergence import diverge
 from evalcore.models.local.encoder_decoder import prompter_for
 from evalcore.models.local.hardware import Placement, quantisation_of
-from evalcore.models.local.locate import Checkpoint, refuse_unsupported
+from evalcore.models.local.locate import Checkpoint
 from evalcore.models.local.prompts import Prompter
 from evalcore.models.local.system import LocalSystem
-from evalcore.models.local.virtual_tokens import WithVirtualTokens
-from evalcore.models.supplied.borrowed_model import adapter_configs, base_name, borrowed, quant_of
-from evalcore.models.system import Chat, Continuation, Decoding, Divergence, Likelihood, Reply, System
-
-Result = TypeVar("Result")
+from evalcore.models.supplied.borrowed_model import (
+    adapter_configs,
+    base_name,
+    borrowed,
+    described_adapter,
+    quant_of,
+)
+from evalcore.models.system import (
+    Chat,
+    Continuation,
+    Decoding,
+    Divergence,
+    Likelihood,
+    Reply,
+    System,
+    gathered,
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +80,7 @@ class MemorySystem(LocalSystem):
             "model": self.checkpoint.name or type(model).__name__,
             "revision": self.checkpoint.revision or "unknown",
             "in_memory": True,
-            "adapter": _adapter(model) if self._supplied.adapted else None,
+            "adapter": described_adapter(model) if self._supplied.adapted else None,
             **self._settings(),
             "quantisation": quantisation_of(model),
             "weight_bytes": model.get_memory_footprint(),
@@ -80,16 +91,16 @@ class MemorySystem(LocalSystem):
     def generate(
         self, chats: Sequence[Chat], progress: Progress, max_new_tokens: int | None = None
     ) -> list[Reply]:
-        return _gathered(self.work(Decoding.of(self.spec, max_new_tokens), list(chats)), len(chats), progress)
+        return gathered(self.work(Decoding.of(self.spec, max_new_tokens), list(chats)), len(chats), progress)
 
     def calls_tools(self) -> bool:
         return self.prompter.calls_tools()
 
     def likelihood(self, requests: Sequence[Continuation], progress: Progress) -> list[Likelihood]:
-        return _gathered(self.work(None, list(requests)), len(requests), progress)
+        return gathered(self.work(None, list(requests)), len(requests), progress)
 
     def divergence(self, baseline: LocalSystem, texts: Sequence[str], progress: Progress) -> list[Divergence]:
-        return _gathered(diverge(self, baseline, list(texts)), len(texts), progress)
+        return gathered(diverge(self, baseline, list(texts)), len(texts), progress)
 
     def model(self, merged: bool = False) -> Any:
         model = self._supplied.model
@@ -118,30 +129,3 @@ class MemorySystem(LocalSystem):
     @cached_property
     def _config(self) -> Any:
         return self._supplied.model.config
-
-
-def _gathered(batches: Iterable[dict[int, Result]], count: int, progress: Progress) -> list[Result]:
-    results: dict[int, Result] = {}
-    progress(0, count)
-    for batch in batches:
-        results |= batch
-        progress(len(results), count)
-    return [results[index] for index in range(count)]
-
-
-def _adapter(model: Any) -> dict[str, Any] | None:
-    configs = adapter_configs(model)
-    if not configs:
-        return None
-    names = [name for name, config in model.peft_config.items() if any(config is c for c in configs)]
-    fingerprint = hashlib.sha256()
-    for key, weight in model.named_parameters():
-        if set(names) & set(key.split(".")):
-            fingerprint.update(weight.detach().flatten().cpu().view(torch.uint8).numpy())
-    return {
-        "name": ", ".join(names),
-        "sha256": fingerprint.hexdigest(),
-        "type": configs[0].peft_type.value,
-        "rank": getattr(configs[0], "r", None),
-        "trained_on": shown_name(configs[0].base_model_name_or_path or ""),
-    }

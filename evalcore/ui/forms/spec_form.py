@@ -8,7 +8,7 @@ from evalcore.core.errors import EvalcoreError, InputError
 from evalcore.core.spec import Spec, shown_name
 from evalcore.core.text.messages import say, tr
 from evalcore.engine.presets import demo, experiments
-from evalcore.models.local.locate import find_adapter
+from evalcore.models.local.adapters.saved import find_adapter
 from evalcore.report.blocks.kinds import Text
 from evalcore.store import uploads
 from evalcore.ui.draw import draw, showing_errors, worded

@@ -159,7 +159,7 @@ def test_a_template_neither_runs_without_end_nor_quotes_the_questions(
 ):
     from tests.models.helpers import QUESTIONS, replies, spec_for
 
-    monkeypatch.setattr("evalcore.models.local.template_process.SECONDS", 1)
+    monkeypatch.setattr("evalcore.models.local.templates.process.SECONDS", 1)
     template = (
         "{% if messages[0].content == 'Hi' %}{{ raise_exception(messages[0].content * 3) }}{% endif %}"
         "{% if 'colour' in messages[0].content %}"

@@ -6,7 +6,7 @@ import pytest
 from evalcore.analysis.statistics.summary import summarise
 from evalcore.engine.presets import demo
 from evalcore.engine.run import evaluate
-from evalcore.models.local.locate import find_adapter
+from evalcore.models.local.adapters.saved import find_adapter
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from evalcore.core import settings
 from evalcore.core.records import TASK
 from evalcore.core.spec import Spec
 from evalcore.engine.presets import demo, lesson
-from evalcore.models.local.locate import find_adapter
+from evalcore.models.local.adapters.saved import find_adapter
 from evalcore.report.sections.method import method
 
 FOLDER = demo.FOLDER / "korean"

@@ -13,7 +13,8 @@ from transformers import AutoModelForCausalLM
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import no_progress
 from evalcore.models.local import hardware
-from evalcore.models.local.locate import find_adapter, find_model
+from evalcore.models.local.adapters.saved import find_adapter
+from evalcore.models.local.locate import find_model
 from evalcore.models.local.system import local_systems
 from tests.models import tiny
 from tests.models.helpers import REQUESTS, likelihoods, spec_for

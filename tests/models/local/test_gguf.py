@@ -18,9 +18,11 @@ from evalcore.core import extras
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import no_progress
 from evalcore.engine.run import evaluate
-from evalcore.models.local import hardware, template_process
-from evalcore.models.local.loading import load_tokenizer
-from evalcore.models.local.locate import find_adapter, find_model
+from evalcore.models.local import hardware
+from evalcore.models.local.adapters.saved import find_adapter
+from evalcore.models.local.locate import find_model
+from evalcore.models.local.templates import process
+from evalcore.models.local.tokenizer_loading import load_tokenizer
 from evalcore.models.system import Continuation
 from evalcore.models.systems import open_systems
 from evalcore.report.sections import quantisation
@@ -199,7 +201,7 @@ def test_the_bases_way_of_splitting_text_is_kept_only_for_the_same_tokens(tiny_b
 def test_a_files_own_template_runs_in_the_sandbox(tiny_base, tmp_path, monkeypatch):
     endless = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     file = llama_cpp.convert(tiny_base, tmp_path / "m.gguf", lambda writer: writer.add_chat_template(endless))
-    monkeypatch.setattr(template_process, "SECONDS", 0.5)
+    monkeypatch.setattr(process, "SECONDS", 0.5)
     with pytest.raises(ModelError, match=r"template saved with m\.gguf takes too much time"):
         likelihoods(spec_for(tiny_base, tuned=[str(file)]))
     with open_systems(spec_for(file)) as (alone,):
@@ -269,7 +271,7 @@ def test_other_mistakes(file, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="There is no GGUF file"):
         find_model(str(tmp_path / "gone.gguf"))
     monkeypatch.setattr(hardware, "fitting", lambda *_: None)
-    with pytest.raises(ModelError, match="no room for; serve it with llama"):
+    with pytest.raises(ModelError, match="GB; serve it with llama"):
         likelihoods(spec_for(file))
     monkeypatch.setattr(extras, "has_extra", lambda _: False)
     with pytest.raises(InputError, match="A GGUF file needs evalcore's gguf extra"):

@@ -11,7 +11,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from evalcore.core.errors import ModelError
 from evalcore.models.local import hardware, loading
-from evalcore.models.local.locate import find_adapter, suggest_base
+from evalcore.models.local.adapters.saved import find_adapter, suggest_base
 from evalcore.models.local.machine import examine
 from evalcore.models.local.system import LocalSystem
 from tests.models import plain, tiny

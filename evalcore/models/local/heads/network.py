@@ -6,22 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-from transformers import AutoModelForSequenceClassification, BitsAndBytesConfig
+from transformers import AutoModelForSequenceClassification
 from transformers.models.auto import modeling_auto as auto
 
-from evalcore.core import settings
 from evalcore.core.errors import ModelError
 from evalcore.core.spec import Quant
 from evalcore.core.text.messages import say
-from evalcore.models.kernels import products
 from evalcore.models.kernels.batching import in_batches, padded
 from evalcore.models.kernels.scoring import BATCH_TOKENS
 from evalcore.models.local import hardware
+from evalcore.models.local.adapters.saved import Adapter
 from evalcore.models.local.hardware import Placement
 from evalcore.models.local.heads.saved import LAYERS, SavedHead
 from evalcore.models.local.heads.systems import Reading, Text
-from evalcore.models.local.loading import Host, _device_map
-from evalcore.models.local.locate import Adapter, Checkpoint, hub_error
+from evalcore.models.local.loading import Host, device_map_for, pretrained
+from evalcore.models.local.locate import Checkpoint
 from evalcore.models.system import NOT_FINITE
 
 _UNSET = 10**9
@@ -51,57 +50,26 @@ class HeadHost(Host):
         super().__init__()
         self._head = head
 
-    def _load(self, checkpoint: Checkpoint, placement: Placement) -> None:
-        dtype, options = getattr(torch, placement.dtype), dict[str, Any](device_map=placement.device)
+    def read_weights(self, checkpoint: Checkpoint, placement: Placement) -> Any:
+        device_map: str | int = placement.device
         if is_decoder(checkpoint):
             hardware.require_room(checkpoint, placement)
-            options["device_map"] = _device_map(checkpoint, placement)
-        if placement.quant != "none" and not checkpoint.config.get("quantization_config"):
-            options["quantization_config"] = BitsAndBytesConfig(
-                load_in_4bit=placement.quant == "4bit",
-                load_in_8bit=placement.quant == "8bit",
-                bnb_4bit_quant_type="nf4",
-                bnb_4bit_use_double_quant=True,
-                bnb_4bit_compute_dtype=dtype,
-                llm_int8_skip_modules=list(LAYERS),
-            )
+            device_map = device_map_for(checkpoint, placement)
         config = hardware.model_config(checkpoint)
         config.num_labels = self._head.size
         if isinstance(own := getattr(config, "quantization_config", None), dict):
             own["llm_int8_skip_modules"] = [*(own.get("llm_int8_skip_modules") or ()), *LAYERS]
-        try:
-            model, report = AutoModelForSequenceClassification.from_pretrained(
-                checkpoint.source,
-                revision=checkpoint.revision,
-                config=config,
-                dtype=dtype,
-                trust_remote_code=settings.trust_remote_code(),
-                ignore_mismatched_sizes=True,
-                output_loading_info=True,
-                **options,
-            )
-        except Exception as error:
-            if hardware.is_out_of_memory(error):
-                raise ModelError(
-                    say(
-                        "Memory ran out while loading {name}; use 4-bit or a smaller model.",
-                        name=checkpoint.name,
-                    )
-                ) from error
-            raise hub_error(checkpoint.name, error) from error
-        self._refuse_random({*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])})
-        self.quantisation = hardware.quantisation_of(model)
-        self.weight_bytes = model.get_memory_footprint()
-        products.leave_unpacked(model)
-        self._room = products.Room(*hardware.room_for_copies(self.weight_bytes))
-        self._base = model.eval().requires_grad_(False)
+        options = {"config": config, "device_map": device_map, "ignore_mismatched_sizes": True}
+        kind = AutoModelForSequenceClassification
+        model, made_up = pretrained(kind, checkpoint, placement, list(LAYERS), **options)
+        self._refuse_random(made_up)
+        return model
 
-    def _attach(self, adapter: Adapter, checkpoint: Checkpoint) -> None:
+    def put_on(self, base: Any, adapter: Adapter, checkpoint: Checkpoint) -> tuple[Any, bool]:
         """PEFT's own forward adds any virtual tokens, and an encoder-decoder may classify too."""
         plain = {"num_virtual_tokens": 0} if adapter.virtual_tokens else {}
         decoder_only = replace(checkpoint, config=checkpoint.config | {"is_encoder_decoder": False})
-        super()._attach(replace(adapter, config=adapter.config | plain), decoder_only)
-        self._adapter = adapter
+        return super().put_on(base, replace(adapter, config=adapter.config | plain), decoder_only)
 
     def _refuse_random(self, made_up: set[str]) -> None:
         if not (random := made_up - self._head.weights):

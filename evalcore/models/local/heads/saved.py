@@ -9,7 +9,8 @@ from typing import Any
 from evalcore.core.errors import InputError, ModelError, first_line
 from evalcore.core.spec import local_path, shown_name
 from evalcore.core.text.messages import say
-from evalcore.models.local.locate import Adapter, Checkpoint, find_adapter, find_model, suggest_base
+from evalcore.models.local.adapters.saved import Adapter, find_adapter, suggest_base
+from evalcore.models.local.locate import Checkpoint, find_model
 
 LAYERS = ("classifier", "pre_classifier", "score", "classification_head", "pooler")
 """What transformers' classifiers put on top of a base model."""
@@ -115,10 +116,10 @@ def _size(config: dict[str, Any]) -> int:
 
 
 def _shapes(adapter: Adapter) -> dict[str, list[int]]:
-    from evalcore.models.local.loading import _saved_shapes
+    from evalcore.models.local.adapters.attaching import saved_shapes
 
     try:
-        return _saved_shapes(adapter)
+        return saved_shapes(adapter)
     except Exception as error:
         raise ModelError(
             say(

@@ -11,8 +11,8 @@ from evalcore.core.text.messages import say
 from evalcore.models.local.heads import network
 from evalcore.models.local.heads.saved import SavedHead
 from evalcore.models.local.heads.systems import Reading, Text, Turns
-from evalcore.models.local.loading import load_tokenizer
 from evalcore.models.local.system import ENGINE_VERSION, LIBRARIES
+from evalcore.models.local.tokenizer_loading import load_tokenizer
 from evalcore.store.cache import cached, remembered
 
 

@@ -11,7 +11,7 @@ from evalcore.core.text.messages import joined, say, say_n
 from evalcore.core.text.stored_messages import Packed
 from evalcore.models.local.heads.order import Order, Tally, key, listed, settled
 from evalcore.models.local.system import LocalSystem
-from evalcore.models.local.templates import PlainTemplate
+from evalcore.models.local.templates.plain import PlainTemplate
 from evalcore.models.system import Chat, Continuation, Likelihood, Reply
 
 Text = tuple[str, ...]

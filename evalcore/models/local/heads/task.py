@@ -8,9 +8,10 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example
 from evalcore.core.spec import Spec, SystemSpec
 from evalcore.core.text.messages import say
+from evalcore.models.local.adapters.saved import find_adapter, suggest_base
 from evalcore.models.local.heads.order import Order, is_number, key, orders, spellings
 from evalcore.models.local.heads.saved import Head, find_head, has_head, is_classifier, writes_text
-from evalcore.models.local.locate import find_adapter, find_model, suggest_base
+from evalcore.models.local.locate import find_model
 from evalcore.models.remote.endpoint import is_endpoint
 
 NO_SKILL = "no-skill"

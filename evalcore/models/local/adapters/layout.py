@@ -16,7 +16,7 @@ from peft import load_peft_weights
 from peft.utils.other import get_pattern_key
 from safetensors.torch import save_file
 
-from evalcore.models.local.locate import Adapter
+from evalcore.models.local.adapters.saved import Adapter
 
 _PEFT = "base_model.model."
 _DECODER = re.compile(r"^(?:model\.|language_model\.)+(?=(?:layers|embed_tokens|norm)\b)")

@@ -1,0 +1,1 @@
+"""PEFT adapters: finding them, and putting them on a model."""

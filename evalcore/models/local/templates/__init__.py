@@ -1,0 +1,1 @@
+"""Prompt templates that a tokenizer is not left to render."""
