@@ -1,6 +1,5 @@
 """Checkpoints in llama.cpp's format, laid out as its converter lays them out, and its programs."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-_KINDS = {"gemma3_text": "gemma3"}
+_KINDS = {"gemma3_text": "gemma3", "mistral": "llama"}
 _MULTIPLIERS = {
     "attention_multiplier": "attention_scale",
     "embedding_multiplier": "embedding_scale",
@@ -36,17 +35,22 @@ def run(name: str, *arguments: object) -> str:
 
 
 def convert(folder: Path, path: Path, change=lambda writer: None, pre="gpt-2", kind=None) -> Path:
-    """In float32. The tokenizer is byte-level BPE, split in the way that `pre` names."""
+    """In float32."""
     import gguf
     from safetensors.torch import load_file
-    from transformers import AutoConfig, AutoTokenizer
+    from transformers import AutoConfig
 
     config = AutoConfig.from_pretrained(folder)
     own = _KINDS.get(config.model_type, config.model_type)
     writer = gguf.GGUFWriter(path, kind or own)
+    writer.add_type("model")
+    writer.add_name(folder.name.title())
     writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     _add_shape(writer, config)
-    _add_tokenizer(writer, AutoTokenizer.from_pretrained(folder), config.vocab_size, pre)
+    if own == "llama":
+        writer.add_vocab_size(config.vocab_size)
+        writer.add_rope_dimension_count(config.head_dim)
+    _add_tokenizer(writer, folder, config.vocab_size, pre)
     change(writer)
 
     architecture = next(key for key, name in gguf.MODEL_ARCH_NAMES.items() if name == own)
@@ -94,18 +98,21 @@ def _add_shape(writer, config):
         writer.add_rope_scaling_factor(rope["factor"])
 
 
-def _add_tokenizer(writer, words, size, pre):
-    from gguf import TokenType
+def _add_tokenizer(writer, folder, size, pre):
+    """Byte-level BPE that is split as `pre` names, or SentencePiece where that is "default"."""
+    import gguf
+    from transformers import AutoTokenizer
 
-    tokens = words.convert_ids_to_tokens(range(len(words)))
-    kinds = [TokenType["CONTROL" if n in words.added_tokens_decoder else "NORMAL"] for n in range(len(words))]
-    merges = json.loads(words.backend_tokenizer.to_str())["model"]["merges"]
-    writer.add_tokenizer_model("gpt2")
+    if pre == "default":
+        tokens, scores, kinds = map(list, zip(*gguf.LlamaHfVocab(folder).all_tokens(), strict=True))
+        writer.add_token_scores(scores)
+    else:
+        words = AutoTokenizer.from_pretrained(folder)
+        tokens = words.convert_ids_to_tokens(range(len(words)))
+        added = words.added_tokens_decoder
+        kinds = [gguf.TokenType["CONTROL" if n in added else "NORMAL"] for n in range(len(words))]
+    writer.add_tokenizer_model("llama" if pre == "default" else "gpt2")
     writer.add_tokenizer_pre(pre)
     writer.add_token_list(tokens + [f"[PAD{n}]" for n in range(len(tokens), size)])
-    writer.add_token_types(kinds + [TokenType.UNUSED] * (size - len(tokens)))
-    writer.add_token_merges([" ".join(pair) for pair in merges])
-    writer.add_bos_token_id(words.bos_token_id)
-    writer.add_eos_token_id(words.eos_token_id)
-    writer.add_add_bos_token(words.encode("a")[0] == words.bos_token_id)
-    writer.add_chat_template(words.chat_template)
+    writer.add_token_types(kinds + [gguf.TokenType.UNUSED] * (size - len(tokens)))
+    gguf.SpecialVocab(folder, load_merges=pre != "default").add_to_gguf(writer, quiet=True)

@@ -48,6 +48,27 @@ def test_a_prompt_is_answered_scored_and_kept(page, tiny_adapter, monkeypatch, o
     assert 'role="alert"' in shown(labelled(app.text_area, "Rules").set_value("no_such_rule").run())
 
 
+def test_a_merged_model_answers_a_prompt_once_its_base_is_named(page, tiny_base, monkeypatch, on_cpu):
+    monkeypatch.setattr(lesson, "adapters", lambda: [str(tiny_base)])
+    app = page("try_a_prompt")
+    labelled(app.number_input, "Longest").set_value(2)
+    labelled(app.text_input, "Question").set_value("Name a colour.")
+    assert "is a whole model, and does not name its base" in shown(labelled(app.button, "Ask").click().run())
+    text = shown(labelled(app.text_input, "Base").set_value(str(tiny_base)).run())
+    assert f"{tiny_base.name} × 1" in text and 'role="alert"' not in text
+    assert "is not a plain LoRA" in shown(app.slider[0].set_value(0.5).run())
+
+
+def test_whole_models_that_are_typed_among_the_adapters(page, tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(work, "start", lambda spec, *_, **__: started.append(spec))
+    (tmp_path / "config.json").write_text("{}", "utf-8")
+    app, adapter, wholes = page("new_evaluation"), lesson.adapters()[0], [str(tmp_path), "my.Q4_K_M.gguf"]
+    app.session_state["spec_adapters"] = [*wholes, adapter]
+    shown(labelled(app.run().button, "Start").click().run())
+    assert [(spec.adapters, spec.tuned) for spec in started] == [([adapter], wholes)]
+
+
 def test_the_quantisation_page_starts_what_prepare_computes(page, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr(work.jobs, "tend", lambda: None)

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from uuid import uuid4
 
+from evalcore.core.errors import InputError
 from evalcore.core.progress import Watcher
 from evalcore.core.spec import QUANT_NAMES, Spec, shown_name
 from evalcore.core.text.messages import tr
 from evalcore.engine import run
 from evalcore.engine.presets import demo
 from evalcore.models.local import warm_models
+from evalcore.models.local.adapters.saved import is_whole_model
 from evalcore.models.local.classifier import PairClassifier
 from evalcore.models.system import Chat, require_torch
 from evalcore.views.judge.builtin.heads import ADAPTER, HEADS
@@ -25,7 +27,16 @@ def adapters() -> list[str]:
 
 def live_spec(adapter: str, base: str = "", quant: str = "4bit") -> Spec:
     """The models for a typed prompt. Writing a token at a time is slow on a CPU's quantised kernels."""
-    return Spec.of({"base": base, "adapters": [adapter], "quant": quant})
+    if not is_whole_model(adapter):
+        return Spec.of({"base": base, "adapters": [adapter], "quant": quant})
+    if not base:
+        raise InputError(
+            tr(
+                "{name} is a whole model, and does not name its base; type that under “Rules and settings”.",
+                name=shown_name(adapter),
+            )
+        )
+    return Spec.of({"base": base, "tuned": [adapter], "quant": quant})
 
 
 def quantisation_spec(
@@ -36,7 +47,7 @@ def quantisation_spec(
     task = {"data": data} if data else shipped.model_dump(include={"data", "rules"})
     name = tr("Quantisation of {adapter}", adapter=shown_name(adapter))
     settings = {"name": name, "limit": limit, "views": ["loss", "rules"]}
-    return Spec.of(live_spec(adapter, base).model_dump() | task | settings).across(list(QUANT_NAMES))
+    return Spec.of({"base": base, "adapters": [adapter]} | task | settings).across(list(QUANT_NAMES))
 
 
 def prepare(tell: Callable[[str], object], watcher: Watcher | None = None) -> None:

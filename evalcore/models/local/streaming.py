@@ -42,7 +42,7 @@ def side_by_side(
     if strength != 1:
         raise InputError(
             say(
-                "{name} is more than a plain LoRA, so 0 would not be the base; set the strength to 1.",
+                "{name} is not a plain LoRA, so its strength cannot be changed; set the strength to 1.",
                 name=tuned.name,
             )
         )

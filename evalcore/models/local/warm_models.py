@@ -68,7 +68,7 @@ def stream(
     tell: Callable[[str], object] = lambda state: None,
     known: Reply | None = None,
 ) -> tuple[Reply, Reply]:
-    """The base's and its one adapter's answers, which `show` gets after each token. See `side_by_side`."""
+    """The base's and the tuned system's answers, which `show` gets after each token. See `side_by_side`."""
     with _in_use(spec, {}, tell) as (base, tuned):
         from evalcore.models.local.streaming import side_by_side
 
@@ -79,10 +79,10 @@ def stream(
 
 
 def identity(spec: Spec) -> str:
-    """Changes when an adapter is saved again into the same folder."""
-    folders = filter(None, map(local_path, spec.adapters))
-    saved = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("adapter_*"))]
-    return digest(spec.model_dump(), saved)
+    """Changes when an adapter or a model is saved again into the same place."""
+    places = filter(None, map(local_path, [spec.base, *spec.adapters, *spec.tuned]))
+    files = [file for place in places for file in (sorted(place.iterdir()) if place.is_dir() else [place])]
+    return digest(spec.model_dump(), [file.stat().st_mtime_ns for file in files if file.is_file()])
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from evalcore.core.records import Run
 from evalcore.core.text.messages import tr
 from evalcore.report.blocks import tables
 from evalcore.report.blocks.kinds import Block, Heading, Text
-from evalcore.report.sections import requirements, retrieval
+from evalcore.report.sections import quantisation, requirements, retrieval
 from evalcore.report.views.judge import cost
 from evalcore.report.views.verdict import finding_lines
 from evalcore.views.registry import view_named
@@ -18,7 +18,7 @@ def blocks(run: Run) -> list[Block]:
     for system in run.systems[1:] or run.systems:
         table = tables.results(run, system, metrics)
         shown.append(replace(table, rows=[[replace(first, under=""), *rest] for first, *rest in table.rows]))
-    shown += retrieval.blame(run) + requirements.blocks(run)
+    shown += quantisation.side_by_side(run) + retrieval.blame(run) + requirements.blocks(run)
     asked = run.spec.get("views", [])
     notices = [f"{view_named(view).title}: {need}" for view, need in run.missing.items() if view in asked]
     notices += finding_lines(run)

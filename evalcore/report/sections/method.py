@@ -6,13 +6,14 @@ from typing import Any
 
 import yaml
 
-from evalcore.analysis.conditions import decoding_used
+from evalcore.analysis.conditions import decoding_used, is_from_gguf
 from evalcore.core.provenance import Provenance
 from evalcore.core.records import TASK, Run
 from evalcore.core.spec import Spec
 from evalcore.core.text.messages import say, tr
 from evalcore.engine.presets import demo
 from evalcore.report.blocks.kinds import Block, Facts, Heading, Text
+from evalcore.report.sections.quantisation import shown_size
 from evalcore.report.views.judge import spending
 from evalcore.report.views.judge_card import stored
 from evalcore.views.registry import view_named
@@ -220,6 +221,8 @@ def _system(system: dict[str, Any]) -> str:
     if used.get("type"):
         weights += f" {used['type'].upper()}"
         weights = tr("{weights} with double quantisation", weights=weights) if used["double"] else weights
+    if is_from_gguf(system):
+        weights += f" ({shown_size(system['weight_bytes'])})"
     numbers, device = system["dtype"], system["device"].upper()
     if (products := system.get("products", numbers)) == numbers:
         parts.append(

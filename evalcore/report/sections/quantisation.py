@@ -2,16 +2,18 @@
 
 from typing import Any
 
+from evalcore.analysis import wording
 from evalcore.analysis.changes import values
 from evalcore.analysis.conditions import is_from_gguf
 from evalcore.analysis.statistics import paired
 from evalcore.analysis.statistics.summary import summarise
-from evalcore.core.records import TASK, Run
+from evalcore.core.records import TASK, Metric, Run, Summary
 from evalcore.core.spec import QUANT_NAMES
-from evalcore.core.text.messages import say, tr
+from evalcore.core.text.messages import joined, say, tr
 from evalcore.report.blocks.examples import loss_measure
 from evalcore.report.blocks.kinds import Block, Cell, Heading, Table, Text
 from evalcore.report.blocks.tables import with_verdict
+from evalcore.views.registry import view_named, view_names
 
 _KEY = say(
     "Weight memory is the base model's weights as they are stored, without the adapter, the scales or "
@@ -21,14 +23,7 @@ _KEY = say(
 _COPY = say(
     "To save time on a CPU, 4-bit weights are expanded: they keep their rounding, but not their saving."
 )
-_SAME_TUNE = say(
-    "Where these are forms of one fine-tune, the differences are what merging and quantising cost. A changed "
-    "answer need not be a worse one: after one different word, the rest differs too."
-)
-_ON_LOADING = say(
-    "A model that was quantised as it loaded shows that cost too. To see it as it was saved, run it "
-    "unquantised."
-)
+_CHANGED = say("A changed answer need not be a worse one: after one different word, the rest differs too.")
 _EXPANDED = say(
     "A GGUF file's weights are expanded to run here, and keep their rounding. llama.cpp may also round as "
     "it computes, so its figures can differ a little."
@@ -68,7 +63,7 @@ def _quantisations(run: Run) -> list[Block]:
             if name == run.baseline
             else tr("{share:.0%} of {baseline}", share=size / whole, baseline=run.baseline)
         )
-        table.rows.append([Cell(name, kind), Cell(_size(size), share), *_costs(run, name, run.baseline)])
+        table.rows.append([Cell(name, kind), Cell(shown_size(size), share), *_costs(run, name, run.baseline)])
     key = f"{_KEY} {_COPY}" if any(system.get("device") == "cpu" for system in systems.values()) else _KEY
     return [Heading(tr("What quantisation saves and costs")), table, Text(key, "small")]
 
@@ -85,13 +80,58 @@ def _whole_models(run: Run) -> list[Block]:
     first, *others = systems
     table = _table(run)
     table.rows.extend([*row, *_costs(run, name, first)] for row, name in zip(rows, systems, strict=True))
-    key = [_SAME_TUNE]
-    if any(_quantised_on_loading(systems[name]) for name in others):
-        key.append(_ON_LOADING)
-    if any(map(is_from_gguf, systems.values())):
-        key.append(_EXPANDED)
+    key = [_CHANGED, *([_EXPANDED] if any(map(is_from_gguf, systems.values())) else [])]
     heading = Heading(tr("Whole models set against {system}", system=first))
-    return [heading, table, Text(" ".join(map(str, key)), "small")]
+    # Against the baseline, the cards say it, and it may be what tuning gained.
+    answer = [] if first == run.baseline else [Text(" ".join(_what_was_lost(run, first, others)))]
+    return [heading, *answer, table, *_rounding(systems), Text(" ".join(map(str, key)), "small")]
+
+
+def _what_was_lost(run: Run, first: str, others: list[str]) -> list[str]:
+    """By the main measures of every view, since loss alone can miss what a user would notice."""
+    sentences = [
+        tr("If they were made from {system}, this is what merging and quantising cost.", system=first)
+    ]
+    metrics = [metric for metric in run.metrics if metric.primary]
+    unclear, views = list[str](), set[str]()
+    for system in others:
+        rows = [row for row in _against(run, metrics, system, first) if row.n_paired]
+        if worse := [wording.title(run.metric[row.metric]) for row in rows if row.verdict == "worse"]:
+            sentences.append(
+                tr("{system} is worse in: {measures}.", system=system, measures=joined(worse, ", "))
+            )
+        elif rows:
+            unclear.append(system)
+            views |= {row.view for row in rows}
+    if unclear:
+        sentences.append(
+            tr(
+                "No view ({views}) shows a clear cost for {systems}, which does not prove that there is "
+                "none.",
+                views=joined([view_named(view).title for view in view_names() if view in views], ", "),
+                systems=", ".join(unclear),
+            )
+        )
+    return sentences
+
+
+def _against(run: Run, metrics: list[Metric], system: str, against: str) -> list[Summary]:
+    """The system's rows, with `against` in the baseline's place."""
+    names = list(dict.fromkeys([against, system]))
+    scores = [s for metric in metrics for name in names for s in run.column(metric.name, name).values()]
+    return [row for row in summarise(metrics, names, scores, examples=run.examples) if row.system == system]
+
+
+def _rounding(systems: dict[str, dict[str, Any]]) -> list[Block]:
+    """The default is 4-bit, which would pass for the cost of merging."""
+    if not (rounded := [name for name, system in systems.items() if _quantised_on_loading(system)]):
+        return []
+    notice = tr(
+        "Part of these differences comes from quantising {systems} on loading, which alone can change most "
+        "answers. To leave that out, run it again with unquantised weights (--quant none).",
+        systems=", ".join(rounded),
+    )
+    return [Text(notice, "notice")]
 
 
 def _forms(run: Run) -> dict[str, dict[str, Any]]:
@@ -134,12 +174,14 @@ def _ran_in(system: dict[str, Any]) -> str:
 
 
 def _quantised_on_loading(system: dict[str, Any]) -> bool:
+    """And not because that was asked of this one system."""
     quant = system["quantisation"]["quant"]
-    return quant in ("4bit", "8bit") and system.get("saved_in") != quant and not system.get("in_memory")
+    meant = system.get("in_memory") or quant in (system.get("saved_in"), system.get("asked", {}).get("quant"))
+    return quant in ("4bit", "8bit") and not meant
 
 
 def _weights(system: dict[str, Any]) -> Cell:
-    return Cell(_size(system["weight_bytes"]), tr("the file's size") if is_from_gguf(system) else "")
+    return Cell(shown_size(system["weight_bytes"]), tr("the file's size") if is_from_gguf(system) else "")
 
 
 def _table(run: Run) -> Table:
@@ -163,7 +205,7 @@ def changed(run: Run, system: str, against: str | None = None) -> tuple[list[str
     return [key for key, (before, after) in both.items() if before != after], len(both)
 
 
-def _size(size: int) -> str:
+def shown_size(size: int) -> str:
     return f"{size / 1e9:.2f} GB" if size >= 1e9 else f"{size / 1e6:,.{0 if size >= 1e7 else 2}f} MB"
 
 
@@ -174,9 +216,7 @@ def _loss(run: Run, system: str, against: str) -> Cell:
     if against == run.baseline:
         row = paired.figures(run, metric)[system]
     else:
-        names = list(dict.fromkeys([against, system]))
-        scores = [score for name in names for score in run.column(metric.name, name).values()]
-        row = summarise([metric], names, scores, examples=run.examples)[-1]
+        [row] = _against(run, [metric], system, against)
     # The usual two decimals would hide what 8-bit does.
     return with_verdict("–" if row.mean is None else f"{row.mean:.3f}", metric, row)
 

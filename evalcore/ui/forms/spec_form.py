@@ -1,6 +1,7 @@
 """The form that builds a spec. Its values last for the visit, so a failed start loses nothing."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 
 import streamlit as st
 
@@ -8,7 +9,7 @@ from evalcore.core.errors import EvalcoreError, InputError
 from evalcore.core.spec import Spec, shown_name
 from evalcore.core.text.messages import say, tr
 from evalcore.engine.presets import demo, experiments
-from evalcore.models.local.adapters.saved import find_adapter
+from evalcore.models.local.adapters.saved import find_adapter, is_whole_model
 from evalcore.report.blocks.kinds import Text
 from evalcore.store import uploads
 from evalcore.ui.draw import draw, showing_errors, worded
@@ -62,7 +63,9 @@ def spec_from_form() -> Callable[[], Spec]:
     def spec() -> Spec:
         if not typed["views"]:
             raise InputError(tr("No view is chosen; choose at least one under “What to measure”."))
-        return Spec.of(typed)
+        wholes = list(filter(is_whole_model, typed["adapters"]))
+        adapters = [name for name in typed["adapters"] if name not in wholes]
+        return Spec.of(typed | {"adapters": adapters, "tuned": wholes + typed["tuned"]})
 
     return spec
 
@@ -85,11 +88,14 @@ def _models() -> None:
         format_func=lambda name: tr("{name} (demo)", name=shown_name(name)) if name in shipped else name,
         accept_new_options=True,
         placeholder=tr("Type a folder or hub id and press Enter"),
-        help=tr("Type the folder that training saved, or a hub id, and press Enter."),
+        help=tr(
+            "Type the folder that training saved, or a hub id, and press Enter. A merged model's folder or a "
+            "GGUF file can go here too."
+        ),
         select_all=False,
         key="spec_adapters",
     )
-    suggested = _trained_on(next(iter(st.session_state["spec_adapters"]), ""))
+    suggested = _trained_on(next(filterfalse(is_whole_model, st.session_state["spec_adapters"]), ""))
     field(
         st.text_input,
         tr("Base model"),

@@ -45,7 +45,7 @@ def answer(spec: Spec, system_prompt: str, prompt: str, strength: float, most: i
     chat = Chat((Message("system", system_prompt),) if system_prompt else (), prompt)
     asked = digest(warm_models.identity(spec), repr(chat), most)
     written: dict[tuple[str, float | None], Reply] = st.session_state.setdefault("teach_written", {})
-    names = ("base", f"{shown_name(spec.adapters[0])} × {strength:g}")
+    names = ("base", f"{shown_name((spec.adapters or spec.tuned)[0])} × {strength:g}")
     place = st.empty()
 
     def show(replies: tuple[Reply, Reply]) -> None:

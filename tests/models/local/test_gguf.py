@@ -11,21 +11,26 @@ pytest.importorskip("torch")
 pytest.importorskip("gguf")
 
 import torch
-from tokenizers import normalizers
-from transformers import AutoTokenizer
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+from transformers import AutoTokenizer, GemmaTokenizer, LlamaTokenizer
 
 from evalcore.core import extras
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import no_progress
+from evalcore.engine.presets import demo
 from evalcore.engine.run import evaluate
 from evalcore.models.local import hardware
 from evalcore.models.local.adapters.saved import find_adapter
+from evalcore.models.local.gguf.reading import has_vocabulary
 from evalcore.models.local.locate import find_model
 from evalcore.models.local.templates import process
 from evalcore.models.local.tokenizer_loading import load_tokenizer
 from evalcore.models.system import Continuation
 from evalcore.models.systems import open_systems
+from evalcore.report.blocks.kinds import Table
+from evalcore.report.export import notebook
 from evalcore.report.sections import quantisation
+from evalcore.report.sections.method import method
 from tests.docs_examples import run_python
 from tests.models import llama_cpp, plain, tiny
 from tests.models.helpers import (
@@ -81,8 +86,10 @@ def nats(results):
 
 
 def table_of(run):
-    heading, table, key = quantisation.side_by_side(run)
-    return heading.text, {row[0].text: row for row in table.rows}, key.text
+    heading, *blocks = quantisation.side_by_side(run)
+    [table] = (block for block in blocks if isinstance(block, Table))
+    said = " ".join(block.text for block in blocks if block is not table)
+    return heading.text, {row[0].text: row for row in table.rows}, said
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -148,7 +155,10 @@ def test_one_run_shows_what_each_form_costs(tiny_base, tiny_adapter, merged, fil
     }
     gap = plain.mean(loss_of(run, "model.gguf")) - plain.mean(loss_of(run, "tuned"))
     assert f"{abs(gap):.2f}" in rows["model.gguf"][2].under
-    assert "quantised as it loaded" in key
+    assert "comes from quantising tuned, merged on loading" in key
+    assert "No view (Loss, Rules) shows a clear cost for merged, model.gguf, which does not prove" in key
+    assert any(getattr(block, "text", "") == heading for block in notebook.blocks(run))
+    assert f"GGUF F32 ({file.stat().st_size / 1e6:.2f} MB), computed in" in str(method(run))
 
 
 def test_a_merged_model_is_set_against_the_adapter_that_it_is_nearest(
@@ -158,8 +168,20 @@ def test_a_merged_model_is_set_against_the_adapter_that_it_is_nearest(
     heading, rows, key = table_of(loss_run(chats, tiny_base, other, tiny_adapter, tuned=[str(merged)]))
     assert (heading, list(rows)) == ("Whole models set against tuned", ["tuned", "merged"])
     assert rows["merged"][2].text == rows["tuned"][2].text
-    assert "quantised as it loaded" not in key
+    assert "on loading" not in key
     assert quantisation.side_by_side(loss_run(chats, tiny_base, tuned=[str(merged)])) == []
+
+
+def test_a_cost_in_any_view_is_named():
+    run = demo.recorded(demo.RECORDED_ID)
+    made = run.provenance["systems"]
+    whole = made["overtrained"] | {"adapter": None, "revision": "another"}
+    provenance = run.provenance | {"systems": made | {"overtrained": whole}}
+    said = table_of(run.model_copy(update={"provenance": provenance}))[2]
+    assert said.startswith(
+        "If they were made from sensible, this is what merging and quantising cost. overtrained is worse in: "
+        "Loss, Correctness, General questions right. Part of"
+    )
 
 
 def test_a_model_that_was_merged_into_4_bit_weights(tiny_base, tiny_adapter, chats, tmp_path):
@@ -174,7 +196,42 @@ def test_a_model_that_was_merged_into_4_bit_weights(tiny_base, tiny_adapter, cha
     ]
     _, rows, key = table_of(run)
     assert rows["merged"][0].under == "4-bit weights"
-    assert "quantised as it loaded" not in key
+    assert "quantising tuned on loading" in key
+
+
+def pieces(kind, **settings):
+    """SentencePiece's kind of BPE, which falls back on bytes."""
+    core = Tokenizer(models.BPE())
+    core.pre_tokenizer = pre_tokenizers.Metaspace()
+    first = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    trainer = trainers.BpeTrainer(vocab_size=900, special_tokens=first, show_progress=False)
+    core.train([str(DEMO / "heldout.jsonl")], trainer)
+    model = json.loads(core.to_str())["model"]
+    names = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>", "add_bos_token": True}
+    return kind(model["vocab"], list(map(tuple, model["merges"])), **names, **settings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "family"),
+    [
+        (LlamaTokenizer, {}, {}),
+        (LlamaTokenizer, {"add_prefix_space": False}, {"kind": "mistral"}),
+        (GemmaTokenizer, {"pad_token": "<unk>", "mask_token": "<unk>"}, FAMILIES["gemma2"]),
+    ],
+)
+def test_a_sentencepiece_file_alone_splits_text_as_its_checkpoint_does(tmp_path, kind, settings, family):
+    words = pieces(kind, **settings)
+    folder, spaced = tiny.save_model(tmp_path / "model", words, **family), not settings
+    file = llama_cpp.convert(folder, tmp_path / "m.gguf", lambda w: w.add_add_space_prefix(spaced), "default")
+    alone = load_tokenizer(find_model(str(file)), None, True)
+    text = "Why?\n안녕  " + (DEMO / "train.jsonl").read_text("utf-8")[:3000]
+    assert alone.encode(text) == words.encode(text)
+    assert alone.decode(words.encode(" so", add_special_tokens=False)) == ("so" if spaced else " so")
+
+
+def test_gemmas_tab_is_the_byte_that_its_file_has():
+    file, tab, other = (GemmaTokenizer({"<unk>": 0, token: 1}, []) for token in ("<0x09>", "\t", "t"))
+    assert has_vocabulary(file, tab) and not has_vocabulary(file, other)
 
 
 def test_drift_from_the_base(tiny_base, merged, file):
@@ -310,7 +367,7 @@ def test_the_recipe_for_a_gguf_file_on_a_real_model(tmp_path, monkeypatch):
     assert losses["merged"] < losses["Q4_K_M"] < losses["base"]
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "Whole models set against adapter" in report
-    assert "GGUF Q4_K_M, computed in float32" in report
+    assert "GGUF Q4_K_M (105 MB), computed in float32" in report
 
     text = " ".join(row["reference"] for row in rows[:10])
     assert second_half(SMOL, file, text, 64) == pytest.approx(perplexity(file, text, 64), rel=0.03)

@@ -1,3 +1,4 @@
+import os
 import pathlib
 import shutil
 import threading
@@ -88,6 +89,13 @@ def test_an_interrupted_or_refused_prompt_leaves_the_model_loaded_and_unchanged(
         stream(tiny_adapter, 1, chat=Chat((), "한" * 400))
     assert stream(tiny_adapter, 1, tell=states.append) == before
     assert states == [warm_models.ANSWERING]
+
+
+def test_a_file_that_is_converted_again_is_another_model(tmp_path):
+    (file := tmp_path / "m.gguf").touch()
+    before = warm_models.identity(spec := lesson.live_spec(str(file), "owner/base"))
+    os.utime(file, (1, 1))
+    assert warm_models.identity(spec) != before
 
 
 def test_an_adapter_that_is_saved_again_is_loaded_again(tiny_base, tiny_adapter, tmp_path):

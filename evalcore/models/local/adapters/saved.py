@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.core.errors import InputError
-from evalcore.core.spec import shown_name
+from evalcore.core.spec import local_path, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local.gguf.files import is_gguf
 from evalcore.models.local.hub_errors import hub_error
@@ -63,7 +63,7 @@ def find_adapter(name: str) -> Adapter:
             folder = Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))
         except Exception as error:
             raise hub_error(name, error) from error
-    if (folder / "config.json").exists() and not (folder / "adapter_config.json").exists():
+    if _holds_model(folder):
         raise InputError(
             say("{name} is a whole model, not an adapter; give it as the tuned model (--tuned).", name=name)
         )
@@ -78,6 +78,15 @@ def find_adapter(name: str) -> Adapter:
     refuse_unsupported(name, config, also="SEQ_CLS")
     tokenizer = hash_files(folder, TOKENIZER) if any(matching(folder, TOKENIZER)) else None
     return Adapter(shown_name(name), folder, hash_adapter(folder), config, tokenizer, source)
+
+
+def is_whole_model(name: str) -> bool:
+    """Whether what was given as an adapter is a merged model or a GGUF file, without asking the hub."""
+    return is_gguf(name) or bool((folder := local_path(name)) and _holds_model(folder))
+
+
+def _holds_model(folder: Path) -> bool:
+    return (folder / "config.json").exists() and not (folder / "adapter_config.json").exists()
 
 
 def hash_adapter(folder: Path) -> str:

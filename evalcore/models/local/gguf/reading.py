@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders
+from tokenizers.pre_tokenizers import Metaspace
 from transformers import AutoConfig, GgufConfig, PreTrainedTokenizerFast
 from transformers import modeling_gguf_pytorch_utils as loader
 from transformers.integrations.gguf import convert_gguf_tokenizer, get_gguf_tokenizer, read_gguf_metadata
@@ -79,9 +80,12 @@ def stretch_positions(model: Any, file: Path) -> None:
 
 
 def has_vocabulary(converted: Any, original: Any) -> bool:
-    """A converter respells some spaces, and fills the embeddings' spare rows with tokens such as [PAD7]."""
+    """Converters respell spaces and Gemma's tab, and fill spare rows with the like of [PAD7]."""
     ours, theirs = (
-        {place: token.replace("▁", " ") for token, place in tokenizer.get_vocab().items()}
+        {
+            place: token.replace("▁", " ").replace("<0x09>", "\t")
+            for token, place in tokenizer.get_vocab().items()
+        }
         for tokenizer in (converted, original)
     )
     return len(ours) > 0.99 * len(theirs) and all(
@@ -132,7 +136,16 @@ def _complete(config: Any, name: str, metadata: dict[str, Any], tensors: tuple[s
 def _tokenizer(file: Path) -> Any:
     """AutoTokenizer would mix in the files of any other tokenizer in the same folder."""
     kind, parts, settings = get_gguf_tokenizer(str(file))
+    is_pieces = parts.get("tokenizer_type") == "llama"
+    if is_pieces and len(set(parts.get("scores", ()))) == 1:
+        # Converted without tokenizer.model, all score alike, and only their order says which merge first.
+        parts["scores"] = [-place for place in range(len(parts["tokens"]))]
     core, _ = convert_gguf_tokenizer(kind, parts)
+    if is_pieces and parts.get("add_prefix_space") is False and isinstance(core.pre_tokenizer, Metaspace):
+        core.pre_tokenizer = Metaspace(prepend_scheme="never", split=False)
+        core.decoder = decoders.Sequence(
+            [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+        )
     # The class that it was built with adds its own usual tokens, for which the model has no rows.
     built = json.loads(core.to_str())
     built["added_tokens"] = [token for token in built["added_tokens"] if token["id"] < len(parts["tokens"])]
