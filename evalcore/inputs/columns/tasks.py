@@ -21,6 +21,8 @@ def take_material(layout: Layout) -> None:
     layout.take("tests", code_tests.columns(layout))
     of_sql = any(holds_sql(layout, column) for column in layout.table.columns)
     schemas = [c for c in layout.called(_SCHEMAS) if of_sql or _creates_tables(layout, c)]
+    about_tables = [c for c in layout.free() if {"schema", "table"} & {*names.words(c)} and c not in schemas]
+    schemas += [column for column in about_tables if _creates_tables(layout, column)]
     if schemas or (of_sql and layout.called("evidence")):
         layout.take("context", layout.called("context") + schemas + layout.called("evidence"))
 

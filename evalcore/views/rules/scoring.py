@@ -11,6 +11,7 @@ from evalcore.views.rules.catalogue import is_rule, parse_rule
 from evalcore.views.rules.form.formality.slips import SLIPS, in_korean
 from evalcore.views.rules.form.format_only import format_only, unwrapped
 from evalcore.views.rules.health.checks import CHECKS, Reply, health_findings
+from evalcore.views.rules.programs.bare import unasked_queries
 from evalcore.views.rules.proposal import propose
 from evalcore.views.rules.rule import Case, Rule
 
@@ -75,6 +76,8 @@ def score_rules(
         scored.scores += scores
         if rule not in own:
             scored.findings += format_only(rule, scores, bare, apply_rule)
+    if any(rule.metric.name.partition(":")[0] == "sql" for rule in rules):
+        scored.findings += unasked_queries(rows)
     scored.findings += health_findings(scored.scores, answers)
     return scored
 

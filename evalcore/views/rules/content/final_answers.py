@@ -54,6 +54,10 @@ _LOOSE_END = re.compile(r"(?:[-+−–/=*(, ]|\b(?:or|and))+\Z")
 def settled(text: str) -> str:
     """The text with all that cannot hold its final answer blanked, so that places stay as they are."""
     text = claims.both_ends(text)
+    # A loop that the length limit cut may end halfway through its number.
+    *earlier, last = map(str.strip, SENTENCE_END.split(text.rstrip()))
+    if len(last) > 4 and last not in earlier and sum(line.startswith(last) for line in earlier) > 1:
+        text = text.rstrip().removesuffix(last)
     if (ended := _NEW_PROBLEM.search(text)) and claims.corrected_from(text) < ended.end():
         text = text[: ended.end()]
     text = _THINKING.sub(lambda found: BLANK * len(found[0]), text)

@@ -28,7 +28,7 @@ _UNITS_IN_BOX = re.compile(
 _ASIDE = re.compile(
     r"(?<!\\)\((?![^()\n]*\)\s*[-+*/×÷=x^]\s)[^()\n]{1,200}\)|<<.{1,80}?>>|^[ \t#*]*\d{1,2}[.)](?= )"
     r"|\b(?:step|question|part|day|week|case|option) \d+\b|\d+단계|\b\d+(?:st|nd|rd|th)\b"
-    rf"|{CHECKING}",
+    rf"|\blet me know\b.*|{CHECKING}",
     re.IGNORECASE | re.MULTILINE,
 )
 _SIGN = r"(?:[+×÷*/·x−–-]|\\times|\\div|\\cdot|times|plus|minus|divided by|곱하기|더하기|빼기|나누기)"
@@ -38,13 +38,15 @@ _SIGN_AFTER = re.compile(
 _SIGN_BEFORE = re.compile(rf"\d(?: ?[^\W\d]{{1,12}})?[ )%]*{_SIGN}[ (]*\Z")
 _RESULT = re.compile(r"(?:=|≈|\\approx)[\s*]*\Z")
 _CONDITION = re.compile(
-    r"\b(?:for|in|after|per|out of|over|from|at|with|across|among|by|of|than|on|within|during|between|each)"
+    r"\b(?:for|in|after|per|out of|over|from|at|with|across|among|by|than|on|within|during|between|each"
+    r"|(?<!total )(?<!sum )(?<!profit )(?<!average )of)"
     r"(?: (?:the|all|those|these|her|his|their|a|every|remaining|first|last))* \Z",
     re.IGNORECASE,
 )
+_CONDITION_AFTER = re.compile(r"[가-힣]{0,2} ?(?:동안|만에|후에|중에?서? )")
 _REASON = re.compile(
     r"(?<=\w|\W)\s(?:because|since|as there|which(?! (?:equals|gives|makes|comes to) )"
-    r"|given that|where|leaving|bringing)\b|\s[—–]\s|;|이며,|이 중"
+    r"|given that|where|leaving|bringing|by [a-z]{2,}ing)\b|\s[—–]\s|;|이며,|이 중"
     r"|: (?!.*=)"
 )
 _CONCLUDES = re.compile(
@@ -52,6 +54,11 @@ _CONCLUDES = re.compile(
     r"|결국|즉|총|모두",
     re.IGNORECASE,
 )
+_ASKED_FOR = {
+    "leaving": re.compile(r"\b(?:left|remain\w*)\b[^.?]*\?", re.IGNORECASE),
+    "bringing": re.compile(r"\b(?:total|altogether|in all|now)\b[^.?]*\?", re.IGNORECASE),
+}
+"""What follows one of these words is a remark, unless the question asks for just that."""
 _SO = re.compile(r"\b(?:so|therefore|thus|hence)\b|므로|따라서", re.IGNORECASE)
 _EXPLAINS = re.compile(
     r"\b(?:check|verify|note|tip|explanation|because|here['’]s (?:how|why)|that['’]s|that is|this is|if"
@@ -111,7 +118,7 @@ def final_number(text: str, prompt: str = "") -> Reading:
     stated = claims.prefer(
         stated, lambda one: one.value is not None or claims.before(ANNOUNCED, text, one.start)
     )
-    chosen, sure = _choose(text, stated, given)
+    chosen, sure = _choose(text, stated, given, prompt)
     if any(chosen in pair and _are_guesses(text, *pair, given) for pair in pairwise(stated)):
         return Reading(None, why_not=say("gives several numbers"))
     return Reading(chosen, sure)
@@ -164,7 +171,9 @@ def _formula(text: str, start: int, end: int, equations: bool = False) -> Quanti
     return Quantity(latex_value(option(inside)[1]), start, end)
 
 
-def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> tuple[Quantity, bool]:
+def _choose(
+    text: str, stated: list[Quantity], given: set[Fraction | None], prompt: str
+) -> tuple[Quantity, bool]:
     """`given` are the question's own numbers, which an answer often repeats."""
     results = claims.prefer(stated, lambda one: not _is_operand(text, one))
     for one in reversed(stated):
@@ -185,22 +194,30 @@ def _choose(text: str, stated: list[Quantity], given: set[Fraction | None]) -> t
         return one.value not in given or (_is_bold(text, one) and is_result(one))
 
     spans = claims.prefer(list(sentences), lambda span: any(map(is_new, sentences[span])))
-    spans = claims.prefer(spans, lambda span: any(_is_bold(text, one) for one in sentences[span]))
+    # Chat models put their steps in bold too, so bold does not outweigh a sum that is worked after it.
+    worked = [span for span in spans if any(map(is_result, sentences[span]))]
+    opens = spans[0][0] == 0 and spans[0] not in worked and not _SO.search(text, spans[0][1])
+    later = [span for span in spans if opens or not worked or span >= worked[-1]]
+    spans = [span for span in later if any(_is_bold(text, one) for one in sentences[span])] or spans
     first, last = spans[0], spans[-1]
     # An answer may come first, with its working or a remark after it.
     if first != last and len(sentences[first]) == 1 and first == next(iter(sentences)):
         one, closing = sentences[first][0], text[slice(*last)]
         alone = len(text[first[0] : one.start].split()) + len(text[one.end : first[1]].split()) <= 2
+        # "Monday: 24" and "Friday: 42" are two lines of one list.
+        alone &= not (":" in closing and ":" in text[slice(*first)] and not _CONCLUDES.search(text, *first))
         if not (is_result(one) or _CONCLUDES.search(closing)) and (alone or _EXPLAINS.search(text, first[1])):
             last = first
     candidates = sentences[last]
     if reason := _REASON.search(text, candidates[0].end, last[1]):
-        candidates = claims.prefer(candidates, lambda one: one.start < reason.start())
+        asked = reason[0].strip() in _ASKED_FOR and _ASKED_FOR[reason[0].strip()].search(prompt)
+        candidates = claims.prefer(candidates, lambda one: (one.start > reason.start()) == bool(asked))
     if conclusions := list(_SO.finditer(text, *last)):
         candidates = claims.prefer(candidates, lambda one: one.start >= conclusions[-1].end())
     candidates = claims.prefer(candidates, lambda one: _is_bold(text, one))
     candidates = claims.prefer(candidates, lambda one: one.value not in given or is_result(one))
     candidates = claims.prefer(candidates, lambda one: not claims.before(_CONDITION, text, one.start))
+    candidates = claims.prefer(candidates, lambda one: not _CONDITION_AFTER.match(text, one.end))
     sure = len({one.value for one in candidates}) == 1 or is_result(candidates[-1])
     return candidates[-1], sure and not _is_operand(text, candidates[-1])
 

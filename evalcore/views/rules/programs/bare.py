@@ -3,13 +3,14 @@
 import ast
 import re
 import textwrap
+from collections.abc import Iterator
 
-from evalcore.core.records import Example, Score
+from evalcore.core.records import Answer, Example, Finding, Score
 from evalcore.core.text.messages import say
 from evalcore.views.rules.programs.code.problem import has_python_tests
 from evalcore.views.rules.programs.code.reading import parsed
 from evalcore.views.rules.programs.fences import LONGEST, blocks
-from evalcore.views.rules.programs.sql.finding import is_bare, is_query
+from evalcore.views.rules.programs.sql.finding import is_bare, is_query, query_in
 
 
 def wants_program(example: Example) -> bool:
@@ -43,6 +44,26 @@ def is_program(text: str, sql: bool) -> bool:
 def is_asked_program(example: Example, reply: str) -> bool:
     """Such a reply has no language and no sentences, whatever English words it holds."""
     return wants_program(example) and is_program(reply[:LONGEST], sql=not has_python_tests(example))
+
+
+def unasked_queries(rows: list[tuple[Example, Answer]]) -> Iterator[Finding]:
+    """The usual data sets give only a question and its tables, which a chat model answers in words."""
+    for system in dict.fromkeys(answer.system for _, answer in rows):
+        own = [(example, answer.text) for example, answer in rows if answer.system == system and answer.text]
+        worded = [example.id for example, text in own if not (_asks_for_sql(example) or query_in(text))]
+        if 2 * len(worded) > len(own) > 2:
+            message = say(
+                "{marked:,} of {total:,} answers hold no SQL query, and their questions do not ask for one. "
+                "Unless a system prompt or a template asked, this score says little about skill in SQL.",
+                marked=len(worded),
+                total=len(own),
+            )
+            yield Finding(code="unasked", system=system, message=message, examples=worded)
+
+
+def _asks_for_sql(example: Example) -> bool:
+    told = " ".join([example.prompt, *example.context, *(turn.content for turn in example.history)])
+    return bool(re.search("(?i:sql|query)|쿼리|SELECT", told))
 
 
 def _one_block(text: str) -> bool:

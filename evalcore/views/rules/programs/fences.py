@@ -10,7 +10,9 @@ _BLOCK = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _TAGGED = re.compile(r"\[/?(?:SQL|PYTHON)\]|</?(?:sql|code|answer)>", re.IGNORECASE)
-_END_OF_TURN = re.compile(r"(?<![\"'])(?:<\|\w{1,30}\|>|</s>|<end_of_turn>|<eos>)")
+_MARK = r"(?:<\|\w{1,30}\|>|</s>|<end_of_turn>|<eos>|\[/?INST\])"
+# Between quotes it is a string in the code.
+_END_OF_TURN = re.compile(rf"(?<![\"']){_MARK}|{_MARK}(?![\"'])")
 _OWN_QUESTION = re.compile(
     r"^[ #*-]*(?:Question|Q|Problem|Task|Exercise|Instruction|User|Human|질문|문제) ?\d*\**:", re.MULTILINE
 )

@@ -8,6 +8,7 @@ import pytest
 from evalcore.core.records import Answer, Example
 from evalcore.views.judge.builtin.methods import correctness
 from evalcore.views.rules.cleanup import prepare
+from evalcore.views.rules.content.final_number import final_number
 from evalcore.views.rules.proposal import propose
 from evalcore.views.rules.scoring import score_rules
 from tests.docs_examples import run_python
@@ -191,3 +192,8 @@ def test_the_builtin_judge_compares_final_answers_as_values_and_says_so():
     assert (score.value, score.reason) == (0, "The final answers were compared as values: $36, expected 32")
     # Prose still goes to the model.
     assert next(correctness(Example(id="", references=["#### 1 Causes\nThe war ended in 1945."]), "In 1945."))
+
+
+@pytest.mark.parametrize(("question", "wanted"), [("How many are left?", 15), ("How many did she give?", 5)])
+def test_what_is_left_is_the_answer_only_if_it_was_asked_for(question, wanted):
+    assert final_number("She gives away 5 pens, leaving her with 15.", question).number.value == wanted

@@ -35,6 +35,7 @@ CHECK = "METADATA = {}\n\ndef check(candidate):\n    assert candidate([1, 2, 4])
 WHOLE = "def doubled_evens(numbers: List[int]):\n    return [2 * n for n in numbers if n % 2 == 0]\n"
 OPEN = Example(id="", prompt=STUB, references=[BODY], extra={"tests": CHECK, "entry_point": "doubled_evens"})
 ADD, WRONG = "def add(a, b):\n    return a + b\n", "def add(a, b):\n    return a - b\n"
+WITH_PANDAS = "import pandas\ndef add(a, b):\n    return pandas.Series([a, b]).sum()"
 
 
 def asked(tests="assert add(2, 3) == 5", references=(), prompt="Write add(a, b)."):
@@ -65,6 +66,7 @@ def test_a_completion_is_read_however_it_was_trimmed_or_ran_on():
         "return [twice(n) for n in numbers if not n % 2]\n\ndef twice(n):\n    return n + n",
         "import math\n    def even(n):\n        return not math.fmod(n, 2)\n    return [2 * n for n in numbers if even(n)]",
         STUB + BODY,
+        f"{BODY}\n\n{STUB}",
         f"Sure\n```python\n{WHOLE}```",
         f"Here it is: {WHOLE}",
     ]
@@ -83,6 +85,8 @@ def test_code_is_taken_out_of_chat():
         f"The function is below.\n\n{ADD}\nIt's simple, and it doesn't fail.\nOutput: 5",
         f"```python\n{ADD}```\n\nQuestion: Subtract.\n```python\n{WRONG}```",
         f"```python\n{ADD}",
+        f"```python\n{ADD}```\nIts form:\n```python\ndef add(a, b): ...\n```",
+        f"import matplotlib.pyplot as plt\n{ADD}from mine import add\nplt.plot([add(1, 2)])\nplt.show()",
         f"[PYTHON]\n{ADD}[/PYTHON]",
         "def sums(n):\n    return list(range(n))\nTABLE = sums(9)\ndef add(a, b):\n    return TABLE[a + b]",
         "import numpy as np\ndef add(a, b):\n    return int(np.dot([a, b], [1, 1]))",
@@ -134,17 +138,33 @@ def test_a_fault_that_is_not_the_model_s_is_unscored():
         (asked("def test_add(fixture, other):\n    assert add(2, 3) == 5"), WRONG),
         (asked("assertEquals(add(2, 3), 5) {"), ADD),
         (asked(""), ADD),
-        (asked(), f"import pandas\n{ADD}"),
-        (asked(), f"import adding_made_easy\n{ADD}"),
+        (asked("import pandas\nassert add(2, 3) == 5"), "No."),
+        (asked(references=[WITH_PANDAS]), WRONG),
     ) == [
         (None, "the reference solution does not pass (fails a test)"),
         (None, "the reference solution does not pass (fails a test)"),
         (None, "the tests check nothing"),
         (None, "the tests are not valid Python"),
         (None, "the row has no tests"),
-        (None, "needs pandas, which the sandbox lacks"),
-        (0, "imports a module that does not exist"),
+        *[(None, "needs pandas, which the sandbox lacks")] * 2,
     ]
+
+
+@sandboxed
+def test_an_answer_cannot_leave_itself_unscored():
+    example = asked(prompt="Write add(a, b), with numbers from the list.")
+    leaving = [f"def add(a, b):\n    {line}" for line in ("import the", "import os; os._exit(137)")]
+    assert told(*((example, reply) for reply in (WITH_PANDAS, *leaving))) == [
+        (0, "needs pandas, which the sandbox lacks"),
+        (0, "needs the, which the sandbox lacks"),
+        (0, "crashes before the tests end"),
+    ]
+
+
+@sandboxed
+def test_tests_may_use_what_their_reference_imports():
+    example = asked("assert math.isclose(add(2, 3), 5)", [f"import math\n{ADD}"])
+    assert told((example, ADD), (example, WRONG)) == [(1, "passes all tests"), (0, "fails a test")]
 
 
 @sandboxed

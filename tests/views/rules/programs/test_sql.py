@@ -14,7 +14,7 @@ import evalcore
 from evalcore.core.errors import InputError
 from evalcore.core.records import Answer, Example, Message
 from evalcore.views.rules.catalogue import carrying_file, names_a_file, parse_rule
-from evalcore.views.rules.programs.bare import only_program
+from evalcore.views.rules.programs.bare import only_program, unasked_queries
 from evalcore.views.rules.programs.sql import rule
 from evalcore.views.rules.programs.sql.finding import is_query, query_in
 from evalcore.views.rules.proposal import propose
@@ -98,6 +98,8 @@ def test_unruly_queries_fail_and_harm_nothing(file, tmp_path, monkeypatch):
     reasons = {
         "DELETE FROM singer": refused,
         f"{OLDER}; DROP TABLE singer": refused,
+        f"{OLDER}\nDROP TABLE IF EXISTS singer": refused,
+        f"{OLDER}; INSERT INTO singer (age) VALUES (1)": refused,
         f"ATTACH '{tmp_path / 'new'}' AS new": refused,
         f"VACUUM INTO '{tmp_path / 'new'}'": refused,
         "PRAGMA journal_mode = DELETE": refused,
@@ -139,7 +141,7 @@ def test_tables_are_read_as_data_sets_write_them():
     school = 'SELECT COUNT(no) FROM t WHERE school_club_team = "butler cc (ks)"'
     answer = "SELECT COUNT(*) FROM t WHERE school_club_team = 'Butler CC (KS)'"
     assert told(
-        (asked("SELECT b FROM t WHERE a > 2", given), "SELECT b FROM t WHERE a = 5"),
+        (asked("SELECT b FROM t WHERE a > 2", given), "SELECT b FROM t WHERE a >= 3"),
         (asked("SELECT b FROM t WHERE a > 9", given), "SELECT b FROM t WHERE a > 10"),
         (asked("SELECT b FROM t WHERE a > 2", mysql), "SELECT b FROM t WHERE a >= 3"),
         (asked("SELECT a FROM s.t", "CREATE SCHEMA s; CREATE TABLE s.t (a INT);"), "SELECT a FROM t"),
@@ -156,6 +158,51 @@ def test_tables_are_read_as_data_sets_write_them():
         (1, "same result on the database"),
         *[(1, EQUAL)] * 4,
     ]
+
+
+def test_a_prompt_s_few_rows_do_not_pass_a_wrong_query():
+    given = (
+        "CREATE TABLE donors (id INT, name TEXT, local BOOLEAN); INSERT INTO donors VALUES (1, 'Jo', 1);"
+        "CREATE TABLE gifts (donor_id INT, amount INT); INSERT INTO gifts VALUES (1, 50);"
+    )
+    most = "SELECT max(amount) FROM gifts"
+    each = "SELECT name, sum(amount) FROM donors d JOIN gifts ON d.id = donor_id GROUP BY "
+    share, table = (
+        "SELECT 100.0 * sum(CASE WHEN local THEN 1 END) / count(*) FROM donors",
+        given.split(";")[0],
+    )
+    marked = [
+        (most, "SELECT 50", 0),
+        (most, most.replace("max", "min"), 0),
+        (f"{each}name", f"{each}d.id", 1),
+        (share, "SELECT avg(local) * 100 FROM donors", 1),
+        ("DELETE FROM gifts WHERE amount < 60", "DELETE FROM gifts", 0),
+        ("UPDATE gifts SET amount = 1", f"```sql\n{given} UPDATE gifts SET amount = 1\n```", 1),
+        ("INSERT INTO gifts VALUES (1, 2)", "INSERT INTO gifts\nSELECT 1, 2", 1),
+        ('SELECT id FROM donors WHERE name = "Jo"', 'SELECT id FROM donors WHERE name = "Jo"</s>', 1),
+        (table, table, 1),
+        (table, "CREATE TABLE donors (id INT)", 0),
+    ]
+    results = told(*((asked(reference, given), query) for reference, query, _ in marked))
+    assert [value for value, _ in results] == [value for *_, value in marked]
+
+
+def test_a_query_that_is_endless_without_its_limit_is_not_left_unscored(monkeypatch):
+    monkeypatch.setattr(rule, "SECONDS", 0.1)
+    long = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 30000000) "
+    long += "SELECT i FROM singer CROSS JOIN n LIMIT 1"
+    assert told((asked(), long)) == [(0, "the query ran out of time")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "systems"), [("Who is over 30?", ["base"]), ("In SQL: who is over 30?", [])]
+)
+def test_a_model_that_was_never_asked_for_sql_is_pointed_out(prompt, systems):
+    example = asked(prompt=prompt)
+    rows = [
+        (example, Answer(example="", system=s, text=t)) for s, t in [("base", "Jo."), ("tuned", OLDER)] * 3
+    ]
+    assert [finding.system for finding in unasked_queries(rows)] == systems
 
 
 @pytest.mark.slow
@@ -206,6 +253,13 @@ def test_parsing_sees_through_spelling():
         "{}\nSELECT 1 FROM singer\nSELECT 1 FROM",
         "{}\n```\nExplanation: SELECT picks a column FROM a table.",
         "{}<|im_end|>",
+        "{} [/INST]",
+        "{} This will list them.",
+        "{} SELECT 1 FROM singer SELECT 1",
+        "{}; CREATE TABLE farm (id INT); INSERT INTO farm VALUES (1);",
+        "정답은 {}입니다.",
+        "{}을 실행하세요.",
+        "{} 이 쿼리는 이름을 반환합니다.",
         '```python\ncursor.execute("{}")\n```',
         "다음 쿼리를 사용하세요.\n{}\n이 쿼리는 이름을 반환합니다.",
         "[SQL]{}[/SQL]",

@@ -25,7 +25,7 @@ _ATTEMPTS = {
     ),
     "process": ("os.system", "os.fork", "os.exec", "os.posix_spawn", "subprocess.Popen", "os.kill"),
     "thread": ("_thread.start_new_thread", "_thread.start_joinable_thread"),
-    "write": ("os.remove", "os.mkdir", "os.rename", "os.rmdir", "shutil.rmtree"),
+    "write": ("os.remove", "os.mkdir", "os.rename", "os.rmdir", "os.truncate", "os.chmod", "shutil.rmtree"),
 }
 
 

@@ -12,7 +12,7 @@ from evalcore.core.records import Example
 from evalcore.inputs import cells
 from evalcore.inputs.columns.code_tests import hint
 from evalcore.views.rules.programs.code import reading
-from evalcore.views.rules.programs.code.reading import Definition, bound, loaded, source
+from evalcore.views.rules.programs.code.reading import Definition, bound, imported, loaded, source
 from evalcore.views.rules.programs.fences import blocks
 
 _RUNNERS = re.compile(r"(?:(?:sys\.)?exit\(|raise SystemExit\()?(?:unittest|pytest)\.main\(")
@@ -87,21 +87,18 @@ def problem_of(example: Example) -> Problem | None:
     if not re.fullmatch(r"[^\W\d]\w*(?:\(\)\.[^\W\d]\w*)?", entry):
         entry = ""
     used = loaded([tree])
-    free = used - bound([tree]) - set(dir(builtins)) - _imported(tree)
+    outside = imported(node for node in ast.walk(tree) if getattr(node, "module", "") != "solution")
+    free = used - bound([tree]) - set(dir(builtins)) - outside
     stubs = {node.name for node in shown if isinstance(node, Definition) and reading.is_empty(node)}
     wanted = {entry.partition("(")[0]} if entry else (used & set(defined) if solved else free & stubs or free)
     if not wanted:
         wanted = {defined[-1] if defined else "_candidate_"}
     # The prompt may hold a version to mend, which must not answer in the model's place.
     helpers = [node for node in shown if not (isinstance(node, Definition) and node.name in wanted)]
+    # Tests may lean on what their reference imports, as in `math.isclose`.
+    tree.body[:0] = [node for node in solved if (new := imported([node])) & free and not new & wanted]
     tests = _runnable(tree, entry or min(wanted))
     return Problem(prompt, source(helpers), tests, frozenset(wanted), frozenset(free | wanted))
-
-
-def _imported(tree: ast.Module) -> set[str]:
-    outside = [n for n in ast.walk(tree) if getattr(n, "module", "") != "solution"]
-    imports = [n for n in outside if isinstance(n, ast.Import | ast.ImportFrom)]
-    return {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
 
 
 def _runnable(tree: ast.Module, entry: str) -> str:

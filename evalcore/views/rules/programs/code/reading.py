@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import textwrap
 import warnings
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from evalcore.views.rules.programs.fences import blocks, own_turn
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+AVAILABLE = sys.stdlib_module_names | {"numpy"}
 _CODE = re.compile(r"^[ \t]*(?:(?:async )?def \w+ ?\(|class \w+ ?[:(]|return\b)|\blambda\b.*:", re.MULTILINE)
 _OPENS = re.compile(
     r"(?:async +)?def +\w+ *\(|class +\w+ *[:(]|@\w|import \w|from [\w.]+ import |\w+(?:: .+)? *= *\S"
@@ -82,6 +84,9 @@ def program(reply: str, prompt: str) -> Found:
     if not any(one.statements for one in found) and not fenced:
         found = [*found, statements(textwrap.dedent(text))]
     kept = [node for one in found for node in _first_versions(one.statements)]
+    # A later block may repeat the signature alone.
+    written = {node.name for node in kept if isinstance(node, Definition) and not is_empty(node)}
+    kept = [node for node in kept if not (is_empty(node) and getattr(node, "name", "") in written)]
     return Found(kept, any(one.broken for one in found))
 
 
@@ -153,10 +158,10 @@ def _first_versions(found: list[ast.stmt]) -> list[ast.stmt]:
     """A model that runs on may write its function again."""
     kept, seen = [], set()
     for node in found:
-        if isinstance(node, Definition) and not node.decorator_list and not is_empty(node):
+        if isinstance(node, Definition) and not node.decorator_list:
             if node.name in seen:
                 continue
-            seen.add(node.name)
+            seen |= set() if is_empty(node) else {node.name}
         kept.append(node)
     return kept
 
@@ -166,6 +171,7 @@ def without_examples(found: list[ast.stmt], needed: set[str]) -> list[ast.stmt]:
     definitions = [node for node in found if isinstance(node, Definition)]
     needed = needed.union(*(loaded([node]) - bound([node]) for node in definitions))
     own, shown = {node.name for node in definitions}, {"print", "input"}
+    shown |= imported(filter(_is_library, found)) - needed
     kept = []
     for node in found:
         uses = loaded([node]) - (bound([node]) if isinstance(node, ast.For) else set())
@@ -187,7 +193,20 @@ def without_examples(found: list[ast.stmt], needed: set[str]) -> list[ast.stmt]:
             shown |= bound([node])
         else:
             kept.append(node)
-    return kept
+    used = (needed | loaded(kept)) - own | {"*"}
+    return [node for node in kept if not _is_library(node) or imported([node]) & used]
+
+
+def _is_library(node: ast.stmt) -> bool:
+    """Whether it imports what the sandbox lacks, which is no fault if only an example needs it."""
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return False
+    return (getattr(node, "module", None) or node.names[0].name).partition(".")[0] not in AVAILABLE
+
+
+def imported(nodes: Iterable[ast.AST]) -> set[str]:
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    return {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
 
 
 def loaded(nodes: Iterable[ast.AST]) -> set[str]:

@@ -4,10 +4,8 @@ import builtins
 import os
 import re
 import secrets
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +14,7 @@ from evalcore.core.records import Example, Score
 from evalcore.core.text.messages import say
 from evalcore.views.rules.programs.code import sandbox
 from evalcore.views.rules.programs.code.problem import Problem, problem_of, tests_of
+from evalcore.views.rules.programs.code.reading import AVAILABLE
 from evalcore.views.rules.rule import Case, Entry, Rule, no_argument, pass_fail
 
 SECONDS = 3.0
@@ -84,21 +83,21 @@ class _Tester:
         problems = {key: problem_of(example) for key, example in examples.items()}
         # The reference solution shows whether the tests can be passed here, and how long they take.
         solved = {
-            key: (problem, examples[key].references[0], REFERENCE_SECONDS)
+            key: (problem, "".join(examples[key].references[:1]), REFERENCE_SECONDS)
             for key, problem in problems.items()
-            if problem and examples[key].references
+            if problem
         }
         trials = dict(zip(solved, self._outcomes(list(solved.values())), strict=True))
         faults, asked = [], []
         for case in cases:
-            problem, trial = problems[key := repr(case.example)], trials.get(key, _Outcome("no_code"))
+            problem, trial = problems[key := repr(case.example)], trials.get(key, _Outcome("empty"))
             faults.append(_fault(case.example, problem, trial))
             if problem and not faults[-1]:
                 took = float(trial.detail) if trial.code == "passed" else 0
                 asked.append((problem, case.text, SECONDS + _SLOWER * took))
         told = iter(self._outcomes(asked))
         return [
-            Score(value=None, reason=fault) if fault else _score(next(told), case)
+            Score(value=None, reason=fault) if fault else _score(next(told), case.text)
             for case, fault in zip(cases, faults, strict=True)
         ]
 
@@ -129,8 +128,12 @@ def _at_once() -> int:
 def _run(job: _Job, seconds: float) -> _Outcome:
     """A pass takes a token that the code was not given, which the harness writes after the last test."""
     token = secrets.token_hex(16)
-    ended = sandbox.run(_HARNESS.read_text("utf-8"), [token, *job], seconds)
-    if ended.how != "exit":
+    for _ in range(2):
+        ended = sandbox.run(_HARNESS.read_text("utf-8"), [token, *job], seconds)
+        if ended.how != "fault":
+            break
+    # Code can end as if the machine had killed it, but only the code would do so twice.
+    if ended.how != "exit" and not ended.code:
         return _Outcome(ended.how)
     if told := re.search(rf"\n{token} (\w+) ([\w.-]*)\n\Z", ended.errors.decode(errors="replace")):
         return _Outcome(told[2]) if told[1] == "raised" else _Outcome(told[1], told[2])
@@ -144,34 +147,31 @@ def _fault(example: Example, problem: Problem | None, trial: _Outcome) -> str:
     if problem is None:
         return say("the tests are not valid Python") if tests_of(example) else say("the row has no tests")
     if trial.code in ("passed", "no_code", "empty"):
-        return ""
-    score = _score(trial, Case(example, example.references[0]))
-    if score.value is None:
+        named = re.findall(r"(?m)^(?:import|from) (\w+)", f"{problem.helpers}\n{problem.tests}")
+        absent = sorted({*named} - AVAILABLE - {"pytest", "solution"})
+        return _lacks(absent[0]) if absent else ""
+    score = _score(trial, f"{problem.helpers}\n{problem.tests}\n{example.references[0]}")
+    if score.value is None or trial.code == "module":
         return score.reason
     return say("the reference solution does not pass ({reason})", reason=score.reason)
 
 
-def _score(outcome: _Outcome, case: Case) -> Score:
+def _score(outcome: _Outcome, written: str) -> Score:
     if outcome.code == "passed":
         return Score(value=1.0, reason=say("passes all tests"))
     if outcome.code in _UNSCORED:
         return Score(value=None, reason=_UNSCORED[outcome.code])
-    if outcome.code == "module" and _is_left_out(outcome.detail, case):
-        return Score(value=None, reason=say("needs {module}, which the sandbox lacks", module=outcome.detail))
+    # Unscored, such an answer would drop out of its own mark. Only a name that is written out is told.
+    if outcome.code == "module" and re.search(rf"\b(?:import|from) +{re.escape(outcome.detail)}\b", written):
+        return Score(value=0.0, reason=_lacks(outcome.detail))
     if outcome.code in _FAILED:
         return Score(value=0.0, reason=_FAILED[outcome.code])
     error = outcome.code if outcome.code in vars(builtins) else "Exception"
     return Score(value=0.0, reason=say("raises {error}", error=error))
 
 
-def _is_left_out(module: str, case: Case) -> bool:
-    """Whether the import is a fair one. Only a name that is written out is told, as code can make one up."""
-    named = re.compile(rf"\b(?:import|from) +{re.escape(module)}\b")
-    if named.search(f"{case.example.prompt}\n{tests_of(case.example)}"):
-        return True
-    return bool(
-        named.search(case.text) and (module in sys.stdlib_module_names or PathFinder.find_spec(module))
-    )
+def _lacks(module: str) -> str:
+    return say("needs {module}, which the sandbox lacks", module=module)
 
 
 def _build(name: str, argument: str | None) -> Rule:

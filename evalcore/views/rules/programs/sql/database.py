@@ -92,6 +92,9 @@ def changed(db: sqlite3.Connection, script: str) -> dict[str, list[Row]]:
     try:
         with _allowing(db, _CHANGING):
             for statement in statements(script):
+                # Where the task is to make a table, data sets give that table as its context.
+                if (table := TABLE.match(statement)) and "exists" not in table[0].lower():
+                    db.execute(f"DROP TABLE IF EXISTS {table[1]}")
                 db.execute(statement).close()
         tables = {}
         for name, kind, _ in schema(db):

@@ -59,10 +59,17 @@ class Trial:
             return ["no_database", "", str(error)]
         on_disk = bool(path) and not path.lower().endswith(".sql")
         self.strict = on_disk
-        if whole and (only_reads(self.reference) or not on_disk) and self._compare(db, "given"):
+        given = whole and (only_reads(self.reference) or not on_disk) and self._compare(db, "given")
+        if given and path:
             return ["same", "given"]
+        # A prompt shows a row or two, on which most wrong queries agree, and the model has seen them.
         with closing(database.emptied(db)) as empty:
-            return ["same", "made"] if self._on_made_rows(empty, "made") else self._by_parsing(imply=False)
+            try:
+                made = self._on_made_rows(empty, "made")
+            except Decided as decided:
+                if not given or decided.args[0] not in ("bad_reference", "error"):
+                    raise
+        return ["same", "given"] if given else ["same", "made"] if made else self._by_parsing(imply=False)
 
     def _by_parsing(self, imply: bool = True) -> Verdict:
         if not self.parser:
@@ -162,7 +169,9 @@ class Trial:
 
     def _picks_one(self, db: sqlite3.Connection, wanted: list[database.Row], got: list[database.Row]) -> bool:
         """Whether the answer gives one of the rows that tie for first place, and the reference all."""
-        return ending(self.answer).limit == 1 and not difference(db, self.answer, got, self.reference, wanted)
+        with self.answering():
+            limited = ending(self.answer).limit == 1
+            return limited and not difference(db, self.answer, got, self.reference, wanted)
 
     def _left_to_chance(self, db: sqlite3.Connection, wanted: list[database.Row]) -> bool:
         """Whether the reference's own result hangs on the order in which the rows are stored."""

@@ -63,6 +63,12 @@ class Filler:
         for column in columns:
             if column.parent:
                 column.parent.literals += column.literals
+        # Across a join, a group for each name is meant as a group for each singer.
+        if {"join", "group"} <= {token.key for token in scan(queries[0])}:
+            parents = {column.parent.table for column in columns if column.parent}
+            for column in columns:
+                named_by = re.fullmatch(rf"(?:{_stem(column.table)}_?)?(?:name|title)", column.name.lower())
+                column.unique |= bool(named_by) and column.table in parents
         recent = bool(re.search(r"(?i)\b(?:now|getdate)\b|\bcur(?:rent_?)?(?:date|time)", queries[0]))
         for column in columns:
             column.near = list(_dates(column.literals, recent) if column.dated else _neighbours(column))
@@ -71,8 +77,7 @@ class Filler:
         info = self._db.execute(f"PRAGMA table_info({quote(table)})").fetchall()
         keys = [row[1] for row in info if row[5]]
         # Prompts seldom declare their keys, and nobody means two singers to share a singer_id.
-        stem = re.sub(r"(?:ies|e?s|[ey])$", "", table.lower())
-        own_id = re.compile(rf"(?:{re.escape(stem)}(?:ies|e?s|[ey])?_?)?id", re.IGNORECASE)
+        own_id = re.compile(rf"(?:{_stem(table)}_?)?id", re.IGNORECASE)
         keys = keys or [row[1] for row in info if own_id.fullmatch(row[1])][:1]
         return [
             _Column(table, name, kind.lower(), keys == [name], _is_dated(name.lower(), kind.lower()))
@@ -196,6 +201,12 @@ class Filler:
                     self._db.execute(insert, row)
 
 
+def _stem(table: str) -> str:
+    """A pattern for its name, singular or plural."""
+    ending = "(?:ies|e?s|[ey])"
+    return f"{re.escape(re.sub(f'{ending}$', '', table.lower()))}{ending}?"
+
+
 def _is_dated(name: str, kind: str) -> bool:
     return bool(
         _DATED.search(kind) or "datetime" in kind or (_DATED.search(name) and not _NUMERIC.search(kind))
@@ -242,7 +253,7 @@ def _neighbours(column: _Column) -> Iterator[Any]:
             exact = [*filled, value] if filled else [value] * 2
             yield from (*exact, *exact, f"{exact[0]} x", f"x {exact[0]}")
         elif column.type.startswith(("bool", "bit")):
-            yield value
+            yield int(bool(value))
         elif isinstance(value, float) or _FRACTIONAL.search(column.type):
             yield from (
                 value,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, filterfalse
 
 from evalcore.views.rules.programs.fences import blocks, own_turn
 from evalcore.views.rules.programs.sql.tokens import only_reads, scan, statements
@@ -14,7 +15,7 @@ _OPENING = (
     r"|truncate\s+table\s|attach\s+(?:database\s|')|pragma\s+\w|vacuum\s*(?:into\s|;|\Z))"
 )
 _START = re.compile(rf"\b{_OPENING}", re.IGNORECASE)
-_NEXT = re.compile(rf"\s*+;\s*+(?={_OPENING})", re.IGNORECASE)
+_NEXT = re.compile(rf"(?:\s*+;|\s*?\n(?=drop|delete|truncate|alter|update))\s*+(?={_OPENING})", re.IGNORECASE)
 TABLE = re.compile(
     rf"\bcreate\s+(?:temp\w*\s+)?table\s+(?:if\s+not\s+exists\s+)?({_NAME})\s*\(", re.IGNORECASE
 )
@@ -33,6 +34,11 @@ _JOINING = frozenset(
     "into with is , = < > <= >= <> != + / ||".split()
 )
 _MOST_TRIES = 20
+_SENTENCE = re.compile(
+    r"(?:This|The|These|That|It|Here|You) [a-z]{2}|(?:Explanation|Note|Answer|Question|Output|Result): |###"
+    r"|(?:[가-힣]+ ){0,12}[가-힣]*(?:니다|[세에어예]요)\b"
+)
+_COPULA = re.compile(r"(?:입니다|이에요|예요|(?<![가-힣])[을를])\Z")
 _PROSE_WORDS = re.compile(r"\b(?:the|you|this|we|statement|clause|keyword)\b", re.IGNORECASE)
 
 
@@ -46,11 +52,13 @@ def query_in(reply: str, changes: bool = False) -> str:
         found.insert(0, ("", statements(lead)))
     chosen, demonstration = "", ""
     for lead, parts in found or _in_prose(text):
+        shown = any(map(TABLE.match, parts))
         if changes:
-            wanted = ";\n".join(part for part in parts if not only_reads(part) and not TABLE.match(part))
+            rest = [part for part in parts if not only_reads(part) and not TABLE.match(part)]
+            wanted = ";\n".join([p for p in rest if not _SET_UP.match(p)] or rest[-1:] if shown else rest)
         else:
             # Tables may be made to show the query at work, but a DROP beside it is part of the answer.
-            rest = [part for part in parts if not _SET_UP.match(part)]
+            rest = [*(filterfalse if shown else dropwhile)(_SET_UP.match, parts)]
             harmful = (part for part in rest if not only_reads(part) and _START.match(part))
             wanted = next(harmful, "") or next(filter(only_reads, rest), "")
         if wanted and (not chosen or _CORRECTS.search(lead)):
@@ -102,21 +110,21 @@ def _in_prose(text: str) -> list[tuple[str, list[str]]]:
     for opening in _START.finditer(text):
         start = opening.start()
         before = text[max(start - 20, 0) : start].rstrip(" \t*")
-        placed = not before or before.endswith(("\n", ":", "`", '"', " is"))
+        placed = not before or before.endswith(("\n", ":", "`", '"', " is", "은", "는"))
         capitals = text[start : start + 4].isupper()
         if start < end or not (placed or capitals):
             continue
         if (tries := tries + 1) > _MOST_TRIES:
             break
-        stop = _end(text, start)
+        parts = statements(text[start : (stop := _end(text, start))])
         while more := _NEXT.match(text, stop):
-            stop = _end(text, more.end())
+            parts += statements(text[more.end() : (stop := _end(text, more.end()))])
         words = " ".join(token.text for token in scan(text[start:stop]) if token.kind == "word")
         prose = bool(_PROSE_WORDS.search(words))
         if " " in words and (capitals or not prose):
             whole = not only_reads(words) or bool(re.search(r"(?i)\bfrom\b", words))
             rank = 4 * (not prose) + 2 * whole + placed
-            found.setdefault(rank, []).append((text[end:start], statements(text[start:stop])))
+            found.setdefault(rank, []).append((text[end:start], parts))
             end = stop
     return found[max(found)] if found else []
 
@@ -128,22 +136,27 @@ def _end(text: str, start: int) -> int:
         return close
     tokens = scan(text, start)
     last = next(tokens)
-    awaited = last.key != "select"
+    awaited = last.key in ("with", "insert", "replace")
     for token in tokens:
         gap, after = text[last.end : token.start], text[token.end : token.end + 1]
         if token.text == ";" or token.depth < 0 or text.startswith(("```", "**"), token.start):
             break
         if token.text == "." and not after.strip():
             break
-        if "\n" in gap and not token.depth and token.text not in "()" and last.key not in _JOINING:
+        if token.kind == "word" and (copula := _COPULA.search(token.text)):
+            return token.start + copula.start() if copula.start() else last.end
+        may_end = gap and not token.depth and token.text not in "()" and last.key not in _JOINING
+        if may_end and ((token.key == "select" and not awaited) or _SENTENCE.match(text, token.start)):
+            break
+        if may_end and "\n" in gap:
             line = text[token.start : token.start + 200].partition("\n")[0]
-            another = token.key in ("select", "with") and not (awaited and last.text == ")")
+            another = token.key in ("select", "with") and not awaited
             goes_on = token.key in _JOINING | {"end", "asc", "desc"} or (
                 gap[-1] in " \t" and "\n\n" not in gap
             )
             if another or not goes_on or (token.text.istitle() and _PROSE_WORDS.search(line)):
                 break
-        last, awaited = token, awaited and not (token.key == "select" and not token.depth)
+        last, awaited = token, awaited and not (token.key in ("select", "values") and not token.depth)
     return last.end
 
 
