@@ -297,6 +297,9 @@ def test_without_sqlglot_only_parsing_is_lost(monkeypatch):
     monkeypatch.setattr(rule, "has_extra", lambda extra: False)
     need = "Comparing SQL that has no tables to run on needs evalcore's sql extra; install it with: pip install sqlglot"
     assert told((asked(), OLDER), (asked(tables=""), OLDER)) == [(1, EQUAL), (None, need)]
+    top = "SELECT TOP 1 name FROM singer"
+    hint = need.replace("Comparing SQL that has no tables to run on", "Translating another dialect of SQL")
+    assert told((asked(), top), (asked(top), OLDER)) == [(0, hint), (None, hint)]
     assert propose([asked()])[0].metric.name == "sql"
     assert [one.metric.why for one in propose([asked(tables="")])] == [f"Only wording is compared. {need}"]
     with pytest.raises(InputError, match="pip install sqlglot"):

@@ -20,7 +20,7 @@ Verdict = list[Any]
 
 SETS = 60
 """Of made-up rows."""
-_FOREIGN = re.compile(
+FOREIGN = re.compile(
     r"\bilike\b|::|\btop\s*\(?\d|\bextract\s*\(|\b(?:interval|dateadd)\b|\bfetch\s+(?:first|next)\b|\bdate\s+'",
     re.IGNORECASE,
 )
@@ -155,7 +155,7 @@ class Trial:
             return sql, run(db, sql)
         except sqlite3.OperationalError as error:
             # A parser also mends what is merely broken, so it needs a sign of another dialect.
-            marked = "no such function" in str(error) or _FOREIGN.search(sql)
+            marked = "no such function" in str(error) or FOREIGN.search(sql)
             for other in self._translations(sql) if foreign and marked else ():
                 with suppress(sqlite3.OperationalError):
                     return other, run(db, other)

@@ -17,6 +17,7 @@ from evalcore.core.text.prose import shortened
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.naming import split_name, with_name
 from evalcore.views.rules.programs.sql.database import MOST_ROWS
+from evalcore.views.rules.programs.sql.deciding import FOREIGN
 from evalcore.views.rules.programs.sql.finding import TABLE, query_in, reference_query
 from evalcore.views.rules.programs.sql.tokens import only_reads
 from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, highlight, pass_fail
@@ -196,6 +197,10 @@ def _rank(score: Score) -> float:
 
 def _score(verdict: list[Any], job: _Job, text: str) -> Score:
     code, method, *values = verdict
+    query = {"error": job.answer, "bad_reference": job.reference}.get(code, "")
+    if FOREIGN.search(query) and not has_extra("sql"):
+        reason = extra_needed("sql", say("Translating another dialect of SQL"))
+        return Score(value=0.0 if code == "error" else None, reason=reason)
     if reason := _why_unscored(code, *values):
         return Score(value=None, reason=reason)
     if code == "same":
