@@ -8,7 +8,7 @@ from typing import Any
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Message, Progress, digest
-from evalcore.core.spec import Spec, SystemSpec
+from evalcore.core.spec import Spec, SystemSpec, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local.adapters.saved import find_adapter, suggest_base
 from evalcore.models.local.heads.saved import Head, SavedHead, writes_no_text
@@ -181,6 +181,14 @@ def open_systems(
         raise writes_no_text(classifiers[0])
     usual = spec.base
     if not usual and not all(entry.model or entry.name in supplied for entry in entries):
+        if spec.tuned and not adapters:
+            raise InputError(
+                say(
+                    "{name} has nothing to be set against; name the model that it was tuned from as the base "
+                    "(--base), or give it as the base to evaluate it alone.",
+                    name=shown_name(spec.tuned[0]),
+                )
+            )
         if not adapters:
             raise InputError(say("No model is named; give a base model (--base) or an adapter (--adapter)."))
         usual = suggest_base(find_adapter(adapters[0]))

@@ -126,7 +126,7 @@ def glossary(run: Run) -> list[Block]:
 
 
 def _named(names: str, kind: str) -> str:
-    return f"{names}: {kind}" if kind else names
+    return f"{names}: {kind}" if kind not in ("", names) else names
 
 
 def _kind(system: dict[str, Any]) -> str:

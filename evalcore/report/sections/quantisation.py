@@ -109,7 +109,7 @@ def _what_was_lost(run: Run, first: str, others: list[str]) -> list[str]:
                 "No view ({views}) shows a clear cost for {systems}, which does not prove that there is "
                 "none.",
                 views=joined([view_named(view).title for view in view_names() if view in views], ", "),
-                systems=", ".join(unclear),
+                systems=wording.all_of(unclear),
             )
         )
     return sentences
@@ -129,7 +129,7 @@ def _rounding(systems: dict[str, dict[str, Any]]) -> list[Block]:
     notice = tr(
         "Part of these differences comes from quantising {systems} on loading, which alone can change most "
         "answers. To leave that out, run it again with unquantised weights (--quant none).",
-        systems=", ".join(rounded),
+        systems=wording.all_of(rounded),
     )
     return [Text(notice, "notice")]
 

@@ -17,6 +17,7 @@ from transformers import AutoTokenizer, GemmaTokenizer, LlamaTokenizer
 from evalcore.core import extras
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.records import no_progress
+from evalcore.core.spec import Spec
 from evalcore.engine.presets import demo
 from evalcore.engine.run import evaluate
 from evalcore.models.local import hardware
@@ -30,7 +31,7 @@ from evalcore.models.systems import open_systems
 from evalcore.report.blocks.kinds import Table
 from evalcore.report.export import notebook
 from evalcore.report.sections import quantisation
-from evalcore.report.sections.method import method
+from evalcore.report.sections.method import compared, method
 from tests.docs_examples import run_python
 from tests.models import llama_cpp, plain, tiny
 from tests.models.helpers import (
@@ -155,10 +156,11 @@ def test_one_run_shows_what_each_form_costs(tiny_base, tiny_adapter, merged, fil
     }
     gap = plain.mean(loss_of(run, "model.gguf")) - plain.mean(loss_of(run, "tuned"))
     assert f"{abs(gap):.2f}" in rows["model.gguf"][2].under
-    assert "comes from quantising tuned, merged on loading" in key
-    assert "No view (Loss, Rules) shows a clear cost for merged, model.gguf, which does not prove" in key
+    assert "comes from quantising tuned and merged on loading" in key
+    assert "No view (Loss, Rules) shows a clear cost for merged and model.gguf, which does not prove" in key
     assert any(getattr(block, "text", "") == heading for block in notebook.blocks(run))
     assert f"GGUF F32 ({file.stat().st_size / 1e6:.2f} MB), computed in" in str(method(run))
+    assert "in 4-bit; model.gguf'" in str(compared(run))
 
 
 def test_a_merged_model_is_set_against_the_adapter_that_it_is_nearest(
@@ -327,6 +329,8 @@ def test_other_mistakes(file, tmp_path, monkeypatch):
         find_adapter(str(file))
     with pytest.raises(InputError, match="There is no GGUF file"):
         find_model(str(tmp_path / "gone.gguf"))
+    with pytest.raises(InputError, match=r"model\.gguf has nothing to be set against"):
+        likelihoods(Spec(tuned=[str(file)]))
     monkeypatch.setattr(hardware, "fitting", lambda *_: None)
     with pytest.raises(ModelError, match="GB; serve it with llama"):
         likelihoods(spec_for(file))
