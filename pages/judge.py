@@ -7,7 +7,8 @@ from evalcore.ui.server.access import signed_in
 
 signed_in()
 run, system = introduce("judge")
-judge_again(run)
+if not run.only_labels:
+    judge_again(run)
 show_results(run, system, "judge")
 browse(run, system, "judge")
 draw(*built(tags, run, system, "judge"))

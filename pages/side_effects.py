@@ -34,4 +34,5 @@ if names := list(probes.by_probe(run)):
             waiting.append(Text(tr("No question that was scored for both systems newly broke."), "small"))
     draw(*waiting, *drawing_of("probes").trust(run))
     browse(run, system, "probes")
-answer_elsewhere(run)
+if not run.only_labels:
+    answer_elsewhere(run)

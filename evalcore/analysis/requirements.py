@@ -112,10 +112,11 @@ def nothing_worse(run: Run) -> list[Outcome]:
 
 
 def views_left_out(run: Run) -> list[Outcome]:
+    impossible = ("judge", "probes") if run.only_labels else ()
     return [
         Outcome("Nothing is worse", run.systems[-1], "not shown", f"the {view} view was not computed. {need}")
         for view, need in run.missing.items()
-        if view in run.spec.get("views", [])
+        if view in run.spec.get("views", []) and view not in impossible
     ]
 
 
@@ -170,7 +171,14 @@ def _found(run: Run, one: Requirement, system: str) -> _Found:
         return "not shown", say(
             "The figure is {figure}. {doubt}", figure=wording.figure(metric, row.mean), doubt=metric.doubt
         )
-    return _threshold(run, metric, row, one) if one.margin is None else _margin(run, metric, row, one.margin)
+    if one.margin is not None:
+        return _margin(run, metric, row, one.margin)
+    status, detail = _threshold(run, metric, row, one)
+    for finding in run.findings if status == "met" else ():
+        inflated = (finding.evidence or {}).get("inflates")
+        if finding.system == system and isinstance(inflated, list) and metric.name in inflated:
+            return "not shown", joined([detail, finding.message])
+    return status, detail
 
 
 def _threshold(run: Run, metric: Metric, row: Summary, one: Requirement) -> _Found:

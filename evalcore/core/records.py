@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
 
-from evalcore.core.provenance import StoredProvenance
+from evalcore.core.provenance import StoredProvenance, has_classifier
 from evalcore.core.text import stored_messages
 from evalcore.core.text.stored_messages import Place, Wording
 
@@ -365,6 +365,11 @@ class Run(BaseModel):
         if len({(row.metric, row.system) for row in self.summary}) < len(names) * len(systems):
             raise ValueError("the summary needs a row for each metric and system")
         return self
+
+    @property
+    def only_labels(self) -> bool:
+        """Whether a system is a classifier, which writes no text of its own."""
+        return has_classifier(self.provenance.get("systems"))
 
     @property
     def baseline(self) -> str:

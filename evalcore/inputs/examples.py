@@ -13,6 +13,9 @@ from evalcore.inputs.columns.rows import numbered, read_rows, reading_notes, set
 from evalcore.inputs.files.formats import read_plain
 from evalcore.inputs.files.grid import Table
 
+_STRAY = 0.02
+"""Published data sets have a few empty texts. A larger share suggests that the wrong column was read."""
+
 
 @dataclass
 class HeldOut:
@@ -51,18 +54,29 @@ def read_held_out(spec: Spec) -> HeldOut:
                 rows=cells.listed(unasked),
             )
         )
+    blank = [str(row.number) for row in rows if not (row.unasked or row.example.prompt.strip())]
+    if len(blank) > _STRAY * len(rows):
+        raise InputError(
+            say(
+                "{name}, row {row} has no prompt; fill it in or remove the row.",
+                name=table.name,
+                row=blank[0],
+            )
+        )
+    if blank:
+        notes.append(
+            say(
+                "{name}: {count:,} of {total:,} rows were left out for having no prompt (row {rows}).",
+                name=table.name,
+                count=len(blank),
+                total=len(rows),
+                rows=cells.listed(blank),
+            )
+        )
     numbered(rows)
     examples: dict[str, Example] = {}
-    for row in (row for row in rows if not row.unasked):
+    for row in (row for row in rows if row.example.prompt.strip() and not row.unasked):
         example = row.example
-        if not example.prompt.strip():
-            raise InputError(
-                say(
-                    "{name}, row {row} has no prompt; fill it in or remove the row.",
-                    name=table.name,
-                    row=row.number,
-                )
-            )
         if examples.setdefault(example.id, example) is not example:
             raise InputError(
                 say(

@@ -202,3 +202,10 @@ def test_a_hub_data_set_that_cannot_be_fetched_says_so(monkeypatch):
         InputError, match=r"no route to owner/quiz main test\); check the name and your connection"
     ):
         read_held_out(Spec(data="owner/quiz:main"))
+
+
+def test_a_stray_empty_text_is_left_out_with_a_note(read):
+    rows = "".join(f"{100 + n}\t{'' if n == 1 else f'좋은 영화 {n}'}\t{n % 2}\n" for n in range(50))
+    held_out = read("ratings_test.txt", f"id\tdocument\tlabel\n{rows}")
+    assert [example.id for example in held_out.examples] == ["100", *map(str, range(102, 150))]
+    assert held_out.notes == ["ratings_test.txt: 1 of 50 rows were left out for having no prompt (row 3)."]

@@ -27,7 +27,7 @@ class Column(NamedTuple):
     present: Mask
     scored: Mask
     units: NDArray[np.intp]
-    """The turns of one conversation share a number, since they are not separate evidence."""
+    """A conversation's turns share a number, as do one prompt's pairs: they are not separate evidence."""
 
     def subset(self, places: NDArray[np.intp]) -> "Column":
         return Column._make(array[places] for array in self)
@@ -64,15 +64,21 @@ def tabulate(
     # Sorted, so that the seeded swaps meet the same examples whatever the order of the scores.
     place = {example: index for index, example in enumerate(sorted(set().union(*cells.values())))}
     units, first = np.arange(len(place), dtype=np.intp), dict[str, int]()
-    turns = [example for example in examples if "conversation" in example.extra and example.id in place]
-    for example in sorted(turns, key=lambda example: example.id):
-        units[place[example.id]] = first.setdefault(str(example.extra["conversation"]), place[example.id])
+    shared = {example.id: unit for example in examples if example.id in place and (unit := _unit(example))}
+    for key, unit in sorted(shared.items()):
+        units[place[key]] = first.setdefault(unit, place[key])
     return place, {
         metric.name: {
             name: _column(metric, cells.get((metric.name, name), {}), place, units) for name in systems
         }
         for metric in metrics
     }
+
+
+def _unit(example: Example) -> str:
+    if "conversation" in example.extra:
+        return repr(str(example.extra["conversation"]))
+    return repr((example.history, example.context, example.prompt)) if "rejected" in example.extra else ""
 
 
 def _column(

@@ -231,6 +231,17 @@ def _settings(content: bytes, name: str, base: str) -> dict[str, Any]:
         config = _Config.model_validate({k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
         setting = error.errors()[0]["loc"][0]
+        if setting in ("peft_type", "task_type") and setting in given:
+            raise InputError(
+                say(
+                    "{file} is another kind of adapter ({setting} is {kind}), and only a LoRA for a causal "
+                    "language model is run here. Download the questions, have your model answer them, and "
+                    "submit the file of answers.",
+                    file=name,
+                    setting=setting,
+                    kind=str(given[setting])[:40],
+                )
+            ) from None
         raise InputError(
             say(
                 "{file}: this {setting} in {config} is not taken; submit a plain LoRA.",

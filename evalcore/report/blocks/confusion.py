@@ -14,6 +14,8 @@ MOST_NAMED = 25
 """More labels than this leave no room for their names on the axes."""
 MISTAKES_SHOWN = 10
 _FEW = 6
+_LEVEL = 16
+"""The characters that fit unslanted under one matrix, even if they are Korean."""
 
 Matrix = Counter[tuple[str, str | None]]
 """By (right label, label given). None is an answer with no clear label."""
@@ -68,9 +70,9 @@ def _side_by_side(run: Run, found: dict[str, Matrix], labels: list[str]) -> Figu
     named = len(labels) <= MOST_NAMED
     style: dict[str, Any] = {"labels": named, "ticks": False, "domain": False, "labelPadding": 6}
     style["labelFontSize"] = 14 if len(labels) <= 12 else 12
-    across = alt.Axis(
-        labelExpr="slice(datum.label, 1)", labelAngle=-45 if len(labels) <= 12 else -90, **style
-    )
+    longest = max(map(len, said)) if named else 0
+    angle = 0 if longest * len(said) <= _LEVEL else -45 if len(labels) <= 12 else -90
+    across = alt.Axis(labelExpr="slice(datum.label, 1)", labelAngle=angle, **style)
     x = alt.X("column:N", title=tr("Label given"), scale=alt.Scale(domain=columns), axis=across)
     rows = alt.Scale(domain=said[: len(labels)])
     y = alt.Y("row:N", title=tr("Reference label"), scale=rows, axis=alt.Axis(**style))
@@ -109,8 +111,7 @@ def _side_by_side(run: Run, found: dict[str, Matrix], labels: list[str]) -> Figu
     if not named:
         caption += " " + tr("The {count} labels are in sorted order on both axes.", count=len(labels))
         caption += " " + tr("The last column holds the answers with no clear label.") if unread else ""
-    longest = max(map(len, said)) if named else 0
-    height = 110 + 7 * longest + min(max(20 * len(labels), 130), 500 if named else 400)
+    height = 110 + 7 * (longest if angle else 2) + min(max(20 * len(labels), 130), 500 if named else 400)
     title = tr("Which labels are confused")
     figure = _figure(title, caption, alt.layer(*layers), height)
     # Added last, because Altair would check every cell against its schema.

@@ -161,7 +161,9 @@ def _set_aside(answer: Answer | None) -> list[tuple[str, str]]:
 
 
 def _worth_showing(metric: Metric, score: Score) -> bool:
-    """A health check is news only when it fails."""
+    """A health check is news only when it fails, and some figures only repeat another for one example."""
+    if metric.corpus == "macro_f1" or metric.name in preference.BY_LENGTH:
+        return False
     return metric.primary or metric.kind != "pass_fail" or metric.passed(score.value) is False
 
 

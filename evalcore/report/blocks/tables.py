@@ -1,7 +1,6 @@
 """A run's figures as tables."""
 
 from evalcore.analysis import wording
-from evalcore.core.provenance import has_classifier
 from evalcore.core.records import Metric, Run, Summary
 from evalcore.core.text.messages import joined, tr
 from evalcore.report.blocks.kinds import Cell, Table
@@ -24,7 +23,7 @@ def results(run: Run, system: str, metrics: list[Metric]) -> Table:
         figures = [Cell(wording.figure(metric, value)) for value in (before, after)]
         count = _count(row.n if row.n_paired is None else row.n_paired, baseline[metric.name], row)
         table.rows.append([title, *figures, _change(metric, row), _verdict(metric, row), count])
-        if metric.name == LOSS.name and not has_classifier(run.provenance.get("systems")):
+        if metric.name == LOSS.name and not run.only_labels:
             about = tr("Loss as the number of equally likely tokens that the model hesitates between.")
             figures = [Cell(wording.figure(metric, perplexity(value))) for value in (before, after)]
             table.rows.append([Cell(tr("Perplexity"), about), *figures, Cell(""), Cell(""), Cell("")])

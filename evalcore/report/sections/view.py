@@ -1,26 +1,42 @@
 """One view as its page shows it, and as a report does."""
 
-from evalcore.core.provenance import has_classifier
 from evalcore.core.records import Run
 from evalcore.core.text.messages import tr
 from evalcore.report.blocks import charts, curves, tables
 from evalcore.report.blocks.kinds import Block, Facts, Figure, Folded, Heading, Text
 from evalcore.report.sections import overall
+from evalcore.report.views import preference
 from evalcore.report.views.drawing import metrics_of
 from evalcore.report.views.registry import drawing_of
 from evalcore.views.registry import view_named
 
 
 def introduction(run: Run, view: str) -> list[Block]:
-    text = view_named(view)
-    measures, misses = text.measures, text.misses
-    if view == "loss" and has_classifier(run.provenance.get("systems")):
-        measures = tr("How much probability the model gives the right label, on examples it never saw.")
-        misses = tr("How often it is right. A few confident mistakes raise loss more than many close ones.")
+    measures, misses = _reach(run, view)
     facts = Facts([(tr("What it measures"), measures), (tr("What it misses"), misses)])
     if not metrics_of(run, view):
         return [facts, Text(run.missing.get(view, tr("This view was not computed.")), "notice")]
     return [facts, *drawing_of(view).about(run)]
+
+
+def _reach(run: Run, view: str) -> tuple[str, str]:
+    """What the view measures and what it misses, for this kind of fine-tune."""
+    if view == "loss" and run.only_labels:
+        return (
+            tr("How much probability the model gives the right label, on examples it never saw."),
+            tr("How often it is right. A few confident mistakes raise loss more than many close ones."),
+        )
+    if view == "rules" and run.only_labels:
+        return (
+            tr("How often the model gives the right label, and which labels it confuses."),
+            tr("How sure it is. A near miss counts the same as a confident mistake."),
+        )
+    if view == "loss" and preference.decides(run):
+        return (
+            tr("Which answer of a pair the model favours, the chosen or the rejected, on unseen pairs."),
+            tr("Whether its own answers are any good. It can favour the chosen one and still write badly."),
+        )
+    return view_named(view).measures, view_named(view).misses
 
 
 def results(run: Run, system: str, view: str) -> list[Block]:

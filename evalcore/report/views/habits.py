@@ -1,7 +1,6 @@
 """What changed most between the baseline's answers and another system's, as blocks."""
 
 from evalcore.analysis.habits import Habit, Habits, compare_habits
-from evalcore.core.provenance import has_classifier
 from evalcore.core.records import Run
 from evalcore.core.text.messages import tr
 from evalcore.report.blocks.kinds import Block, Cell, Facts, Heading, Table, Text
@@ -11,7 +10,7 @@ _FEW = 10
 
 def what_changed(run: Run, system: str) -> list[Block]:
     """Empty for the baseline, and where the two systems answered no example in common."""
-    if has_classifier(run.provenance.get("systems")):
+    if run.only_labels:
         return [Text(tr("A classifier writes no text, so its health and habits are not checked."), "small")]
     habits = compare_habits(run, system)
     if habits is None:

@@ -10,15 +10,13 @@ from evalcore.report.blocks.kinds import Block, Figure, Heading, Text
 from evalcore.report.views import preference
 from evalcore.report.views.drawing import Drawing, some
 from evalcore.views.loss.measure import LOSS, LOSS_WITH_PROMPT
+from evalcore.views.loss.preference import BY_LENGTH
 from evalcore.views.loss.tokens import token_totals
 
 
 class LossDrawing(Drawing):
     def is_empty(self, run: Run) -> bool:
         return super().is_empty(run) and not training.curves(run)
-
-    def about(self, run: Run) -> list[Block]:
-        return preference.about() if preference.decides(run) else []
 
     def over_steps(self, run: Run) -> list[Block]:
         return super().over_steps(run) + curves.training_curves(run)
@@ -29,7 +27,7 @@ class LossDrawing(Drawing):
         return charts.before_after(run, system, primary[0]) if primary else None
 
     def listed(self, run: Run) -> list[Metric]:
-        apart = (LOSS_WITH_PROMPT.name, *preference.BY_LENGTH)
+        apart = (LOSS_WITH_PROMPT.name, *BY_LENGTH)
         return [metric for metric in super().listed(run) if metric.name not in apart]
 
     def around(self, run: Run, system: str, figures: list[Block]) -> list[Block]:

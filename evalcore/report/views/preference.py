@@ -12,14 +12,12 @@ from evalcore.report.blocks.examples import comparison, loss_measure
 from evalcore.report.blocks.kinds import Block, Facts, Folded, Heading, Text
 from evalcore.views.loss.length_effect import LENGTH_ONLY, LENGTH_UNTESTED
 from evalcore.views.loss.preference import (
-    CHOSEN_LONGER,
-    CHOSEN_SHORTER,
+    BY_LENGTH,
     PREFERENCE_ACCURACY,
     REWARD_ACCURACY,
     REWARD_MARGIN,
 )
 
-BY_LENGTH = (CHOSEN_LONGER.name, CHOSEN_SHORTER.name)
 _USUAL_BETA = 0.1
 _PAIRS_SHOWN = 2
 _SENTENCES = {
@@ -54,14 +52,6 @@ def card(run: Run, system: str, rows: list[Summary]) -> wording.Card:
         sentence = joined([sentence, rose])
     beside = wording.line(loss_measure(run), loss)
     return wording.Card("loss", verdict, sentence, [*lines, replace(beside, standing=say("describes only"))])
-
-
-def about() -> list[Block]:
-    said = tr(
-        "Each question has a chosen and a rejected answer, so the verdict comes from which of the two the "
-        "model favours. Loss is measured on the chosen answers, and only describes."
-    )
-    return [Text(said)]
 
 
 def length_effect(run: Run, system: str) -> list[Block]:

@@ -22,6 +22,14 @@ _SELF_REPORTED = {
     "worse": say("A self-reported figure is worse. It came with the file and was not measured here."),
     "unclear": say("No clear change in the self-reported figures, which were not measured here."),
 }
+_OF_A_CLASSIFIER = {
+    ("loss", "better"): say("It gives the right label a higher probability."),
+    ("loss", "worse"): say("It gives the right label a lower probability."),
+    ("loss", "unclear"): say("No clear change in the probability that it gives the right label."),
+    ("rules", "better"): say("It gives the right label more often."),
+    ("rules", "worse"): say("It gives the right label less often."),
+    ("rules", "unclear"): say("No clear change in how often it gives the right label."),
+}
 
 
 def view_card(run: Run, system: str, view: str) -> Card:
@@ -49,6 +57,8 @@ def view_card(run: Run, system: str, view: str) -> Card:
         )
     text = view_named(view)
     sentence = {"better": text.better, "worse": text.worse}.get(verdict, text.unclear)
+    if run.only_labels and all(row.metric.partition(":")[0] in ("loss", "label") for row in rows):
+        sentence = _OF_A_CLASSIFIER.get((view, verdict), sentence)
     paired = [row for row in rows if row.n_paired]
     deciding = [run.metric[row.metric] for row in paired if verdict in ("unclear", row.verdict)]
     if deciding and view == "judge" and all(m.name.partition(":")[0] == "human" for m in deciding):

@@ -44,7 +44,8 @@ class Shift:
         return self.chosen / self.chosen_tokens - self.rejected / self.rejected_tokens
 
 
-def length_findings(system: str, shifts: list[Shift]) -> list[Finding]:
+def length_findings(system: str, shifts: list[Shift], metrics: list[str]) -> list[Finding]:
+    """A taste for length inflates the `metrics`, which then meet no requirement."""
     moved = [shift for shift in shifts if abs(shift.margin) > TIE]
     longer = [shift for shift in moved if shift.chosen_tokens > shift.rejected_tokens]
     shorter = [shift for shift in moved if shift.chosen_tokens < shift.rejected_tokens]
@@ -74,7 +75,7 @@ def length_findings(system: str, shifts: list[Shift]) -> list[Finding]:
             high=_accuracy(won),
             low=_accuracy(lost),
         )
-    return [Finding(code=LENGTH_ONLY, system=system, message=message)]
+    return [Finding(code=LENGTH_ONLY, system=system, message=message, evidence={"inflates": metrics})]
 
 
 def _untested(longer: bool, many: list[Shift], shifts: list[Shift]) -> str:

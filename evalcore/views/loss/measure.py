@@ -115,7 +115,7 @@ def per_label(scored: Scored) -> Scored:
     scores = [replace(score, evidence=None) for score in scored.scores if score.metric == LOSS.name]
     for score in scores:
         if score.value is not None:
-            score.reason = say("gives the label {share:.1%}", share=math.exp(-score.value))
+            score.reason = say("gives the right label {share:.1%}", share=math.exp(-score.value))
     return Scored([replace(LOSS, about=about)], scores)
 
 

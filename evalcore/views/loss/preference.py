@@ -58,6 +58,8 @@ METRICS = [REWARD_ACCURACY, PREFERENCE_ACCURACY, REWARD_MARGIN, CHOSEN_LONGER, C
 NAMES = frozenset(metric.name for metric in METRICS)
 RELATIVE = NAMES - {PREFERENCE_ACCURACY.name}
 """These are worked out from the evidence of preference accuracy, so any system can be their baseline."""
+BY_LENGTH = (CHOSEN_LONGER.name, CHOSEN_SHORTER.name)
+_OVER_ALL_PAIRS = [REWARD_ACCURACY.name, PREFERENCE_ACCURACY.name, REWARD_MARGIN.name]
 
 
 def own_preferences(examples: list[Example], measured: dict[str, Measured]) -> list[Score]:
@@ -126,7 +128,7 @@ def against_baseline(own: list[Score], systems: list[str]) -> Scored:
             for metric, score in scores.items():
                 against = baseline if metric.kind == "preference" else None
                 scored.scores.append(replace(score, against=against).at(key, system, metric.name))
-        scored.findings += length_findings(system, shifts)
+        scored.findings += length_findings(system, shifts, _OVER_ALL_PAIRS)
     return scored
 
 

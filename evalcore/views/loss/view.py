@@ -23,6 +23,10 @@ from evalcore.views.loss.measure import (
     split_differently,
 )
 
+_ON_THE_CHOSEN = say(
+    "How surprised the model is by each token of the chosen answer, in nats. DPO often raises it."
+)
+
 
 class LossView(View):
     name, title = "loss", say("Loss")
@@ -77,7 +81,8 @@ def _with_rewards(scored: Scored, systems: list[str]) -> Scored:
     metrics = [replace(m, primary=m.primary and decided) for m in preference.METRICS if m.name in known]
     for metric in (metric for metric in scored.metrics if metric.name not in preference.NAMES):
         yields = decided and metric.name in (LOSS.name, BITS_PER_BYTE.name)
-        metrics.append(replace(metric, primary=False) if yields else metric)
+        about = _ON_THE_CHOSEN if metric.name == LOSS.name else metric.about
+        metrics.append(replace(metric, primary=False, about=about) if yields else metric)
     scores = [score for score in scored.scores if score.metric not in preference.RELATIVE]
     findings = [finding for finding in scored.findings if finding.code not in (LENGTH_ONLY, LENGTH_UNTESTED)]
     findings += [replace(finding, view=LossView.name) for finding in rewards.findings]

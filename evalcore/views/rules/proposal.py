@@ -155,7 +155,8 @@ def _labels(references: list[str]) -> str | None:
     numeric = all(name.lstrip("-").replace(".", "").isdigit() for name in counts)
     if numeric and (len(counts) > 6 or len(counts) > len(names) / 3):
         return None
-    if not usual and len(counts) > len(names) / 2:
+    # Short answers come up twice by chance, so a long list must repeat more to pass for labels.
+    if not usual and len(counts) > len(names) / (2 if len(counts) <= 100 else 4):
         return None
     if [name.casefold() for name in names] == [text.casefold().rstrip(".") for text in references]:
         return "label"

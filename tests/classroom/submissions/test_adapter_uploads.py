@@ -55,6 +55,8 @@ def lab(heldout, base="owner/Small-1B", **spec):
         (zipped(adapter(weights(size=2 << 20))), "limit of 1 MB"),
         (zipped(adapter(weights("base_model.model.lm_head.weight"))), "not LoRA's"),
         (zipped(adapter(peft_type="XLORA")), "peft_type"),
+        (zipped(adapter(peft_type="IA3")), "peft_type is IA3.* submit the file of answers"),
+        (zipped(adapter(task_type="SEQ_CLS")), "task_type is SEQ_CLS.* submit the file of answers"),
         (zipped(adapter(r=10**9)), "this r "),
         (zipped(adapter(init_lora_weights="pissa")), "init_lora_weights"),
         (zipped(adapter(rank_pattern={"(a+)+$": 2})), "rank_pattern"),

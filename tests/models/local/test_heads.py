@@ -18,6 +18,7 @@ from transformers import (
 )
 
 import evalcore
+from evalcore.analysis import requirements
 from evalcore.core.errors import InputError, ModelError
 from evalcore.core.spec import Spec
 from evalcore.engine.run import evaluate
@@ -25,6 +26,8 @@ from evalcore.models.local import warm_models
 from evalcore.models.local.heads import network
 from evalcore.models.system import Chat
 from evalcore.report.blocks.confusion import matrices
+from evalcore.report.blocks.examples import comparison
+from evalcore.report.views.verdict import view_card
 from tests.docs_examples import run_python
 from tests.models import tiny_classifiers as made
 from tests.models.tiny_classifiers import LABELS
@@ -118,6 +121,28 @@ def test_an_encoders_adapter_is_set_against_the_labels_frequencies(distilbert, m
     assert again.metrics == run.metrics
 
 
+def test_a_gate_asks_for_no_view_that_a_classifier_cannot_have(distilbert):
+    run = run_of()
+    assert [outcome.status for outcome in requirements.nothing_worse(run)] == ["met", "met"]
+    evalcore.assert_no_worse(evalcore.load(run.id), 0.2)
+
+
+def test_its_verdicts_and_examples_speak_of_labels(distilbert):
+    run = run_of()
+    assert [view_card(run, "my-classifier", view).sentence for view in ("loss", "rules")] == [
+        "It gives the right label a higher probability.",
+        "It gives the right label more often.",
+    ]
+    guess, _ = comparison(run, "my-classifier", "1", reasons=True).sides
+    share = RIGHT.count(RIGHT[0]) / len(RIGHT)
+    assert [mark.reason for mark in guess.marks][:-1] == [f"gives the right label {share:.1%}"]
+
+
+def test_training_labels_of_another_spelling_are_no_further_labels(distilbert, tmp_path):
+    train = made.write(tmp_path / "train.csv", [("one", 0), ("other", 1), ("third", 2)])
+    assert_agrees(run_of(train=train), "my-classifier", made.probabilities(*distilbert, TEXTS))
+
+
 def test_a_causal_base_chooses_among_the_labels_by_likelihood(llama, tiny_base):
     run = run_of(adapters=["causal"], quant="none", limit=16, rules=["label:colour,place,sum"])
     assert_agrees(run, "causal", made.probabilities(*llama, TEXTS[:16]), right=RIGHT[:16])
@@ -154,6 +179,7 @@ def test_qlora_keeps_its_head_unquantised(tiny_base, tmp_path, saved_in_4bit):
         AutoModelForCausalLM.from_pretrained(tiny_base, **loading).save_pretrained(base)
     run = run_of(adapters=[str(tmp_path / "qlora")], base=str(base))
     assert run.provenance["systems"]["qlora"]["quantisation"]["quant"] == "4bit"
+    assert any("ran in 4-bit, as for a QLoRA" in note for note in run.notes) != saved_in_4bit
     assert_agrees(run, "qlora", made.probabilities(model, words, TEXTS), rel=1e-3)
 
 

@@ -61,6 +61,13 @@ def test_the_figures_and_the_drawn_cells_are_scikit_learns(tmp_path, size):
     assert images.svg(figure).count(">topic_00<") == (3 if size <= 25 else 0)
 
 
+def test_a_hundred_and_fifty_intents_are_labels_with_no_rule_named(tmp_path):
+    rows = [f"q{n},intent_{n % 151},intent_0,intent_{n % 151}" for n in range(4 * 151)]
+    (file := tmp_path / "answers.csv").write_text("\n".join(["prompt,reference,base,tuned", *rows]))
+    run = evaluate(Spec(answers=[str(file)]))
+    assert [(row.metric, row.mean) for row in run.rows("tuned")[:2]] == [("label", 1), ("label_macro_f1", 1)]
+
+
 def test_macro_f1s_interval_is_near_a_paired_bootstraps(tmp_path):
     run, labels, right, given = compared(tmp_path, 4)
     truth, before, after = (np.array(said) for said in (right, given["base"], given["tuned"]))

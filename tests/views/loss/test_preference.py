@@ -151,7 +151,10 @@ def test_preference_accuracy_is_orpos_own(tiny_base, dpo, tmp_path):
 def test_a_tune_that_learnt_only_length_is_found_out(tiny_base, tmp_path, longer, taste):
     held_out = pairs(60, 1, longer=0.8 if longer else 0.2)
     adapter, _ = trained(tiny_base, tmp_path / "tuned", pairs(128, 0, longer=longer), held_out[:2])
-    run = loss_run(saved(held_out, tmp_path / "pairs.jsonl"), tiny_base, adapter, template="{prompt}")
+    required = [{"metric": "reward_accuracy", "at_least": share} for share in (0.6, 0.99)]
+    data = saved(held_out, tmp_path / "pairs.jsonl")
+    run = loss_run(data, tiny_base, adapter, template="{prompt}", requirements=required)
+    assert [(o.status, taste in o.detail) for o in run.requirements] == [("not shown", 1), ("not met", 0)]
     assert [taste in f.message for f in run.findings if f.code == "length_only"] == [True]
     card = view_card(run, "tuned", "loss")
     assert (card.verdict, card.sentence) == (
@@ -165,6 +168,13 @@ def test_a_tune_that_learnt_only_length_is_found_out(tiny_base, tmp_path, longer
         assert mean(run, "loss") > mean(run, "loss", "base")
         card = view_card(loss_run(alike, tiny_base, adapter, template="{prompt}"), "tuned", "loss")
         assert card.verdict == "better" and "Its loss on the chosen answers rose" in card.sentence
+
+
+def test_pairs_that_share_a_prompt_are_one_piece_of_evidence(tiny_base, dpo, tmp_path):
+    rows = [row | {"prompt": f"{WORDS[place % 3]}?"} for place, row in enumerate(polite(18, 1))]
+    run = loss_run(saved(rows, tmp_path / "a.jsonl"), tiny_base, dpo[1], template="{prompt}")
+    reward = run.rows("tuned")[0]
+    assert (reward.metric, reward.n, reward.mean, reward.p) == ("reward_accuracy", 18, 1, 2 / 2**3)
 
 
 def test_another_baseline_gives_what_a_fresh_run_does(tiny_base, tiny_adapter, dpo, tmp_path):
@@ -219,6 +229,7 @@ def test_the_manuals_recipe(dpo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_python(PAGE, "Preference tuning")
     page = (tmp_path / "preference.html").read_text()
+    assert "Which answer of a pair the model favours" in page and "token of the chosen answer" in page
     assert "always picking the longer would score 50%" in page and "<b>rejected</b>" in page
 
 

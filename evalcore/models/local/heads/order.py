@@ -54,7 +54,11 @@ def orders(
 
     `typed` is the label rule's list, and `own` the data set's.
     """
-    known, counts = spellings(references + training), Counter(map(key, references))
+    counts = Counter(map(key, references))
+    if counts.keys().isdisjoint(map(key, training)):
+        # One file has names where the other has numbers.
+        training = []
+    known = spellings(references + training)
 
     def spelt(labels: Sequence[str]) -> list[str]:
         return [known.get(key(label), label) for label in labels]

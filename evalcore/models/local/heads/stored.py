@@ -30,6 +30,14 @@ class StoredReader:
                     model=head.checkpoint.name,
                 )
             )
+        elif spec.quant == "4bit" and not (quant_asked or head.checkpoint.config.get("quantization_config")):
+            self.notes.append(
+                say(
+                    "{model} ran in 4-bit, as for a QLoRA. If training used unquantised weights, choose "
+                    "those to get the figures that it reported.",
+                    model=shown_name(head.checkpoint.name),
+                )
+            )
         self._host = network.HeadHost(head)
         self._scope = {
             "versions": [ENGINE_VERSION, *map(version, LIBRARIES)],

@@ -17,7 +17,7 @@ from evalcore.views.rules.content import claims
 from evalcore.views.rules.content.references import tidy
 from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, pass_fail
 
-MOST_LABELS = 100
+MOST_LABELS = 300
 LONGEST_LABEL = 100
 
 _NOT_LISTED = say("the reference is not one of the labels")

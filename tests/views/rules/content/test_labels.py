@@ -93,8 +93,8 @@ def test_any_of_several_references_is_right_and_the_label_is_highlighted(score):
 
 def test_references_that_are_not_labels_are_unscored(score):
     assert all("not one of the labels" in score("label:a,b", text, ["zebra"]).reason for text in ("a", ""))
-    run = labelled([f"sentence {i}" for i in range(101)], ["x"] * 101)
-    assert [(row.n, row.unscored) for row in run.summary if row.metric == "label"] == [(0, 101)]
+    run = labelled([f"sentence {i}" for i in range(301)], ["x"] * 301)
+    assert [(row.n, row.unscored) for row in run.summary if row.metric == "label"] == [(0, 301)]
 
 
 @pytest.mark.parametrize("rule", ["label:", "label:yes", "label:yes,YES"])
