@@ -44,6 +44,14 @@ def read_config(file: Path, name: str) -> dict[str, Any]:
     try:
         config = json.loads(file.read_bytes())
     except FileNotFoundError:
+        if saved := [one.parent.name for one in file.parent.glob(f"checkpoint-*/{file.name}")]:
+            raise InputError(
+                say(
+                    "{name} holds a trainer's checkpoints; give one of them, such as the last: {folder}",
+                    name=name,
+                    folder=str(Path(name) / max(saved, key=lambda step: (len(step), step))),
+                )
+            ) from None
         raise InputError(
             say(
                 "{name} has no {file}; give the folder that save_pretrained wrote.", name=name, file=file.name

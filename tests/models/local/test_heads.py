@@ -138,6 +138,13 @@ def test_its_verdicts_and_examples_speak_of_labels(distilbert):
     assert [mark.reason for mark in guess.marks][:-1] == [f"gives the right label {share:.1%}"]
 
 
+def test_a_trainers_output_folder_points_to_its_last_checkpoint(distilbert):
+    for step in (90, 100):
+        shutil.copytree("my-classifier", f"results/checkpoint-{step}")
+    with pytest.raises(InputError, match=r"such as the last: results.checkpoint-100$"):
+        run_of(adapters=["results"])
+
+
 def test_training_labels_of_another_spelling_are_no_further_labels(distilbert, tmp_path):
     train = made.write(tmp_path / "train.csv", [("one", 0), ("other", 1), ("third", 2)])
     assert_agrees(run_of(train=train), "my-classifier", made.probabilities(*distilbert, TEXTS))
