@@ -5,6 +5,7 @@
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -219,6 +220,17 @@ def test_unruly_code_fails_and_harms_nothing(tmp_path, listener, monkeypatch):
     assert told((asked(), f"{ADD}\nimport sys\nsys.exit(0)")) == [(0, "exits before the tests end")]
     assert kept.read_text() == "mine"
     assert set(psutil.Process().children()) <= before
+
+
+@sandboxed
+def test_waiting_for_a_slow_reader_is_not_sleeping(monkeypatch):
+    def slowly(pid, state=sandbox._state):
+        time.sleep(0.005)
+        return 0, state(pid)[1]
+
+    monkeypatch.setattr(sandbox, "_TICK", 0.002)
+    monkeypatch.setattr(sandbox, "_state", slowly)
+    assert sandbox.run("print('x' * 4_000_000)", None, 0.1).how == "exit"
 
 
 @sandboxed

@@ -30,6 +30,7 @@ WALL_SECONDS = 300
 """Only a stalled machine gets here, as processor time and waiting are each limited."""
 
 _TICK = 0.05
+_FULL_PIPE = 2**15
 _LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache")
 _MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 # RLIMIT_NPROC does not bind root, and RLIMIT_AS does not count what the kernel holds for a process.
@@ -148,7 +149,7 @@ def _watched(child: "subprocess.Popen[bytes]", given: bytes, seconds: float) -> 
     assert child.stdin and child.stdout and child.stderr
     out, errors = bytearray(), bytearray()
     began = time.monotonic()
-    looked, waited = began + 4 * _TICK, 0.0
+    looked, waited, seen = began + 4 * _TICK, 0.0, 0
     os.set_blocking(child.stdin.fileno(), False)
     with selectors.DefaultSelector() as pipes:
         pipes.register(child.stdin, selectors.EVENT_WRITE)
@@ -167,11 +168,13 @@ def _watched(child: "subprocess.Popen[bytes]", given: bytes, seconds: float) -> 
                     pipes.unregister(pipe.fileobj)
                     if pipe.data is None:
                         child.stdin.close()
-            if len(out) + len(errors) > MAX_OUTPUT:
+            if (size := len(out) + len(errors)) > MAX_OUTPUT:
                 return Ended("output", 0, b"", b"")
             if (now := time.monotonic()) > looked + _TICK:
                 used, asleep = _state(child.pid)
-                looked, waited = now, waited + asleep * min(now - looked, 2 * _TICK)
+                # Code that has filled its pipe is waiting for this process, and not by its own choice.
+                asleep &= size - seen < _FULL_PIPE
+                looked, waited, seen = now, waited + asleep * min(now - looked, 2 * _TICK), size
                 if used > seconds or waited > seconds:
                     return Ended("time" if used > seconds else "waiting", 0, b"", b"")
                 if now - began > WALL_SECONDS:
