@@ -109,10 +109,14 @@ def _what_was_lost(run: Run, first: str, others: list[str]) -> list[str]:
                 "No view ({views}) shows a clear cost for {systems}, which does not prove that there is "
                 "none.",
                 views=joined([view_named(view).title for view in view_names() if view in views], ", "),
-                systems=wording.all_of(unclear),
+                systems=_listed(unclear),
             )
         )
     return sentences
+
+
+def _listed(names: list[str]) -> str:
+    return wording.all_of(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _against(run: Run, metrics: list[Metric], system: str, against: str) -> list[Summary]:
@@ -129,7 +133,7 @@ def _rounding(systems: dict[str, dict[str, Any]]) -> list[Block]:
     notice = tr(
         "Part of these differences comes from quantising {systems} on loading, which alone can change most "
         "answers. To leave that out, run it again with unquantised weights (--quant none).",
-        systems=wording.all_of(rounded),
+        systems=_listed(rounded),
     )
     return [Text(notice, "notice")]
 
