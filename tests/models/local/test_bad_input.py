@@ -149,11 +149,3 @@ def test_memory_running_out_halves_the_batch_and_keeps_what_is_finished(tiny_bas
         reports = []
         system.likelihood(REQUESTS, lambda done, total: reports.append(done))
     assert (reports[0], reports[-1]) == (1, 3)
-
-
-def test_a_trainers_folder_names_its_last_checkpoint(tmp_path):
-    for step in (80, 100):
-        (tmp_path / f"checkpoint-{step}").mkdir()
-        (tmp_path / f"checkpoint-{step}" / "adapter_config.json").touch()
-    with pytest.raises(InputError, match=r"holds a Trainer's checkpoints; .*checkpoint-100$"):
-        find_adapter(str(tmp_path))

@@ -67,16 +67,6 @@ def find_adapter(name: str) -> Adapter:
         raise InputError(
             say("{name} is a whole model, not an adapter; give it as the tuned model (--tuned).", name=name)
         )
-    steps = [file.parent for file in folder.glob("checkpoint-*/adapter_config.json")]
-    if steps and not (folder / "adapter_config.json").exists():
-        last = max(steps, key=lambda step: (len(step.name), step.name))
-        raise InputError(
-            say(
-                "{name} holds a Trainer's checkpoints; give one of them, such as the last: {last}",
-                name=name,
-                last=str(Path(name, last.name)),
-            )
-        )
     config = read_config(folder / "adapter_config.json", name)
     if not any((folder / f"adapter_model.{kind}").exists() for kind in ("safetensors", "bin")):
         raise InputError(
