@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LITE ?= .venv-lite
-PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run lite test test-slow check
 

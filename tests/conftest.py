@@ -29,6 +29,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if {"browser", "real_server"} & set(item.fixturenames) and item.path.name != "test_walk.py":
             item.add_marker(pytest.mark.slow)
+    # The walk takes longest. Begun last, it would leave the other processes idle.
+    items.sort(key=lambda item: item.path.name != "test_walk.py")
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:

@@ -75,7 +75,10 @@ def show(run: Run) -> None:
         console.print(_table(run, system))
         _list(console, "Unclear, although the interval excludes zero", _unclear(run, system))
     proposed = [f"{metric.name}: {metric.why}" for metric in run.metrics if metric.why]
-    _list(console, "Why these rules (--rule replaces them; --judge builtin adds a judge)", proposed)
+    offer = (
+        "" if run.only_labels or "judge" in run.spec.get("views", ()) else "; --judge builtin adds a judge"
+    )
+    _list(console, f"Why these rules (--rule replaces them{offer})", proposed)
     _print(console, quantisation.side_by_side(run) + retrieval.blame(run))
     _list(console, "The judge's report card", card_lines(run))
     _list(console, "Findings", finding_lines(run))

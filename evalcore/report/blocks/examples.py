@@ -75,6 +75,7 @@ def comparison(
         [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, example.choices, strict=False)],
         bool(example.extra.get("harmful")),
         rejected=str(example.extra.get("rejected", "")),
+        tests=str(example.extra.get("tests", "")),
     )
 
 

@@ -54,7 +54,7 @@ def spec_from_form() -> Callable[[], Spec]:
         _more()
     values = {key: st.session_state[f"spec_{key}"] for key in st.session_state["form"]}
     st.session_state["form"] = values
-    typed = values | {
+    typed: dict[str, Any] = values | {
         **{key: lines(values[key]) for key in _LINES},
         **{key: values[key].strip() for key in ("data", "base", "judge", "second_judge", "name")},
         **{key: values[key].strip() or None for key in ("split", "encoding")},

@@ -42,6 +42,7 @@ _CODE = re.compile(
 )
 _REWRITE = re.compile(r"summar|tl;?dr|translat|tradu[zcic]|요약|번역|要約|翻訳|翻译|摘要", re.IGNORECASE)
 _ASKS_WHEN = re.compile(r"\b(?:when|(?:what|which) year)\b|언제|연도|년도|몇 년에|해는", re.IGNORECASE)
+_NO_AMOUNT = re.compile(r"(?!.*(?:\d|how m(?:any|uch)|몇|얼마)).", re.IGNORECASE | re.DOTALL)
 _WORKING = re.compile(r"\d ?= ?\D?\d|answer is \D?\d|답[은:] ?\d", re.IGNORECASE)
 _SENTENCE = re.compile(r"(?:\S+\s){3}.*[.!?]$|[가-힣](?:니다|[어아해세]요|[했었았한는]다)[.!?]?$|[!?]$")
 _WRITTEN_KOREAN = re.compile(r"(?<!니)다\.?$")
@@ -66,7 +67,7 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
     if _mostly(references, _CODE.search):
         why = say("The references are code. To run Python code, add a column named tests.")
         return [_describing("rouge_l", why)]
-    if labels := _labels(every):
+    if labels := _labels(every, prompts):
         return _content(labels, say("The references are labels from a small set."))
     pairs = list(zip(references, prompts, strict=True))
     if _mostly(pairs, lambda pair: _is_number(*pair)):
@@ -141,7 +142,7 @@ def _mostly(items: Sequence[T], test: Callable[[T], object], share: float = _MOS
     return bool(items) and sum(bool(test(item)) for item in items) >= share * len(items)
 
 
-def _labels(references: list[str]) -> str | None:
+def _labels(references: list[str], prompts: list[str]) -> str | None:
     """The label rule, with the labels listed where the references hold more than the label."""
     cores = [core_of(text) for text in references]
     heads = [found[1] or found[2].lower() for text in cores if (found := _USUAL_LABEL.match(text))]
@@ -151,9 +152,11 @@ def _labels(references: list[str]) -> str | None:
     short = all(_is_short(name, styled=False) for name in _sample(names))
     if not (short and 2 <= len(counts) <= MOST_LABELS):
         return None
-    # Sums have small results that come up again and again, so numbers are labels only where they are few.
+    # Sums have small results that come up again and again, so numbers are labels only where they are few,
+    # or where they count up from 0 and the prompts ask for no amount.
     numeric = all(name.lstrip("-").replace(".", "").isdigit() for name in counts)
-    if numeric and (len(counts) > 6 or len(counts) > len(names) / 3):
+    numbered = set(counts) == set(map(str, range(len(counts)))) and _mostly(prompts, _NO_AMOUNT.match, 0.5)
+    if numeric and ((len(counts) > 6 and not numbered) or len(counts) > len(names) / 3):
         return None
     # Short answers come up twice by chance, so a long list must repeat more to pass for labels.
     if not usual and len(counts) > len(names) / (2 if len(counts) <= 100 else 4):

@@ -104,7 +104,7 @@ def _refuse_parts(name: str, metadata: dict[str, Any]) -> None:
         )
     if metadata.get("split.count", 1) > 1:
         raise InputError(
-            say("{name} is one part of a model; join the parts with 'llama-gguf-split --merge'.", name=name)
+            say("{name} is one part of a model; join the parts with llama-gguf-split.", name=name)
         )
 
 

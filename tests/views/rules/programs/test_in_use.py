@@ -47,8 +47,11 @@ def test_the_sql_recipe():
 
 
 @sandboxed
-def test_the_code_recipe():
-    assert values(run_python(PAGE, "Code")["run"], "code") == {"base": [0], "tuned": [1]}
+def test_the_code_recipe(tmp_path):
+    run = run_python(PAGE, "Code")["run"]
+    assert values(run, "code") == {"base": [0], "tuned": [1]}
+    run.save(tmp_path / "report.html")
+    assert "assert largest([-2, -1]) == -1" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @sandboxed

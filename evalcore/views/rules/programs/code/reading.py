@@ -171,8 +171,8 @@ def without_examples(found: list[ast.stmt], needed: set[str]) -> list[ast.stmt]:
     definitions = [node for node in found if isinstance(node, Definition)]
     needed = needed.union(*(loaded([node]) - bound([node]) for node in definitions))
     own, shown = {node.name for node in definitions}, {"print", "input"}
-    shown |= imported(filter(_is_library, found)) - needed
-    kept = []
+    shown |= imported([node for node in found if _is_library(node)]) - needed
+    kept: list[ast.stmt] = []
     for node in found:
         uses = loaded([node]) - (bound([node]) if isinstance(node, ast.For) else set())
         changes = {
