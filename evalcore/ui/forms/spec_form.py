@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import filterfalse
+from typing import Any
 
 import streamlit as st
 
