@@ -88,6 +88,7 @@ def test_code_is_taken_out_of_chat():
         f"```python\n{ADD}",
         f"```python\n{ADD}```\nIts form:\n```python\ndef add(a, b): ...\n```",
         f"import matplotlib.pyplot as plt\n{ADD}from mine import add\nplt.plot([add(1, 2)])\nplt.show()",
+        f"{ADD}while True:\n    try:\n        print(add(int(input()), 1))\n    except:\n        print('Again')",
         f"[PYTHON]\n{ADD}[/PYTHON]",
         "def sums(n):\n    return list(range(n))\nTABLE = sums(9)\ndef add(a, b):\n    return TABLE[a + b]",
         "import numpy as np\ndef add(a, b):\n    return int(np.dot([a, b], [1, 1]))",
@@ -218,6 +219,13 @@ def test_unruly_code_fails_and_harms_nothing(tmp_path, listener, monkeypatch):
     results = told(*((asked(), f"def add(a, b):\n    {line}\n    return a + b") for line in reasons))
     assert results == [(0, reason) for reason in reasons.values()]
     assert told((asked(), f"{ADD}\nimport sys\nsys.exit(0)")) == [(0, "exits before the tests end")]
+    beside = {
+        "while add(1, 1): pass": "runs out of time",
+        f"with open({str(kept)!r}, 'w') as file: print(add(1, 1), file=file)": "tries to change files",
+        f"import socket\nprint(socket.create_connection({listener}))": "tries to use the network",
+        "print(len(bytes(2**28)))": "runs out of memory",
+    }
+    assert told(*((asked(), ADD + line) for line in beside)) == [(0, reason) for reason in beside.values()]
     assert kept.read_text() == "mine"
     assert set(psutil.Process().children()) <= before
 

@@ -1,7 +1,7 @@
-"""The script that runs inside the sandbox: the answer, then its tests.
+"""The script that runs inside the sandbox: the answer, its tests, then its own example calls.
 
-In: [a token, the answer's parts, the tests]. Out, last on stderr: the token, a code and a detail. The sandbox
-does the confining. The hook here only ends the run at the first attempt, and says what it was.
+In: [a token, the answer's parts, the tests, the examples]. Out, last on stderr: the token, a code and a
+detail. The sandbox does the confining. The hook here only ends the run at the first attempt, and names it.
 """
 
 import json
@@ -30,7 +30,7 @@ _ATTEMPTS = {
 
 
 def main() -> None:
-    token, parts, tests = json.load(sys.stdin)
+    token, parts, tests, examples = json.load(sys.stdin)
     write, leave, checks = os.write, os._exit, [0]
 
     def end(code: str, detail: object = "") -> NoReturn:
@@ -65,7 +65,17 @@ def main() -> None:
     except BaseException as error:
         # Its message and its own class may hold a test's values.
         end("raised", next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins"))
-    end("passed" if checks[0] else "unchecked", time.process_time())
+    outcome = "passed" if checks[0] else "unchecked", time.process_time()
+    # An example may be wrong, or ask for input. But it has the same limits as the rest.
+    names |= {"__name__": "solution", "input": lambda *_: end(*outcome)}
+    for example in examples:
+        try:
+            exec(example, names)
+        except MemoryError:
+            end("raised", "MemoryError")
+        except BaseException:
+            continue
+    end(*outcome)
 
 
 def _run_tests(test: Any) -> None:

@@ -6,7 +6,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalcore.core.records import Example
 from evalcore.inputs import cells
@@ -18,6 +18,14 @@ from evalcore.views.rules.programs.fences import blocks
 _RUNNERS = re.compile(r"(?:(?:sys\.)?exit\(|raise SystemExit\()?(?:unittest|pytest)\.main\(")
 
 
+class Job(NamedTuple):
+    parts: tuple[str, ...]
+    """The sources to run before the tests."""
+    tests: str
+    examples: tuple[str, ...]
+    """The statements with which the answer shows its code at work."""
+
+
 @dataclass(frozen=True)
 class Problem:
     prompt: str
@@ -27,8 +35,8 @@ class Problem:
     """The names that the answer is there to define."""
     used: frozenset[str]
 
-    def parts(self, reply: str) -> list[str] | str:
-        """The sources to run before the tests, or the code of why there are none."""
+    def job(self, reply: str) -> Job | str:
+        """What to run, or the code of why there is nothing."""
         if not reply.strip():
             return "empty"
         found, broken = reading.program(reply, self.prompt)
@@ -42,10 +50,11 @@ class Problem:
         helping = {name for node in functions for name in loaded([node]) - {node.name}}
         mains = [node.name for node in functions if node.name not in helping | {"main"}]
         mains = list(dict.fromkeys(filter(self._names, mains))) or list(dict.fromkeys(mains))
+        parts = [self.helpers, source(kept)]
         # A model that was never told the function's name cannot be marked on it.
         if len(missing) == 1 == len(mains) and not self._names(min(missing)):
-            return [self.helpers, source(kept), f"{min(missing)} = {mains[0]}"]
-        return [self.helpers, source(kept)]
+            parts.append(f"{min(missing)} = {mains[0]}")
+        return Job(tuple(parts), self.tests, tuple(source([node]) for node in found if node not in kept))
 
     def _names(self, name: str) -> bool:
         """Whether the prompt has it as a name, and not as a word."""

@@ -13,7 +13,7 @@ from evalcore.core.errors import InputError
 from evalcore.core.records import Example, Score
 from evalcore.core.text.messages import say
 from evalcore.views.rules.programs.code import sandbox
-from evalcore.views.rules.programs.code.problem import Problem, problem_of, tests_of
+from evalcore.views.rules.programs.code.problem import Job, Problem, problem_of, tests_of
 from evalcore.views.rules.programs.code.reading import AVAILABLE
 from evalcore.views.rules.rule import Case, Entry, Rule, no_argument, pass_fail
 
@@ -46,11 +46,6 @@ _FAILED = {
 _UNSCORED = {"unchecked": say("the tests check nothing"), "fault": say("the sandbox could not run it")}
 
 
-class _Job(NamedTuple):
-    parts: tuple[str, ...]
-    tests: str
-
-
 class _Outcome(NamedTuple):
     code: str
     detail: str = ""
@@ -74,7 +69,7 @@ class _Tester:
     """Remembers each program's outcome, as systems often write the same one."""
 
     def __init__(self) -> None:
-        self._known: dict[_Job, _Outcome] = {}
+        self._known: dict[Job, _Outcome] = {}
 
     def __call__(self, cases: list[Case]) -> list[Score]:
         if why := cases and refusal():
@@ -102,12 +97,11 @@ class _Tester:
         ]
 
     def _outcomes(self, asked: list[tuple[Problem, str, float]]) -> list[_Outcome]:
-        jobs: list[_Job | str] = []
+        jobs: list[Job | str] = []
         new = {}
         for problem, reply, seconds in asked:
-            parts = problem.parts(reply)
-            jobs.append(job := parts if isinstance(parts, str) else _Job(tuple(parts), problem.tests))
-            if isinstance(job, _Job) and job not in self._known:
+            jobs.append(job := problem.job(reply))
+            if isinstance(job, Job) and job not in self._known:
                 new[job] = seconds
         pool = ThreadPoolExecutor(_at_once())
         try:
@@ -125,7 +119,7 @@ def _at_once() -> int:
     return int(max(1, min(2 * (os.cpu_count() or 1), room, _MOST_AT_ONCE)))
 
 
-def _run(job: _Job, seconds: float) -> _Outcome:
+def _run(job: Job, seconds: float) -> _Outcome:
     """A pass takes a token that the code was not given, which the harness writes after the last test."""
     token = secrets.token_hex(16)
     for _ in range(2):
