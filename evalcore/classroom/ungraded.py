@@ -25,7 +25,7 @@ from evalcore.views.judge import criteria
 from evalcore.views.probes.catalogue import options_of
 from evalcore.views.probes.question_file import is_sheet
 from evalcore.views.rules.catalogue import names_a_file
-from evalcore.views.rules.naming import split_name
+from evalcore.views.rules.programs.sql.rule import names_a_database
 
 MOST_JOBS = 2
 MOST_STORED_MB = 300
@@ -119,7 +119,7 @@ def check(actor: Actor, spec: Spec) -> None:
             raise Forbidden(say("That is not one of your uploads; upload the file again."))
     if spec.parent:
         listing(actor, spec.parent)
-    if any(split_name(rule)[1].startswith("sql:") for rule in spec.rules):
+    if any(map(names_a_database, spec.rules)):
         raise Forbidden(say("A rule cannot name a file on the server; put the tables in a context column."))
     if any(map(names_a_file, spec.rules)):
         raise Forbidden(say("A rule cannot name a file on the server; type the schema itself, in braces."))

@@ -11,8 +11,6 @@ from evalcore.core.records import TASK, Example, Finding, Metric, Run, Scored
 from evalcore.core.text.catalogues import ENGLISH, speaking
 from evalcore.core.text.messages import joined, say
 from evalcore.views.base import Incomparable
-from evalcore.views.loss.preference import RELATIVE
-from evalcore.views.loss.view import LossView
 from evalcore.views.registry import VIEWS, view_named, view_names
 
 _ABOUT_THE_OLD_PAIRS = {"tokenizers_differ", "at_chance"}
@@ -56,7 +54,7 @@ def pair(first: Run, second: Run | None, baseline: str, challengers: list[str]) 
     for metric in {m.name: m for part in parts[::-1] for m in part.run.metrics}.values():
         if view_named(metric.view).paired_keys is None and not metric.self_reported:
             continue
-        if metric.view == LossView.name and metric.name in RELATIVE:
+        if metric.name in view_named(metric.view).relative_metrics:
             continue
         if why := _obstacle(metric, parts, baseline):
             left_out.setdefault(why, []).append(metric.title)

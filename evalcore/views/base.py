@@ -165,6 +165,8 @@ class View:
     """The settings that it owns."""
     paired_keys: tuple[str, ...] | None = ()
     """Those that go with its scores into a new pairing. None where it scores the new pair afresh."""
+    relative_metrics: frozenset[str] = frozenset()
+    """Those that rest on the baseline. A new pairing leaves them for `paired_anew` to work out."""
 
     def plan(self, inputs: Inputs) -> Work:
         return Work(inputs, self.why_not(inputs))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Progress
-from evalcore.core.spec import Spec, shown_name
+from evalcore.core.spec import Spec
 from evalcore.core.text.messages import say
 from evalcore.models.local import ranks
 from evalcore.models.local.adapters.saved import Adapter, find_adapter, refuse_unsupported, suggest_base
@@ -103,13 +103,7 @@ class LocalSystem:
             counts["requests_by_process"] = [self._tally[rank] for rank in range(ranks.count())]
         if self._overflowed:
             counts["requests_in_float32"] = self._overflowed
-        adapter = self.adapter and {
-            "name": self.adapter.name,
-            "sha256": self.adapter.identity,
-            "type": self.adapter.config["peft_type"],
-            "rank": self.adapter.config.get("r"),
-            "trained_on": shown_name(self.adapter.trained_on),
-        }
+        adapter = self.adapter and self.adapter.describe()
         inspected = remembered(("describe", self._scope), dict[str, Any], inspect)
         return counts | {"adapter": adapter} | self._settings() | inspected | self.checkpoint.describe()
 

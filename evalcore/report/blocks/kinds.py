@@ -121,8 +121,8 @@ class Comparison:
     traced: bool = False
     """The traces are the point, so they start unfolded."""
     rejected: str = ""
-    tests: str = ""
     """The answer that lost to the first reference, in preference data."""
+    tests: str = ""
 
 
 @dataclass(frozen=True)

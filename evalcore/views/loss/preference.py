@@ -107,10 +107,10 @@ def _preference(chosen: Likelihood, rejected: Likelihood) -> Score:
 
 def against_baseline(own: list[Score], systems: list[str]) -> Scored:
     """What follows from every system's own preferences, where the first is the baseline."""
-    table, baseline = columns(own), systems[0]
-    base = table.get((PREFERENCE_ACCURACY.name, baseline), {})
     if len(systems) == 1:
         return Scored()
+    table, baseline = columns(own), systems[0]
+    base = table.get((PREFERENCE_ACCURACY.name, baseline), {})
     scored = Scored([metric for metric in METRICS if metric.name in RELATIVE])
     for key, before in base.items():
         level = Score(value=None, reason=before.reason) if before.value is None else Score(value=0.0)

@@ -44,6 +44,7 @@ class LossView(View):
         "Loss needs the model itself, not only its answers. Start a new evaluation with the adapter."
     )
     reads_answers = False
+    relative_metrics = preference.RELATIVE
 
     def plan(self, inputs: Inputs) -> Work:
         return _Loss(inputs, self.why_not(inputs) or _lacks(inputs))

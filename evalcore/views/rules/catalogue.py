@@ -3,6 +3,7 @@
 from dataclasses import replace
 from difflib import get_close_matches
 from types import ModuleType
+from typing import Any
 
 from evalcore.core.errors import InputError
 from evalcore.core.records import Aspect
@@ -58,16 +59,12 @@ def is_rule(typed: str) -> bool:
 
 def names_a_file(typed: str) -> bool:
     """No other rules read one."""
-    return schemas.names_a_file(typed) or split_name(typed)[1].startswith("sql:")
+    return schemas.names_a_file(typed) or sql.names_a_database(typed)
 
 
 def carrying_file(typed: str) -> str:
     """The rule as a run records it, so that it can be scored again."""
-    return (
-        sql.carrying_place(typed)
-        if split_name(typed)[1].startswith("sql:")
-        else schemas.carrying_schema(typed)
-    )
+    return sql.carrying_place(typed) if sql.names_a_database(typed) else schemas.carrying_schema(typed)
 
 
 def parse_rule(typed: str) -> Rule:
@@ -103,6 +100,12 @@ def parse_rule(typed: str) -> Rule:
         ) from None
     metric = replace(rule.metric, aspect=_ASPECT_OF[name], label=label or rule.metric.label)
     return replace(rule, metric=metric)
+
+
+def proposed(typed: str, why: str, **changes: Any) -> Rule:
+    """The rule with the reason for which it was chosen, and any other changes to its metric."""
+    rule = parse_rule(typed)
+    return replace(rule, metric=replace(rule.metric, why=why, **changes))
 
 
 def rule_title(typed: str) -> str:

@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from evalcore.core.records import Answer, Example
 from evalcore.core.text.messages import say
 from evalcore.core.text.prose import own_prose, word_count
-from evalcore.views.rules.catalogue import parse_rule
+from evalcore.views.rules.catalogue import parse_rule, proposed
 from evalcore.views.rules.composed import nfc
 from evalcore.views.rules.content.fields import reference_json
 from evalcore.views.rules.content.final_answers import BOX, HASHES
@@ -84,7 +83,7 @@ def propose(examples: Sequence[Example], answers: Sequence[Answer] = ()) -> list
         return [right, *(habits or [only])]
     if not habits and language and language in NAMES and (language != "en" or asked_in not in ("en", None)):
         habits = [
-            _because(
+            proposed(
                 f"language:{language}", say("The references are in {language}.", language=NAMES[language])
             )
         ]
@@ -109,7 +108,7 @@ def _programs(examples: list[Example]) -> list[Rule]:
     else:
         return []
     if not lack:
-        return _content(name, why) if solved else [_because(name, why)]
+        return _content(name, why) if solved else [proposed(name, why)]
     why = say("Only wording is compared. {lack}", lack=lack) if solved else lack
     return [_describing("rouge_l" if solved else "length", why, primary=True)]
 
@@ -119,18 +118,13 @@ def prompt_language(examples: Sequence[Example]) -> str | None:
     return _main_language([example.prompt for example in examples if example.prompt])
 
 
-def _because(typed: str, why: str, **changes: Any) -> Rule:
-    rule = parse_rule(typed)
-    return replace(rule, metric=replace(rule.metric, why=why, **changes))
-
-
 def _describing(typed: str, why: str, **changes: Any) -> Rule:
-    return _because(typed, why, direction="neither", **changes)
+    return proposed(typed, why, direction="neither", **changes)
 
 
 def _content(typed: str, why: str) -> list[Rule]:
     form = say("A right answer may come with chat around it, so its form is counted apart.")
-    return [_because(typed, why), _because("answer_only", form)]
+    return [proposed(typed, why), proposed("answer_only", form)]
 
 
 def _sample(items: Sequence[T], size: int = _SAMPLE) -> list[T]:
@@ -221,7 +215,7 @@ def _speech_level(references: list[str], language: str | None, polite_too: bool)
         typed = f"formality:{level}" if language == "en" else f"formality:{level},{language}"
         values = _passes(typed, texts)
         if values.count(1) >= 0.6 * len(values) and values.count(1) >= 4 * values.count(0):
-            return [_because(typed, _spoken_in(level == "formal", language))]
+            return [proposed(typed, _spoken_in(level == "formal", language))]
     return []
 
 
@@ -246,7 +240,7 @@ def _fixed_ends(references: list[str]) -> list[Rule]:
     shared = _shared_start(texts)
     opening = re.match(r".*(?:[:,!.\])>~]|[^\w\s'’])(?=\s)|(?:\S+ ){2,}\S+(?= )", shared)
     if opening:
-        rules.append(_because(f"opening:{opening[0]}", say("The references all open in the same way.")))
+        rules.append(proposed(f"opening:{opening[0]}", say("The references all open in the same way.")))
     shared = _shared_start([text[::-1] for text in texts])[::-1]
     closing = re.search(
         r"(?:(?<=[.!?~]\s)|(?<=\n))\s*\S.*|(?<=\s)\S+(?: \S+)+$|[~^♡♥☀-➿😀-🫿✨🌀-🗿]\W*$|[가-힣]+\W*$",
@@ -254,7 +248,7 @@ def _fixed_ends(references: list[str]) -> list[Rule]:
     )
     if closing and not _USUAL_ENDING.fullmatch(closing[0].strip()):
         rules.append(
-            _because(f"closing:{closing[0].strip()}", say("The references all close in the same way."))
+            proposed(f"closing:{closing[0].strip()}", say("The references all close in the same way."))
         )
     return rules
 

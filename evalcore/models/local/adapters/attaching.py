@@ -131,10 +131,4 @@ def _adapter_error(
                 why=first_line(error),
             )
         )
-    return ModelError(
-        say(
-            "The adapter {name} could not be loaded ({why}); save it again.",
-            name=adapter.name,
-            why=first_line(error),
-        )
-    )
+    return adapter.unloadable(error)

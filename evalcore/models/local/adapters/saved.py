@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalcore.core.errors import InputError
+from evalcore.core.errors import InputError, ModelError, first_line
 from evalcore.core.spec import local_path, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local.gguf.files import is_gguf
@@ -42,6 +42,21 @@ class Adapter:
     def rewrites_base(self) -> bool:
         """PiSSA, OLoRA and their kin change the base's own weights as they load."""
         return self.config.get("init_lora_weights", True) not in (True, False, "gaussian")
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "sha256": self.identity,
+            "type": self.config["peft_type"],
+            "rank": self.config.get("r"),
+            "trained_on": shown_name(self.trained_on),
+        }
+
+    def unloadable(self, error: Exception) -> ModelError:
+        why = first_line(error)
+        return ModelError(
+            say("The adapter {name} could not be loaded ({why}); save it again.", name=self.name, why=why)
+        )
 
 
 def find_adapter(name: str) -> Adapter:

@@ -10,6 +10,7 @@ from itertools import combinations
 
 from evalcore.core.errors import InputError
 from evalcore.core.text.messages import joined, say
+from evalcore.core.text.prose import shortened
 from evalcore.models.local.heads.saved import Head
 
 _GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
@@ -134,7 +135,7 @@ def settled(name: str, candidates: list[Order], tally: Tally) -> tuple[Order, st
 
 
 def listed(labels: Sequence[str]) -> str:
-    shown = [label if len(label) <= 40 else f"{label[:39]}…" for label in labels[:_SHOWN]]
+    shown = [shortened(label, 40) for label in labels[:_SHOWN]]
     return ", ".join(shown + ["…"] * (len(labels) > _SHOWN))
 
 

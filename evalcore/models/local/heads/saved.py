@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalcore.core.errors import InputError, ModelError, first_line
+from evalcore.core.errors import InputError
 from evalcore.core.spec import local_path, shown_name
 from evalcore.core.text.messages import say
 from evalcore.models.local.adapters.saved import Adapter, find_adapter, suggest_base
@@ -121,13 +121,7 @@ def _shapes(adapter: Adapter) -> dict[str, list[int]]:
     try:
         return saved_shapes(adapter)
     except Exception as error:
-        raise ModelError(
-            say(
-                "The adapter {name} could not be loaded ({why}); save it again.",
-                name=adapter.name,
-                why=first_line(error),
-            )
-        ) from error
+        raise adapter.unloadable(error) from error
 
 
 def _settings(name: str, file: str) -> dict[str, Any]:

@@ -58,13 +58,7 @@ class StoredReader:
             limit, host = self._limit(), self._host
             return {"max_length": limit, "quantisation": host.quantisation, "weight_bytes": host.weight_bytes}
 
-        adapter = self._head.adapter and {
-            "name": self._head.adapter.name,
-            "sha256": self._head.adapter.identity,
-            "type": self._head.adapter.config["peft_type"],
-            "rank": self._head.adapter.config.get("r"),
-            "trained_on": shown_name(self._head.adapter.trained_on),
-        }
+        adapter = self._head.adapter and self._head.adapter.describe()
         own = {"adapter": adapter, "device": self._placement.device, "dtype": self._placement.dtype}
         inspected = remembered(("describe head", self._scope), dict[str, Any], inspect)
         return self._head.checkpoint.describe() | own | inspected

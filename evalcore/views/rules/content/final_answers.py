@@ -109,13 +109,14 @@ def final_formula(text: str, prompt: str = "") -> Span | None:
     if mark := marked(text):
         return mark
     checks, corrected = [check.span() for check in _CHECKING.finditer(text)], claims.corrected_from(text)
+    asked = _squeezed(prompt)
     found = [span for span in formulas(text) if not claims.denied(text, *span)]
     found = claims.prefer(found, lambda span: span[0] >= corrected)
     found = claims.prefer(found, lambda span: not any(start <= span[0] < end for start, end in checks))
     found = claims.prefer(found, lambda span: claims.before(ANNOUNCED, text, span[0]))
     found = claims.prefer(found, lambda span: not claims.before(_CONDITION, text, span[0]))
     found = claims.prefer(found, lambda span: not re.fullmatch(r"\W*[a-z]\W*", text[slice(*span)]))
-    found = claims.prefer(found, lambda span: _squeezed(text[slice(*span)]) not in _squeezed(prompt))
+    found = claims.prefer(found, lambda span: _squeezed(text[slice(*span)]) not in asked)
     if not found:
         return None
     sentence = max((end.end() for end in SENTENCE_END.finditer(text, 0, found[-1][0] + 1)), default=0)

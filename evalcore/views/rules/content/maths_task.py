@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
 from evalcore.core.records import Example, Score
 from evalcore.core.text.messages import say
-from evalcore.views.rules.catalogue import parse_rule
+from evalcore.views.rules.catalogue import parse_rule, proposed
 from evalcore.views.rules.content.final_answers import BOX, ENDINGS
 from evalcore.views.rules.content.numbers import reference_answers
 from evalcore.views.rules.rule import Case, Rule
@@ -42,24 +40,27 @@ def maths_rules(references: Sequence[str], prompts: Sequence[str]) -> list[Rule]
     if not (_share(worked) >= _MOST or formulas or _are_sums(references, prompts, written)):
         return []
     if formulas:
-        right = _rule(
+        right = proposed(
             "number",
             why=say("Each reference comes to one number or expression."),
             label=say("Right final answer"),
             about=say("The share of answers whose final number or expression equals a reference's."),
         )
     else:
-        right = _rule("number", why=say("Each reference comes to one number."))
+        right = proposed("number", why=say("Each reference comes to one number."))
     if _share(marked) >= _MOST:
         why = say("The references mark their final answer, so that form is counted apart.")
         about = say(
             "The share of answers, right or wrong, that mark their final answer as the references do."
         )
-        return [right, _rule("answer_only", why=why, label=say("Ends in the references' form"), about=about)]
+        return [
+            right,
+            proposed("answer_only", why=why, label=say("Ends in the references' form"), about=about),
+        ]
     if _share(worked) >= 0.5:
         return [right]
     why = say("The references give only the result, and showing the working is no fault.")
-    return [right, _rule("answer_only", why=why, direction="neither", primary=False)]
+    return [right, proposed("answer_only", why=why, direction="neither", primary=False)]
 
 
 def by_value(example: Example, answer: str) -> Score | None:
@@ -94,8 +95,3 @@ def _are_sums(references: Sequence[str], prompts: Sequence[str], written: list[s
 
 def _share(found: Sequence[object]) -> float:
     return sum(map(bool, found)) / max(len(found), 1)
-
-
-def _rule(typed: str, **changes: Any) -> Rule:
-    rule = parse_rule(typed)
-    return replace(rule, metric=replace(rule.metric, **changes))

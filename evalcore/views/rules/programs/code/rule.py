@@ -6,6 +6,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,6 @@ REFERENCE_SECONDS = 20.0
 _SLOWER = 5
 """An answer may also take this many times as long as the reference solution."""
 _MOST_AT_ONCE = 8
-_HARNESS = Path(__file__).with_name("harness.py")
 # Students read these, so none quotes a test, a value or an error's message.
 _FAILED = {
     "empty": say("empty answer"),
@@ -119,11 +119,16 @@ def _at_once() -> int:
     return int(max(1, min(2 * (os.cpu_count() or 1), room, _MOST_AT_ONCE)))
 
 
+@cache
+def _harness() -> str:
+    return Path(__file__).with_name("harness.py").read_text("utf-8")
+
+
 def _run(job: Job, seconds: float) -> _Outcome:
     """A pass takes a token that the code was not given, which the harness writes after the last test."""
     token = secrets.token_hex(16)
     for _ in range(2):
-        ended = sandbox.run(_HARNESS.read_text("utf-8"), [token, *job], seconds)
+        ended = sandbox.run(_harness(), [token, *job], seconds)
         if ended.how != "fault":
             break
     # Code can end as if the machine had killed it, but only the code would do so twice.

@@ -74,6 +74,9 @@ def reference_query(reference: str) -> str:
 
 def is_query(text: str) -> bool:
     """Whether a text is SQL, and not prose that opens with "Select"."""
+    # Every task's references come here, and few hold a statement.
+    if not _START.search(text):
+        return False
     query = reference_query(text)
     words = " ".join(token.text for token in scan(query) if token.kind == "word")
     shaped = re.search(r"(?i)\b(?:from|into|set|table|view|index)\b", words)

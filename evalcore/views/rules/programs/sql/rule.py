@@ -79,6 +79,10 @@ def lacks(examples: Sequence[Example]) -> str:
     return "" if runnable else extra_needed("sql", _NO_TABLES)
 
 
+def names_a_database(rule: str) -> bool:
+    return split_name(rule)[1].startswith("sql:")
+
+
 def carrying_place(rule: str) -> str:
     """With where a relative path led, so that the run can be scored again from another folder."""
     label, bare = split_name(rule)
