@@ -120,8 +120,13 @@ def perplexity(file, text, size):
     file.with_suffix(".txt").write_text(text, "utf-8")
     options = ["--ctx-size", size, "--batch-size", size, "--chunks", 1, "--threads", 1, "--no-warmup"]
     options += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
-    said = llama_cpp.run("llama-perplexity", "--model", file, "--file", file.with_suffix(".txt"), *options)
-    return float(re.search(r"PPL = ([\d.]+)", said)[1])
+    options += ["--model", file, "--file", file.with_suffix(".txt")]
+    # On a busy machine, it sometimes exits before it has written the last lines of its log.
+    for _ in range(10):
+        said = llama_cpp.run("llama-perplexity", *options)
+        if found := re.search(r"PPL = ([\d.]+)", said):
+            return float(found[1])
+    pytest.fail(f"llama-perplexity gave no figure: {said[-500:]}")
 
 
 def second_half(base, tuned, text, size):
