@@ -21,6 +21,11 @@ from evalcore.ui.server.menu import MENU
 PASSPHRASE = "four plain test words"
 PHONE = {"width": 390, "height": 800}
 ROOT = Path(__file__).parents[2]
+# While a fold slides open, what is in it can move away between a click's press and its release.
+NO_SLIDING = """{
+    const animate = Element.prototype.animate;
+    Element.prototype.animate = function (frames) { return animate.call(this, frames, 0); };
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -38,6 +43,7 @@ class Visit:
     def __init__(self, page, url):
         self.page, self.url = page, url
         self.main = page.get_by_test_id("stMain")
+        page.add_init_script(NO_SLIDING)
 
     def open(self, path=""):
         self.page.goto(f"{self.url}/{path}")
