@@ -327,3 +327,23 @@ def test_a_wrong_path_is_an_error(file, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             rules_named([f"sql:{path}"], [asked(extra={"db_id": "../my data/music"})])
+
+
+@pytest.mark.parametrize(
+    ("wanted", "alike", "off"),
+    [
+        ("fee * 12 > 6000", "fee > 500", "fee * 12 >= 6000"),
+        ("12 * s.age <= 6000", "age <= 500", "12 * s.age < 6000"),
+        ("2026 - age > 1800", "age < 226", "2026 - age >= 1800"),
+        ("(fee + 30) / 4 >= 200", "fee >= 770", "(fee + 30) / 4 > 200"),
+        ("(700 < fee * 2 AND age > 3)", "fee > 350 AND age > 3", "700 <= fee * 2 AND age > 3"),
+        ("age * 7 > 1000", "age * 7 >= 1000", "age * 7 > 1001"),
+        ("fee * age > 7001", "7001 < age * fee", "fee * age >= 7001"),
+        ("fee - age <= 500", "fee <= age + 500", "fee - age < 500"),
+        ("fee > 24 * 30", "fee > 720", "fee >= 24 * 30"),
+        ("age * 0 = 0 AND 100.0 / fee > 2", "100.0 / fee > 2", "100.0 / fee < 2"),
+    ],
+)
+def test_a_boundary_behind_arithmetic_is_tried(wanted, alike, off):
+    reference, *answers = (f"SELECT name FROM singer s WHERE {test}" for test in (wanted, alike, off))
+    assert [value for value, _ in told(*((asked(reference), answer) for answer in answers))] == [1, 0]

@@ -13,6 +13,7 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
+from evalcore.views.rules.programs.sql.boundaries import COMPARISONS, boundaries
 from evalcore.views.rules.programs.sql.database import schema
 from evalcore.views.rules.programs.sql.tokens import Token, quote, scan
 
@@ -22,7 +23,6 @@ _FRACTIONAL = re.compile(r"real|floa|doub|dec|num|money")
 _DATED = re.compile(r"(?<![a-z])date|date$|timestamp|_at$")
 _DATE = re.compile(r"([12]\d{3})(?:-(\d\d)(?:-(\d\d))?)?(?:-?%|[ T][\d:.]+)?")
 _DATE_FUNCTIONS = {"strftime", "date", "year", "month", "julianday", "datetime"}
-_COMPARISONS = {"=", "==", "<", ">", "<=", ">=", "<>", "!="}
 _CLAUSES = {"select", "where", "having", "on", "when", "limit", "offset", "then", "else", "count", "values"}
 _WORDS = ("Ash", "Birch", "Cedar", "Douglas fir", "Elm", "Hawthorn", "Juniper")
 
@@ -126,7 +126,7 @@ class Filler:
                 value = _value(token, before)
                 after = [one.key for one in tokens[index + 1 : index + 2]]
                 turned = (
-                    after and after[0] in _COMPARISONS and (places.get(index + 2) or places.get(index + 4))
+                    after and after[0] in COMPARISONS and (places.get(index + 2) or places.get(index + 4))
                 )
                 if before[-2:] == ["strftime", "("] or (
                     token.bare.lower() in self._tables and token.text[0] == '"'
@@ -141,6 +141,11 @@ class Filler:
                         column.literals.append(value)
                 if not last and isinstance(value, int) and 1 < value <= _LARGEST_COUNT:
                     self._counts.append(value)
+        for index, value in boundaries(self._db, tokens, {at for at, named in places.items() if named}):
+            for column in places[index]:
+                edge = int(value) if "int" in column.type else value
+                if not column.dated and edge not in column.literals:
+                    column.literals.append(edge)
 
     def _places(self, tokens: list[Token]) -> dict[int, list[_Column]]:
         """By position, the columns that a name may stand for."""
