@@ -22,6 +22,7 @@ from evalcore.views.rules.content.quantities import Quantity, equal
 from evalcore.views.rules.rule import BadArgument, Case, Entry, Rule, each, highlight, pass_fail
 
 _TOLERANCE = re.compile(r"(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(%?)")
+_UNKNOWN_K = re.compile(r"(?<![a-zA-Z\d])(?<!\d )k(?![a-zA-Z])")
 _WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]+)*")
 
 
@@ -45,7 +46,8 @@ def number(name: str, argument: str | None) -> Rule:
         if not given:
             return _missing(why_not, written)
         margin = abs(wanted.value or Fraction(0)) * tolerance / 100 if relative else tolerance
-        return _compared(equal(given, wanted, margin), text, (given.start, given.end), written)
+        right = equal(given, wanted, margin) and not _times_k(given, text, prompt)
+        return _compared(right, text, (given.start, given.end), written)
 
     def check(case: Case) -> Score:
         scores = [mark(nfc(case.text), case.example.prompt, *one) for one in expected(case.example)]
@@ -60,6 +62,15 @@ def number(name: str, argument: str | None) -> Rule:
         )
     metric = pass_fail(name, label, about)
     return Rule(metric, each(check), needs_reference=True, unusable=unusable)
+
+
+def _times_k(found: Quantity, text: str, prompt: str) -> bool:
+    """2k is 2,000, unless the problem or its working has an unknown of that name."""
+    return (
+        text[found.start : found.end].endswith("k")
+        and text[found.end - 2].isdigit()
+        and bool(_UNKNOWN_K.search(f"{prompt}\n{text}"))
+    )
 
 
 def _missing(why_not: str, written: str) -> Score:
@@ -92,6 +103,8 @@ def reference_answers(reference: str, prompt: str = "") -> list[tuple[Quantity |
     """Each way to read a reference's final answer: as a number, or with None as a formula, and its text."""
     number, span = reference_number(reference, prompt), stated_formula(settled(reference))
     found: list[tuple[Quantity | None, str]] = []
+    if number and _times_k(number, reference, prompt):
+        return [(None, reference[number.start : number.end])]
     if number:
         found.append((number, reference[number.start : number.end]))
     if span:

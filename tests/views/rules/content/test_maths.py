@@ -197,3 +197,20 @@ def test_the_builtin_judge_compares_final_answers_as_values_and_says_so():
 @pytest.mark.parametrize(("question", "wanted"), [("How many are left?", 15), ("How many did she give?", 5)])
 def test_what_is_left_is_the_answer_only_if_it_was_asked_for(question, wanted):
     assert final_number("She gives away 5 pens, leaving her with 15.", question).number.value == wanted
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reference", "right", "wrong"),
+    [
+        ("Simplify $3k - k$.", r"It is $\boxed{2k}$.", r"\boxed{k \cdot 2}", r"\boxed{2000}"),
+        ("상수 k에 대하여 3k - k를 간단히 하시오.", "2k", "답은 2k입니다.", "답은 2000입니다."),
+        ("Find $k + 1000$ for $k = 1000$.", r"\boxed{2000}", "It is 2,000.", r"\boxed{2k}"),
+        ("She has $5k and spends $3k. What is left?", "2k", "2,000 dollars", "2 dollars"),
+        ("She has $5k and spends $3k. What is left?", "2000", "She has $2k left.", "She has $8k left."),
+    ],
+)
+def test_k_is_a_thousand_unless_it_is_an_unknown(prompt, reference, right, wrong):
+    examples = [Example(id=key, prompt=prompt, references=[reference]) for key in "ab"]
+    answers = [Answer(example="a", system="s", text=right), Answer(example="b", system="s", text=wrong)]
+    scores = score_rules(["number"], examples, prepare(answers, [])).scores
+    assert [one.value for one in scores if one.metric == "number"] == [1, 0]
