@@ -35,10 +35,6 @@ class Adapter:
         return int(self.config.get("num_virtual_tokens") or 0)
 
     @property
-    def classifies(self) -> bool:
-        return self.config.get("task_type") == "SEQ_CLS"
-
-    @property
     def rewrites_base(self) -> bool:
         """PiSSA, OLoRA and their kin change the base's own weights as they load."""
         return self.config.get("init_lora_weights", True) not in (True, False, "gaussian")

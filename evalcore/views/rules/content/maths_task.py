@@ -67,14 +67,13 @@ def by_value(example: Example, answer: str) -> Score | None:
     """The `number` rule's score, where a reference is plainly a worked solution or a formula."""
 
     def is_maths(reference: str) -> bool:
+        marked = BOX.search(reference) or any(end.search(reference.rpartition("\n")[2]) for end in ENDINGS)
+        if not (marked or "\\" in reference):
+            return False
         written = "".join(text for _, text in reference_answers(reference, example.prompt)[:1])
-        if BOX.search(reference) or any(ending.search(reference.rpartition("\n")[2]) for ending in ENDINGS):
+        if marked:
             return _has_value(written)
-        return (
-            written in (reference, reference.strip("$"))
-            and "\\" in written
-            and bool(_FORMULA.search(written))
-        )
+        return written in (reference, reference.strip("$")) and bool(_FORMULA.search(written))
 
     if not any(is_maths(reference.strip()) for reference in example.references):
         return None

@@ -78,7 +78,7 @@ def is_query(text: str) -> bool:
     if not _START.search(text):
         return False
     query = reference_query(text)
-    words = " ".join(token.text for token in scan(query) if token.kind == "word")
+    words = _words(query)
     shaped = re.search(r"(?i)\b(?:from|into|set|table|view|index)\b", words)
     whole = text.lstrip().startswith(query) or ("```" in text and "```py" not in text)
     return bool(shaped and whole and not _PROSE_WORDS.search(words) and not _reads_as_prose(text, query))
@@ -88,6 +88,11 @@ def is_bare(text: str) -> bool:
     """Whether a text is statements and nothing else."""
     found = [part for _, parts in _in_prose(text) for part in parts]
     return bool(found) and found == statements(text) and not text.rstrip().endswith(":")
+
+
+def _words(sql: str) -> str:
+    """Without its literals, quoted names, comments and marks."""
+    return " ".join(token.text for token in scan(sql) if token.kind == "word")
 
 
 def _reads_as_prose(text: str, query: str) -> bool:
@@ -122,7 +127,7 @@ def _in_prose(text: str) -> list[tuple[str, list[str]]]:
         parts = statements(text[start : (stop := _end(text, start))])
         while more := _NEXT.match(text, stop):
             parts += statements(text[more.end() : (stop := _end(text, more.end()))])
-        words = " ".join(token.text for token in scan(text[start:stop]) if token.kind == "word")
+        words = _words(text[start:stop])
         prose = bool(_PROSE_WORDS.search(words))
         if " " in words and (capitals or not prose):
             whole = not only_reads(words) or bool(re.search(r"(?i)\bfrom\b", words))
